@@ -1,0 +1,1 @@
+"""What AWS publishes about PCS, as facts, and the black-box suite that holds the emulator to it."""

@@ -1,0 +1,1 @@
+"""The PCS API as types: requests, replies, errors and parsing."""

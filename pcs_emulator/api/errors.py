@@ -1,0 +1,86 @@
+"""The seven exceptions of the API, as they look on the wire."""
+
+from typing import Any, Self
+
+from pcs_emulator.api.models import ValidationExceptionReason
+
+
+class PcsError(Exception):
+    status = 400  # The Smithy model says 402, 403, 404...; recordings of the service all show 400.
+    namespace = "com.amazon.aws.pcs.service.exceptions"
+    message_member = "message"
+    delay = 0.0  # Seconds to hold the reply back; only injected errors have any.
+
+    def __init__(self, message: str, **members: Any) -> None:
+        super().__init__(message)
+        self.message = message
+        self.members = {name: value for name, value in members.items() if value is not None}
+
+    @property
+    def code(self) -> str:
+        return type(self).__name__
+
+    def body(self) -> dict[str, Any]:
+        return {"__type": f"{self.namespace}#{self.code}", self.message_member: self.message, **self.members}
+
+    @classmethod
+    def well_formed(cls, message: str, resource_id: str, resource_type: str) -> Self:
+        """An error of this kind with every member that the model requires."""
+        return cls(message)
+
+
+class _ResourceError(PcsError):
+    @classmethod
+    def well_formed(cls, message: str, resource_id: str, resource_type: str) -> Self:
+        return cls(message, resourceId=resource_id, resourceType=resource_type)
+
+
+class AccessDeniedException(PcsError):
+    namespace = "com.amazon.coral.service"
+    message_member = "Message"
+
+
+class ConflictException(_ResourceError):
+    pass
+
+
+class InternalServerException(PcsError):
+    status = 500
+
+
+class ResourceNotFoundException(_ResourceError):
+    pass
+
+
+class ServiceQuotaExceededException(_ResourceError):
+    def __init__(self, message: str, **members: Any) -> None:
+        super().__init__(message, serviceCode="pcs", **members)
+
+
+class ThrottlingException(PcsError):
+    @classmethod
+    def well_formed(cls, message: str, resource_id: str, resource_type: str) -> Self:
+        return cls(message, retryAfterSeconds=1)
+
+
+class ValidationException(PcsError):
+    def __init__(self, message: str, reason: ValidationExceptionReason = "other", **members: Any) -> None:
+        super().__init__(message, reason=reason, **members)
+
+
+def invalid(field: str, message: str) -> ValidationException:
+    return ValidationException(message, "fieldValidationFailed", fieldList=[{"name": field, "message": message}])
+
+
+ERRORS: dict[str, type[PcsError]] = {
+    error.__name__: error
+    for error in (
+        AccessDeniedException,
+        ConflictException,
+        InternalServerException,
+        ResourceNotFoundException,
+        ServiceQuotaExceededException,
+        ThrottlingException,
+        ValidationException,
+    )
+}
