@@ -1,0 +1,98 @@
+"""Who is calling, and what PCS needs to know about the account around it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+DEFAULT_ACCOUNT = "123456789012"
+DEFAULT_REGION = "us-east-1"
+_PARTITIONS = {
+    "cn-": "aws-cn",
+    "us-gov-": "aws-us-gov",
+    "us-iso-": "aws-iso",
+    "us-isob-": "aws-iso-b",
+    "eu-isoe-": "aws-iso-e",
+    "us-isof-": "aws-iso-f",
+    "eusc-": "aws-eusc",
+}
+
+
+class Scope(NamedTuple):
+    account: str
+    region: str
+
+    @property
+    def partition(self) -> str:
+        return next((name for prefix, name in _PARTITIONS.items() if self.region.startswith(prefix)), "aws")
+
+    def arn(self, service: str, resource: str) -> str:
+        return f"arn:{self.partition}:{service}:{self.region}:{self.account}:{resource}"
+
+
+class Caller(NamedTuple):
+    scope: Scope
+    identity_arn: str | None = None
+    instance_id: str | None = None
+
+    @property
+    def arn(self) -> str:
+        # The fallback is what the emulated STS answers for a key that it does not know.
+        return self.identity_arn or f"arn:{self.scope.partition}:sts::{self.scope.account}:user/moto"
+
+
+@dataclass(frozen=True)
+class Subnet:
+    vpc_id: str
+    ipv6_cidr: str | None
+
+
+@dataclass(frozen=True)
+class LaunchTemplate:
+    """One version of a launch template."""
+
+    number: int
+    image_id: str | None
+    key_name: str | None
+    security_group_ids: tuple[str, ...]
+    has_network_interfaces: bool
+    market_type: str | None
+    capacity_reservation_id: str | None
+    instance_type: str | None
+    forbidden_fields: tuple[str, ...]
+    instance_tags: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class InstanceType:
+    architecture: str
+    vcpus: int
+    cores: int
+    gpus: int
+    has_nvidia_gpus: bool
+
+
+class Account(Protocol):
+    """Each look-up gives None for something that the account lacks."""
+
+    def subnet(self, scope: Scope, subnet_id: str) -> Subnet | None: ...
+
+    def security_group_vpc(self, scope: Scope, group_id: str) -> str | None: ...
+
+    def launch_template(self, scope: Scope, template_id: str) -> dict[str, LaunchTemplate] | None:
+        """Its versions by number, and by `$Latest` and `$Default`."""
+
+    def has_image(self, scope: Scope, image_id: str) -> bool: ...
+
+    def has_key_pair(self, scope: Scope, name: str) -> bool: ...
+
+    def instance_type(self, name: str) -> InstanceType | None: ...
+
+    def profile_role_arns(self, scope: Scope, profile_arn: str) -> list[str] | None: ...
+
+    def has_bucket(self, scope: Scope, bucket: str) -> bool: ...
+
+    def s3_object(self, scope: Scope, bucket: str, key: str, version: str | None) -> bytes | None: ...
+
+    def reserve_address(self, scope: Scope, subnet_id: str) -> str | None:
+        """Take a free address of a subnet that exists."""
+
+    def release_address(self, scope: Scope, subnet_id: str, address: str) -> None: ...

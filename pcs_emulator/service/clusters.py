@@ -1,0 +1,141 @@
+"""Operations on clusters."""
+
+from functools import partial
+
+from pcs_emulator.api import models
+from pcs_emulator.api.errors import invalid
+from pcs_emulator.service import controller, custom_settings, lifecycle, quotas, references, replies, versions
+from pcs_emulator.service.nodes import DEFAULT_IDLE_SECONDS
+from pcs_emulator.service.paging import page
+from pcs_emulator.service.records import Cluster
+from pcs_emulator.service.state import Context, conflict, refuse_duplicate
+
+_DEFAULT_SLURM = models.ClusterSlurmConfiguration.model_construct(scale_down_idle_time_in_seconds=DEFAULT_IDLE_SECONDS)
+_SlurmChange = models.ClusterSlurmConfigurationRequest | models.UpdateClusterSlurmConfigurationRequest
+
+
+def create_cluster(context: Context, request: models.CreateClusterRequest) -> models.CreateClusterResponse:
+    version = request.scheduler.version
+    versions.check_exists(version)
+    networking = _check_networking(context, request.networking)
+    _check_alive(context, version)
+    slurm = _changed_slurm(_DEFAULT_SLURM, request.slurm_configuration, version, request.size)
+    failure = references.check_job_submit_scripts(context, slurm.job_submit_plugins)
+    refuse_duplicate(context.region.clusters.get(request.cluster_name))
+    quotas.check_tags(context, request.tags)
+    quotas.check_new_cluster(context)
+    interface = controller.new_interface(context, networking)
+
+    region = context.state.regions.setdefault(context.scope, context.region)
+    cluster_id, now = context.new_id(region.clusters), context.timestamp
+    view = models.Cluster(
+        name=request.cluster_name,
+        id=cluster_id,
+        arn=context.scope.arn("pcs", f"cluster/{cluster_id}"),
+        status="CREATING",
+        created_at=now,
+        modified_at=now,
+        scheduler=models.Scheduler(type=request.scheduler.type, version=version),
+        size=request.size,
+        slurm_configuration=slurm,
+        networking=networking,
+    )
+    secret = controller.new_secret(context, cluster_id)
+    cluster = Cluster(view=view, tags=dict(request.tags or {}), region=region, secret=secret, interface=interface)
+    region.clusters.add(cluster)
+    region.creating.add(cluster)
+    region.clusters_ever += 1
+    lifecycle.accept(context, cluster, lifecycle.CREATE, None, failure, partial(controller.show_access, cluster))
+    return models.CreateClusterResponse(cluster=replies.as_created(view))
+
+
+def get_cluster(context: Context, request: models.GetClusterRequest) -> models.GetClusterResponse:
+    return models.GetClusterResponse(cluster=context.cluster(request.cluster_identifier).view)
+
+
+def list_clusters(context: Context, request: models.ListClustersRequest) -> models.ListClustersResponse:
+    clusters, token = page(context, context.region.clusters, request.next_token, request.max_results)
+    summaries = [replies.summary(models.ClusterSummary, cluster.view) for cluster in clusters]
+    return models.ListClustersResponse(clusters=summaries, next_token=token)
+
+
+def update_cluster(context: Context, request: models.UpdateClusterRequest) -> models.UpdateClusterResponse:
+    cluster = context.cluster(request.cluster_identifier)
+    old = cluster.view
+    version = old.scheduler.version
+    if request.scheduler:
+        versions.check_upgrade(version, request.scheduler.version)
+        version = request.scheduler.version
+        _check_alive(context, version)
+    old_slurm = old.slurm_configuration or _DEFAULT_SLURM
+    slurm = _changed_slurm(old_slurm, request.slurm_configuration, version, old.size)
+    lifecycle.check_status(cluster, lifecycle.UPDATE.allowed_from + lifecycle.RESUME.allowed_from)
+    transition = lifecycle.RESUME if cluster.status in lifecycle.RESUME.allowed_from else lifecycle.UPDATE
+    for child in cluster.children:
+        lifecycle.check_status(child, ("SUSPENDED",) if transition is lifecycle.RESUME else ("ACTIVE",))
+    new_plugins = None if slurm.job_submit_plugins == old_slurm.job_submit_plugins else slurm.job_submit_plugins
+    failure = references.check_job_submit_scripts(context, new_plugins)
+
+    view = old.but(
+        status=transition.during,
+        modified_at=context.timestamp,
+        scheduler=old.scheduler.but(version=version),
+        slurm_configuration=slurm,
+    )
+    view = controller.with_access(view, cluster)
+    lifecycle.accept(context, cluster, transition, view, failure, partial(controller.show_access, cluster))
+    return models.UpdateClusterResponse(cluster=view)
+
+
+def delete_cluster(context: Context, request: models.DeleteClusterRequest) -> models.DeleteClusterResponse:
+    cluster = context.cluster(request.cluster_identifier)
+    if cluster.children:
+        raise conflict(
+            cluster,
+            "AWS PCS can't delete the cluster you specified because it has associated queues or compute node groups.",
+        )
+    lifecycle.check_allowed(cluster, lifecycle.DELETE)
+    lifecycle.accept(context, cluster, lifecycle.DELETE)
+    return models.DeleteClusterResponse()
+
+
+def _check_alive(context: Context, version: str) -> None:
+    if context.state.settings.enforce_eol:
+        versions.check_alive(version, context.state.timeline.now)
+
+
+def _check_networking(context: Context, given: models.NetworkingRequest) -> models.Networking:
+    if not given.subnet_ids or not given.security_group_ids:
+        field = "networking.securityGroupIds" if given.subnet_ids else "networking.subnetIds"
+        raise invalid(field, "1 or more required parameters are missing")
+    if len(given.subnet_ids) > 1:
+        raise invalid("networking.subnetIds", "You can only specify 1 subnet when you create a cluster.")
+    network_type = given.network_type or "IPV4"
+    references.check_network(context, given.subnet_ids, given.security_group_ids, network_type, prefix="networking.")
+    return models.Networking.merged(given, network_type=network_type)
+
+
+def _changed_slurm(
+    old: models.ClusterSlurmConfiguration, change: _SlurmChange | None, version: str, size: str
+) -> models.ClusterSlurmConfiguration:
+    """A list replaces the stored one; an omitted member, also inside accounting and slurmRest, stays."""
+    slurm = old
+    if change:
+        accounting, rest = old.accounting, old.slurm_rest
+        if change.accounting:
+            off = models.Accounting(mode="NONE", default_purge_time_in_days=-1)
+            accounting = models.Accounting.merged(off, accounting, change.accounting)
+        if change.slurm_rest:
+            rest = models.SlurmRest.merged(models.SlurmRest(mode="NONE"), rest, change.slurm_rest)
+        slurm = replies.without_empty_lists(slurm.merged(old, change, accounting=accounting, slurm_rest=rest))
+    if slurm.accounting and slurm.accounting.default_purge_time_in_days == 0:
+        message = "defaultPurgeTimeInDays can't be 0. Use -1 to keep records for as long as the cluster exists."
+        raise invalid("slurmConfiguration.accounting.defaultPurgeTimeInDays", message)
+    if slurm.accounting and slurm.accounting.mode == "STANDARD":
+        versions.require(version, "24.11", "slurmConfiguration.accounting")
+    if slurm.slurm_rest and slurm.slurm_rest.mode == "STANDARD":
+        versions.require(version, "25.05", "slurmConfiguration.slurmRest")
+    if slurm.job_submit_plugins:
+        versions.require(version, "25.11", "slurmConfiguration.jobSubmitPlugins")
+    custom_settings.check_cluster(slurm, version, size)
+    return slurm

@@ -1,0 +1,197 @@
+"""What is stored about each resource. Its configuration is kept as the API's own structure, `view`."""
+
+import bisect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pcs_emulator.api import models
+from pcs_emulator.service.account import Scope
+from pcs_emulator.service.timeline import Timer
+
+V = TypeVar("V", models.Cluster, models.ComputeNodeGroup, models.Queue)
+
+
+@dataclass(slots=True)
+class Pending(Generic[V]):
+    """A transition under way: the status that it ends in, and the configuration that it brings."""
+
+    ends_in: str
+    timer: Timer
+    view: V | None
+
+
+@dataclass(eq=False, kw_only=True)
+class Resource(Generic[V]):
+    noun: ClassVar[str]
+    resource_type: ClassVar[str]
+
+    view: V
+    tags: dict[str, str]
+    pending: Pending[V] | None = None
+    watchers: list[Callable[[], None]] = field(default_factory=list)
+    position: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.view.id
+
+    @property
+    def name(self) -> str:
+        return self.view.name
+
+    @property
+    def status(self) -> str:
+        return self.view.status
+
+    @property
+    def views(self) -> list[V]:
+        """The configuration in force and, during an update, the one to come."""
+        return [self.view, self.pending.view] if self.pending and self.pending.view else [self.view]
+
+
+R = TypeVar("R", bound=Resource[Any])
+
+
+class Collection(Generic[R]):
+    """Resources in order of creation. Positions are never reused, so a page token stays exact."""
+
+    def __init__(self) -> None:
+        self._by_id_and_name: dict[str, R] = {}  # No name can start with "pcs_", so the two never collide.
+        self._ordered: list[R] = []
+        self._last_position = 0
+
+    def __len__(self) -> int:
+        return len(self._ordered)
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self._ordered)
+
+    def get(self, identifier: str) -> R | None:
+        return self._by_id_and_name.get(identifier)
+
+    def add(self, resource: R) -> None:
+        self._last_position = resource.position = self._last_position + 1
+        self._by_id_and_name[resource.id] = self._by_id_and_name[resource.name] = resource
+        self._ordered.append(resource)
+
+    def remove(self, resource: R) -> None:
+        del self._by_id_and_name[resource.id], self._by_id_and_name[resource.name]
+        del self._ordered[self._index_after(resource.position) - 1]
+
+    def after(self, position: int, count: int) -> list[R]:
+        start = self._index_after(position)
+        return self._ordered[start : start + count]
+
+    def _index_after(self, position: int) -> int:
+        return bisect.bisect_right(self._ordered, position, key=lambda resource: resource.position)
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    name: str
+    arn: str
+    version: str
+    value: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Interface:
+    id: str
+    subnet_id: str
+    security_group_ids: list[str]
+    address: str
+    ipv6_address: str | None
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What a group's instances are made from, once its launch template is taken into account."""
+
+    image_id: str | None
+    security_group_ids: tuple[str, ...]
+    key_name: str | None
+    tags: dict[str, str]
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    id: str
+    number: int
+    group: "Group"
+    subnet_id: str
+    launched_at: float
+    idle_timer: Timer | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.group.name}-{self.number}"
+
+
+@dataclass(eq=False, kw_only=True)
+class Group(Resource[models.ComputeNodeGroup]):
+    noun = "compute node group"
+    resource_type = "Compute Node Group ID"
+
+    cluster: "Cluster"
+    launch: Launch
+    nodes: dict[int, Node] = field(default_factory=dict)
+    nodes_made_from: object = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Queue(Resource[models.Queue]):
+    noun = "queue"
+    resource_type = "Queue ID"
+
+    cluster: "Cluster"
+
+    def uses(self, group_id: str) -> bool:
+        entries = (entry for view in self.views for entry in view.compute_node_group_configurations)
+        return any(entry.compute_node_group_id == group_id for entry in entries)
+
+
+@dataclass(eq=False, kw_only=True)
+class Cluster(Resource[models.Cluster]):
+    noun = "cluster"
+    resource_type = "Cluster ID"
+
+    region: "Region"
+    secret: Secret
+    interface: Interface
+    groups: Collection[Group] = field(default_factory=Collection)
+    queues: Collection[Queue] = field(default_factory=Collection)
+    suspended_for_version: str | None = None
+
+    @property
+    def cluster(self) -> "Cluster":
+        return self
+
+    @property
+    def children(self) -> list[Group | Queue]:
+        return [*self.groups, *self.queues]
+
+
+AnyResource = Cluster | Group | Queue
+
+
+@dataclass(eq=False)
+class Region:
+    """One region of one account."""
+
+    scope: Scope
+    clusters: Collection[Cluster] = field(default_factory=Collection)
+    creating: set[Cluster] = field(default_factory=set)
+    revision: int = 0  # Rises whenever something that shows in another service may have changed.
+    clusters_ever: int = 0
+
+    def resources(self) -> Iterator[AnyResource]:
+        for cluster in self.clusters:
+            yield cluster
+            yield from cluster.children
+
+    def by_arn(self, arn: str) -> AnyResource | None:
+        path = arn.split("/")
+        cluster = self.clusters.get(path[1]) if len(path) > 1 else None
+        candidates = [cluster, cluster.groups.get(path[-1]), cluster.queues.get(path[-1])] if cluster else []
+        return next((found for found in candidates if found and found.view.arn == arn), None)

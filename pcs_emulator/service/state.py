@@ -1,0 +1,93 @@
+"""Everything that PCS holds, and the part of it that one call sees."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
+from pcs_emulator.service.account import Account, Caller, Scope
+from pcs_emulator.service.calls import CallLog
+from pcs_emulator.service.faults import Faults
+from pcs_emulator.service.ids import Ids
+from pcs_emulator.service.records import AnyResource, Cluster, Collection, Node, R, Region
+from pcs_emulator.service.timeline import Timeline, iso8601
+from pcs_emulator.service.tokens import ClientTokens
+from pcs_emulator.settings import Settings
+
+# Observed on these five; the others were never seen with an unknown name.
+_DENY_UNKNOWN_CLUSTER_NAME = {"GetComputeNodeGroup", "DeleteComputeNodeGroup", "CreateQueue", "GetQueue", "DeleteQueue"}
+
+
+class State:
+    def __init__(self, settings: Settings, account: Account) -> None:
+        self.settings = settings
+        self.account = account
+        self.timeline = Timeline(manual=settings.timing == "manual")
+        self.ids = Ids(settings.seed)
+        self.regions: dict[Scope, Region] = {}
+        self.nodes: dict[str, Node] = {}
+        self.faults = Faults()
+        self.calls = CallLog()
+        self.client_tokens = ClientTokens()
+        self.page_key = secrets.token_bytes(16)
+
+    def region(self, scope: Scope) -> Region:
+        """A region is stored from its first cluster on, so that reading leaves nothing behind."""
+        return self.regions.get(scope) or Region(scope)
+
+    def resources(self) -> Iterator[AnyResource]:
+        return (resource for region in self.regions.values() for resource in region.resources())
+
+    def duration(self, realistic_seconds: float) -> float:
+        return {"instant": 0, "fast": 1}.get(self.settings.timing, realistic_seconds)
+
+
+@dataclass(slots=True)
+class Context:
+    state: State
+    caller: Caller
+    region: Region
+    operation: str
+
+    @property
+    def scope(self) -> Scope:
+        return self.caller.scope
+
+    @property
+    def timestamp(self) -> str:
+        return iso8601(self.state.timeline.now)
+
+    def cluster(self, identifier: str) -> Cluster:
+        unknown_name = not identifier.startswith("pcs_") and not self.region.clusters.get(identifier)
+        if unknown_name and self.operation in _DENY_UNKNOWN_CLUSTER_NAME:
+            raise self.denied(identifier)
+        return find(self.region.clusters, Cluster, identifier)
+
+    def denied(self, resource: str) -> AccessDeniedException:
+        return AccessDeniedException(
+            f"User: {self.caller.arn} is not authorized to perform: pcs:{self.operation} on resource: {resource} as "
+            "either the resource does not exist, some policy explicitly denies access, or no policy grants access"
+        )
+
+    def new_id(self, siblings: Collection[R]) -> str:
+        # Setting the same seed again restarts the sequence.
+        while siblings.get(candidate := self.state.ids.pcs()):
+            pass
+        return candidate
+
+
+def find(collection: Collection[R], kind: type[R], identifier: str) -> R:
+    if found := collection.get(identifier):
+        return found
+    raise ResourceNotFoundException(
+        f"AWS PCS couldn't find the {kind.noun} you specified.", resourceId=identifier, resourceType=kind.resource_type
+    )
+
+
+def conflict(resource: AnyResource, message: str) -> ConflictException:
+    return ConflictException(message, resourceId=resource.id, resourceType=resource.resource_type)
+
+
+def refuse_duplicate(existing: AnyResource | None) -> None:
+    if existing:
+        raise conflict(existing, f"A {existing.noun} with the name you specified already exists.")
