@@ -1,0 +1,116 @@
+"""The public images of a region, and the public SSM parameters that name them."""
+
+import datetime
+import functools
+import hashlib
+from typing import Any, NamedTuple
+
+from moto.ec2.models.amis import Ami, AmiBackend
+from moto.utilities.utils import load_resource
+
+from pcs_emulator.account import backends
+from pcs_emulator.service.account import Scope
+from pcs_emulator.service.versions import VERSIONS
+
+_AMAZON_ACCOUNT = "137112412989"
+_ARCHITECTURES = ("x86_64", "arm64")
+_AMAZON_LINUX = "/aws/service/ami-amazon-linux-latest/"
+_AMAZON_LINUX_NAMES = (
+    "al2023-ami-kernel-default-{}",
+    "al2023-ami-kernel-6.1-{}",
+    "al2023-ami-kernel-6.12-{}",
+    "al2023-ami-minimal-kernel-default-{}",
+    "amzn2-ami-hvm-{}-gp2",
+    "amzn2-ami-kernel-5.10-hvm-{}-gp2",
+)
+_PUBLISHED = datetime.datetime(2026, 9, 10)
+_LACKS_DEFAULTS = "_pcs_lacks_default_images"
+
+
+class Image(NamedTuple):
+    id: str
+    name: str
+    architecture: str
+    parameter: str | None = None
+
+
+def _image(region: str, name: str, architecture: str, parameter: str | None = None) -> Image:
+    return Image("ami-0" + hashlib.sha256(f"{region} {name}".encode()).hexdigest()[:16], name, architecture, parameter)
+
+
+@functools.cache
+def pcs_images(region: str) -> list[Image]:
+    """The newest x86_64 sample comes first."""
+    images = []
+    for arch in _ARCHITECTURES:
+        names = [f"aws-pcs-sample_ami-al2023-{arch}"]
+        names += [f"aws-pcs-sample_ami-{os}-{arch}-slurm-{v}" for os in ("al2023", "amzn2") for v in VERSIONS]
+        images += [_image(region, name, arch) for name in names]
+        parameter = f"/aws/service/pcs/ami/dlami-base-ubuntu2404/{arch}/latest/ami-id"
+        images.append(
+            _image(region, f"aws-pcs-ready-dlami-base-ubuntu2404-{arch}-{_PUBLISHED:%Y%m%d}", arch, parameter)
+        )
+    return images
+
+
+@functools.cache
+def _amazon_linux_images(region: str) -> list[Image]:
+    """One for each of moto's parameters, and for each usual parameter that moto lacks in this region."""
+    try:
+        listed = {p["Name"]: p["Value"] for p in load_resource(f"ssm/resources/ami-amazon-linux-latest/{region}.json")}
+    except FileNotFoundError:
+        listed = {}
+    usual = [_AMAZON_LINUX + name.format(arch) for name in _AMAZON_LINUX_NAMES for arch in _ARCHITECTURES]
+    images = []
+    for parameter in dict.fromkeys([*listed, *usual]):
+        name = parameter.removeprefix(_AMAZON_LINUX)
+        image = _image(region, name, "arm64" if "arm64" in name else "x86_64", parameter)
+        images.append(image._replace(id=listed.get(parameter, image.id)))
+    return images
+
+
+def ec2_backend(scope: Scope, with_default_images: bool) -> Any:
+    """moto's thousand default images take most of the time of a short test, so they wait until they matter."""
+    if not (ec2 := backends.existing("ec2", scope)):
+        with backends.overriding(AmiBackend, _load_amis=lambda self: setattr(self, _LACKS_DEFAULTS, True)):
+            ec2 = backends.backend("ec2", scope)
+    _add(ec2, pcs_images(scope.region))
+    if with_default_images:
+        if vars(ec2).pop(_LACKS_DEFAULTS, False):
+            ec2._load_amis()
+        _add(ec2, _amazon_linux_images(scope.region))
+    return ec2
+
+
+def exists(scope: Scope, image_id: str) -> bool:
+    return any(image_id in ec2_backend(scope, with_defaults).amis for with_defaults in (False, True))
+
+
+def _add(ec2: Any, images: list[Image]) -> None:
+    for image in images:
+        if image.id not in ec2.amis:
+            ec2.amis[image.id] = Ami(
+                ec2,
+                image.id,
+                name=image.name,
+                description=image.name,
+                owner_id=_AMAZON_ACCOUNT,
+                owner_alias="amazon",
+                public=True,
+                architecture=image.architecture,
+                virtualization_type="hvm",
+                root_device_type="ebs",
+                root_device_name="/dev/xvda",
+                creation_date=_PUBLISHED,
+            )
+
+
+def publish_parameters(scope: Scope) -> None:
+    from moto.ssm.models import Parameter
+
+    parameters = backends.backend("ssm", scope)._parameters
+    for image in (*pcs_images(scope.region), *_amazon_linux_images(scope.region)):
+        if image.parameter and image.parameter not in parameters:
+            parameters[image.parameter].append(
+                Parameter(scope.account, image.parameter, image.id, "String", None, None, None, _PUBLISHED, 1, "text")
+            )

@@ -1,0 +1,41 @@
+"""moto's own server application, called in process."""
+
+import functools
+from typing import Any
+
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug.test import EnvironBuilder, run_wsgi_app
+
+from pcs_emulator.wire import Refusal, Reply, Request
+
+_HOP_BY_HOP = {"connection", "keep-alive", "transfer-encoding", "upgrade"}
+
+
+@functools.cache
+def _application() -> Any:
+    return DomainDispatcherApplication(_backend_app)
+
+
+def _backend_app(service: Any) -> Any:
+    if not service:
+        raise NotImplementedError("moto has no such service")
+    return create_backend_app(service)
+
+
+def forward(request: Request, account: str) -> Reply:
+    if "/lambda/" in request.headers.get("authorization", "") and "invo" in request.path.rstrip("/").rpartition("/")[2]:
+        raise Refusal("NotImplemented", "The emulator does not invoke Lambda functions: moto would need Docker.")
+    headers = {name: value for name, value in request.headers.items() if name not in _HOP_BY_HOP}
+    headers |= {"x-moto-account-id": account, "content-length": str(len(request.body))}
+    environ = EnvironBuilder(
+        path=request.path,
+        base_url=f"http://{headers.get('host', 'localhost')}",
+        query_string=request.query,
+        method=request.method,
+        headers=list(headers.items()),
+        data=request.body,
+    ).get_environ()
+    environ["CONTENT_LENGTH"] = headers["content-length"]
+    chunks, status, reply_headers = run_wsgi_app(_application(), environ, buffered=True)
+    kept = [(name, value) for name, value in reply_headers if name.lower() not in _HOP_BY_HOP]
+    return Reply(int(status[:3]), kept, b"".join(chunks))

@@ -1,0 +1,89 @@
+"""An HTTP exchange, whether it came over a socket or was intercepted in botocore."""
+
+import json
+import re
+import uuid
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs
+
+_SIGV4_SCOPE = re.compile(r"([^/\s]{1,128})/\d{8}/([a-z0-9-]{1,40})/([A-Za-z0-9.-]{1,60})/aws4_request")
+_SIGV4_HEADER = re.compile(rf"AWS4-[A-Z0-9-]+ +Credential={_SIGV4_SCOPE.pattern}\b")
+_SIGV2_HEADER = re.compile(r"AWS ([^:\s]{1,128}):\S+$")
+_JSON_TYPE = "application/x-amz-json-1.0"
+
+
+class Request(NamedTuple):
+    method: str
+    path: str  # Still percent-encoded.
+    query: str
+    headers: dict[str, str]  # By lower-case name.
+    body: bytes
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
+
+
+class Credential(NamedTuple):
+    key: str = ""
+    region: str | None = None
+    service: str | None = None
+
+
+class Refusal(Exception):
+    """A request that is turned away before, or instead of, any service's own answer."""
+
+    def __init__(self, code: str, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.code, self.message, self.status = code, message, status
+
+
+def credential(request: Request) -> Credential:
+    """What the request says it is signed with. Signatures are not verified, and a request may have none."""
+    if header := request.headers.get("authorization"):
+        if match := _SIGV4_HEADER.match(header):
+            return Credential(*match.groups())
+        if match := _SIGV2_HEADER.match(header):
+            return Credential(match[1], None, "s3")
+        raise Refusal(
+            "IncompleteSignatureException",
+            "Authorization must start with AWS4-HMAC-SHA256 Credential=KEY/DATE/REGION/SERVICE/aws4_request.",
+        )
+    if "X-Amz-Credential=" in request.query:
+        presigned = parse_qs(request.query).get("X-Amz-Credential", [""])[0]
+        if match := _SIGV4_SCOPE.fullmatch(presigned):
+            return Credential(*match.groups())
+    return Credential()
+
+
+def request_id() -> str:
+    return str(uuid.uuid4())
+
+
+def json_reply(body: bytes | dict[str, Any], status: int = 200) -> Reply:
+    encoded = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return Reply(status, [("Content-Type", _JSON_TYPE), ("x-amzn-RequestId", request_id())], encoded)
+
+
+def xml_reply(document: dict[str, Any], status: int = 200) -> Reply:
+    import xmltodict  # Only for those who call more than PCS.
+
+    text = re.sub("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]", "\ufffd", xmltodict.unparse(document))
+    headers = [("Content-Type", "text/xml"), ("x-amzn-RequestId", request_id())]
+    return Reply(status, headers, text.replace("\r", "&#13;").encode())
+
+
+def refusal_reply(request: Request, service: str | None, refusal: Refusal) -> Reply:
+    """The refusal in the protocol that the request's client can read."""
+    error = {"Code": refusal.code, "Message": refusal.message}
+    if service == "ec2":
+        return xml_reply({"Response": {"Errors": {"Error": error}, "RequestID": request_id()}}, refusal.status)
+    if "x-amz-target" not in request.headers:
+        if service == "s3":
+            return xml_reply({"Error": error}, refusal.status)
+        if service == "cloudformation" or "urlencoded" in request.headers.get("content-type", ""):
+            document = {"Error": {"Type": "Sender", **error}, "RequestId": request_id()}
+            return xml_reply({"ErrorResponse": document}, refusal.status)
+    return json_reply({"__type": refusal.code, "message": refusal.message}, refusal.status)
