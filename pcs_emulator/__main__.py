@@ -1,0 +1,5 @@
+import sys
+
+from pcs_emulator.cli import main
+
+sys.exit(main())

@@ -1,0 +1,191 @@
+"""The handle that a test holds."""
+
+import datetime
+import functools
+import json
+import threading
+import urllib.error
+import urllib.request
+from typing import Any, Self, Unpack
+
+from pcs_emulator.controls import CONTROLS
+from pcs_emulator.core import Core
+from pcs_emulator.results import Call, Prerequisites
+from pcs_emulator.service.account import DEFAULT_ACCOUNT, DEFAULT_REGION
+from pcs_emulator.settings import ControlError, SettingArguments, Settings
+from pcs_emulator.web.server import Server
+
+_CLIENT_LOCK = threading.Lock()  # A botocore session is not thread-safe.
+
+
+class Emulator:
+    """An emulator in this process, served on a free loopback port, or (through `connect`) one that runs elsewhere.
+
+    A resource is named by id, ARN or an unambiguous name. A wrong control call raises ControlError.
+    """
+
+    def __init__(self, **settings: Unpack[SettingArguments]) -> None:
+        self._core = Core(Settings().changed(settings))
+        self._server: Server | None = None
+
+    @staticmethod
+    def connect(url: str) -> "Emulator":
+        """The same controls on an emulator that is already running, such as a container."""
+        return _RemoteEmulator(url)
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def start(self) -> Self:
+        self._server = self._server or Server(self._core, "127.0.0.1", 0)
+        return self
+
+    def stop(self) -> None:
+        """Stop serving and forget everything."""
+        self._core.clear()
+        if self._server:
+            self._server.stop()
+            self._server = None
+
+    @property
+    def endpoint_url(self) -> str:
+        server = self._server or self.start()._server
+        assert server
+        return server.url
+
+    def client(self, service: str = "pcs", region_name: str = DEFAULT_REGION, **arguments: Any) -> Any:
+        """A boto3 client for this emulator. `arguments` are boto3's; a 12-digit `aws_access_key_id` is an account."""
+        from botocore.config import Config
+
+        config = Config(proxies={}, s3={"addressing_style": "path"}).merge(arguments.pop("config", None) or Config())
+        defaults = {"aws_access_key_id": "testing", "aws_secret_access_key": "testing"}
+        with _CLIENT_LOCK:
+            return _session().client(
+                service, region_name, endpoint_url=self.endpoint_url, config=config, **(defaults | arguments)
+            )
+
+    def reset(self) -> None:
+        """Everything, settings too, becomes as it was at the start."""
+        self._control("reset")
+
+    def configure(self, **settings: Unpack[SettingArguments]) -> dict[str, Any]:
+        """Change the given settings, and give back all of them."""
+        return dict(self._control("configure", **settings))
+
+    def now(self) -> datetime.datetime:
+        return datetime.datetime.fromisoformat(self._control("clock")["time"])
+
+    def advance(self, seconds: float) -> None:
+        self._control("advance", seconds=seconds)
+
+    def settle(self) -> None:
+        """Move the clock until no transition or stack operation is under way."""
+        self._control("settle")
+
+    def suspend(self, cluster: str) -> None:
+        self._control("suspend", cluster=cluster)
+
+    def resume(self, cluster: str) -> None:
+        self._control("resume", cluster=cluster)
+
+    def inject_error(
+        self,
+        operation: str | None,
+        error: str,
+        times: int = 1,
+        after_commit: bool = False,
+        *,
+        resource: str | None = None,
+        account: str | None = None,
+        message: str | None = None,
+        delay: float = 0,
+    ) -> None:
+        """The next `times` calls of `operation` ("*" or None for any) get `error`, after `delay` real seconds.
+
+        With `after_commit` each of them takes effect first.
+        """
+        limits = {"times": times, "resource": resource, "account": account, "after_commit": after_commit}
+        self._control("inject_error", operation=operation, error=error, message=message, delay=delay, **limits)
+
+    def fail_next(
+        self,
+        operation: str,
+        code: str | None = None,
+        message: str | None = None,
+        *,
+        times: int = 1,
+        resource: str | None = None,
+        account: str | None = None,
+    ) -> None:
+        """The next create, update or delete of this name is accepted, and then fails with this `errorInfo`."""
+        limits = {"times": times, "resource": resource, "account": account}
+        self._control("fail_next", operation=operation, code=code, message=message, **limits)
+
+    def clear_errors(self) -> None:
+        self._control("clear_errors")
+
+    def clear_failures(self) -> None:
+        self._control("clear_failures")
+
+    def scale(self, node_group: str, count: int) -> None:
+        """As if jobs had just run on `count` nodes. Those above the minimum go after the idle time."""
+        self._control("scale", node_group=node_group, count=count)
+
+    def prerequisites(self, region: str = DEFAULT_REGION, account: str = DEFAULT_ACCOUNT) -> Prerequisites:
+        """Make a network, a launch template and an instance profile that pass under `strict`."""
+        return Prerequisites(**self._control("prerequisites", region=region, account=account))
+
+    def calls(self) -> list[Call]:
+        """The latest PCS calls, oldest first."""
+        records = self._control("calls")["calls"]
+        return [Call(**record | {"time": datetime.datetime.fromisoformat(record["time"])}) for record in records]
+
+    def state(self) -> dict[str, Any]:
+        """Every resource with its pending transition, and the errors and failures that are still waiting."""
+        return dict(self._control("state"))
+
+    def _control(self, name: str, /, **members: Any) -> Any:
+        return CONTROLS[name].run(self._core, members)
+
+
+class _RemoteEmulator(Emulator):
+    def __init__(self, url: str) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise ControlError(f"An emulator's URL looks like http://127.0.0.1:4727, not {url!r}.")
+        self._url = url.rstrip("/")
+        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def start(self) -> Self:
+        return self
+
+    def stop(self) -> None:
+        """The emulator is somebody else's to stop."""
+
+    @property
+    def endpoint_url(self) -> str:
+        return self._url
+
+    def _control(self, name: str, /, **members: Any) -> Any:
+        method, path, _ = CONTROLS[name]
+        body = None if method == "GET" else json.dumps(members).encode()
+        try:
+            with self._opener.open(urllib.request.Request(self._url + path, body, method=method)) as reply:
+                return json.load(reply)
+        except urllib.error.HTTPError as error:
+            with error:
+                if error.code == 400:
+                    raise ControlError(json.load(error)["message"]) from None
+                raise
+
+
+@functools.cache
+def _session() -> Any:
+    """Shared, because a session caches the service models that it has read."""
+    import boto3
+
+    from pcs_emulator.sessions import isolated_session
+
+    return boto3.Session(botocore_session=isolated_session())

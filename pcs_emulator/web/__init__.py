@@ -1,0 +1,1 @@
+"""Wire protocols, routing, the HTTP controls, the page and the server."""

@@ -1,0 +1,77 @@
+"""The WSGI application. AWS requests bypass Flask, which would cost more than a PCS operation does."""
+
+import functools
+import ipaddress
+from collections.abc import Iterable
+from http import HTTPStatus
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from pcs_emulator.core import Core
+from pcs_emulator.web.router import route
+from pcs_emulator.wire import Reply, Request, json_reply
+
+_STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
+_HEALTHY = Reply(200, [("Content-Type", "application/json")], b'{"status": "ok"}')
+
+
+class App:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    @functools.cached_property
+    def _own_routes(self) -> WSGIApplication:
+        from pcs_emulator.web.routes import create_app
+
+        return create_app(self._core)
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"]
+        if _is_from_foreign_page(environ):
+            reply = json_reply({"message": "Requests from other web pages are refused."}, 403)
+        elif path == "/_pcs/health":
+            reply = _HEALTHY
+        elif path.startswith("/_pcs") or path == "/moto-api/reset" or _is_browsers_first_visit(environ):
+            return self._own_routes(environ, start_response)
+        else:
+            reply = route(self._core, _request(environ))
+        headers = reply.headers
+        if environ["REQUEST_METHOD"] != "HEAD":
+            headers = [header for header in headers if header[0] != "Content-Length"]
+            headers.append(("Content-Length", str(len(reply.body))))
+        start_response(_STATUS_LINES.get(reply.status) or f"{reply.status} Unknown", headers)
+        return [reply.body]
+
+
+def _request(environ: WSGIEnvironment) -> Request:
+    headers = {key[5:].replace("_", "-").lower(): value for key, value in environ.items() if key[:5] == "HTTP_"}
+    if "CONTENT_TYPE" in environ:
+        headers["content-type"] = environ["CONTENT_TYPE"]
+    path = environ["REQUEST_URI"].partition("?")[0]
+    return Request(environ["REQUEST_METHOD"], path, environ["QUERY_STRING"], headers, environ["wsgi.input"].read())
+
+
+def _is_browsers_first_visit(environ: dict[str, Any]) -> bool:
+    if environ["REQUEST_METHOD"] != "GET" or "HTTP_AUTHORIZATION" in environ or environ["QUERY_STRING"]:
+        return False
+    path = environ["PATH_INFO"]
+    return path == "/favicon.ico" or (path == "/" and "text/html" in environ.get("HTTP_ACCEPT", ""))
+
+
+def _is_from_foreign_page(environ: dict[str, Any]) -> bool:
+    if (origin := environ.get("HTTP_ORIGIN")) is not None:
+        host = environ.get("HTTP_HOST", "")
+        return origin != f"http://{host}" or _is_public_name(host)
+    # Images and links carry no Origin. A link may open the page, and nothing else.
+    opens_the_page = environ["PATH_INFO"] in ("/", "/_pcs", "/_pcs/") and not environ["QUERY_STRING"]
+    return environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site") and not opens_the_page
+
+
+def _is_public_name(host: str) -> bool:
+    """Whoever owns such a name can point it at this machine, and so pass for the emulator's own page."""
+    name = host.rpartition("]")[0].lstrip("[") or host.partition(":")[0]
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return "." in name and not name.endswith(".localhost")
+    return False

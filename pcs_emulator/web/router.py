@@ -1,0 +1,66 @@
+"""Sends an AWS request to the service that it is for."""
+
+import logging
+
+from pcs_emulator.account.gateway import UNLOCKED_SERVICES, Forward
+from pcs_emulator.account.lookups import identify
+from pcs_emulator.api.errors import PcsError, ValidationException
+from pcs_emulator.core import Core
+from pcs_emulator.log import log_line
+from pcs_emulator.service import dispatch
+from pcs_emulator.service.account import DEFAULT_REGION
+from pcs_emulator.wire import Credential, Refusal, Reply, Request, credential, json_reply, refusal_reply
+
+MIB = 1024 * 1024
+MAX_UPLOAD = 256 * MIB
+_MAX_BODY = {"pcs": MIB, "s3": MAX_UPLOAD, "lambda": MAX_UPLOAD}
+_MAX_OTHER_BODY = 8 * MIB
+_PCS_TARGET = "AWSParallelComputingService."
+
+
+def route(core: Core, request: Request, forward: Forward | None = None) -> Reply:
+    service = None
+    try:
+        signed = credential(request)
+        service = _service(request, signed)
+        if len(request.body) > (limit := _MAX_BODY.get(service, _MAX_OTHER_BODY)):
+            message = f"The request has {len(request.body)} bytes, but the limit for {service} is {limit // MIB} MiB."
+            if service == "pcs":
+                return _pcs_error(ValidationException(message, "cannotParse"))
+            raise Refusal("RequestEntityTooLarge", message, 413)
+        if service == "pcs":
+            return _serve_pcs(core, request, signed)
+        return _serve_other(core, request, signed, service, forward)
+    except Refusal as refusal:
+        log_line(logging.INFO, service, request.method, request.path, f"{refusal.code}: {refusal.message}")
+        return refusal_reply(request, service, refusal)
+
+
+def _service(request: Request, signed: Credential) -> str:
+    if request.headers.get("x-amz-target", "").startswith(_PCS_TARGET):
+        return "pcs"
+    return signed.service or "s3"  # As in moto, which takes whatever it does not recognise for S3.
+
+
+def _serve_pcs(core: Core, request: Request, signed: Credential) -> Reply:
+    operation = request.headers.get("x-amz-target", "").removeprefix(_PCS_TARGET)
+    try:
+        with core as world:
+            caller = identify(world.state, signed.key, signed.region or DEFAULT_REGION)
+            return json_reply(dispatch.call(world.state, caller, operation, request.body))
+    except PcsError as error:
+        if error.delay:
+            world.ended.wait(error.delay)
+        return _pcs_error(error)
+
+
+def _pcs_error(error: PcsError) -> Reply:
+    return json_reply(error.body(), error.status)
+
+
+def _serve_other(core: Core, request: Request, signed: Credential, service: str, forward: Forward | None) -> Reply:
+    with core as world:
+        caller = identify(world.state, signed.key, signed.region or DEFAULT_REGION)
+        if service not in UNLOCKED_SERVICES:
+            return world.gateway.serve(caller, service, request, forward)
+    return world.gateway.serve(caller, service, request, forward)
