@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+
+import boto3
+import pytest
+from botocore.config import Config
+
+from contract import conformance
+from contract.account import Account
+from contract.target import Builder, Pace
+
+LEVELS = ("documented", "observed", "assumed")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--endpoint-url", help="run the contract suite on this endpoint, not on a fresh emulator")
+
+
+@pytest.fixture(autouse=True)
+def _has_one_level_of_evidence(request):
+    assert sum(bool(request.node.get_closest_marker(level)) for level in LEVELS) == 1
+
+
+@pytest.fixture(scope="session")
+def endpoint_url(request):
+    if url := request.config.getoption("--endpoint-url", None):
+        yield url
+        return
+    command = [sys.executable, "-m", "pcs_emulator", "--port", "0", "--strict"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="session")
+def pace(endpoint_url):
+    pace = Pace(endpoint_url)
+    yield pace
+    pace.restore()
+
+
+@pytest.fixture(scope="session")
+def exercised():
+    """The operations and request members that the suite has sent with success."""
+    return set()
+
+
+@pytest.fixture(scope="session")
+def client(endpoint_url, pace, exercised):
+    session = boto3.Session("testing", "testing", region_name="us-east-1")
+    config = Config(parameter_validation=False, retries={"total_max_attempts": 1}, proxies={})
+
+    def remember_request(params, context, **_):
+        context["sent"] = json.loads(params["body"])
+
+    def check_reply(http_response, model, context, **_):
+        assert conformance.reply_violations(model.name, http_response.status_code, http_response.content) == []
+        if http_response.status_code == 200:
+            exercised.update(conformance.sent_paths(context["sent"], model.input_shape.name, model.name))
+
+    session.events.register("before-call.pcs", remember_request)
+    session.events.register("after-call.pcs", check_reply)
+    return lambda service, **options: session.client(service, endpoint_url=endpoint_url, config=config, **options)
+
+
+@pytest.fixture(scope="session")
+def pcs(client):
+    return client("pcs")
+
+
+@pytest.fixture(scope="session")
+def account(client):
+    with Account(client) as account:
+        yield account
+
+
+@pytest.fixture
+def make(pcs, pace, account):
+    builder = Builder(pcs, pace, account)
+    yield builder
+    builder.clean_up()
+
+
+@pytest.fixture
+def cluster(make):
+    return make.cluster()

@@ -1,0 +1,82 @@
+from pytest import mark
+
+from contract.target import refused
+
+
+@mark.documented
+def test_tags_are_given_at_creation_then_added_edited_and_removed(make, pcs):
+    tags = {"team": "hpc", "Team": ""}
+    cluster = make.cluster(tags=tags)
+    for resource in (cluster, make.group(cluster, tags=tags), make.queue(cluster, tags=tags)):
+        pcs.tag_resource(resourceArn=resource["arn"], tags={"team": "ml", "new": "1"})
+        pcs.untag_resource(resourceArn=resource["arn"], tagKeys=["new", "never set"])
+        assert pcs.list_tags_for_resource(resourceArn=resource["arn"])["tags"] == {"team": "ml", "Team": ""}
+
+
+@mark.observed
+def test_a_resource_holds_50_tags_and_a_refusal_stores_none(pcs, cluster):
+    fifty = {f"key{number}": "value" for number in range(50)}
+    pcs.tag_resource(resourceArn=cluster["arn"], tags=fifty)
+    error = refused(
+        "ServiceQuotaExceededException", pcs.tag_resource, resourceArn=cluster["arn"], tags={"key0": "", "more": ""}
+    )
+    assert error["message"] == "The resultant tag set must not have more than 50 user tags."
+    assert pcs.list_tags_for_resource(resourceArn=cluster["arn"])["tags"] == fifty
+
+
+@mark.assumed
+def test_the_tag_quota_also_holds_at_creation(make):
+    refused("ServiceQuotaExceededException", make.start_cluster, tags={f"key{number}": "" for number in range(51)})
+
+
+@mark.observed
+def test_tag_operations_on_an_unknown_arn_give_not_found(pcs, cluster):
+    for arn in (
+        cluster["arn"] + "x",
+        cluster["arn"].replace(cluster["id"], cluster["name"]),
+        cluster["arn"] + "/queue/pcs_0",
+    ):
+        error = refused("ResourceNotFoundException", pcs.list_tags_for_resource, resourceArn=arn)
+        assert error["message"] == "Resource cannot be found."
+
+
+@mark.documented
+def test_listings_come_in_pages_and_the_last_has_no_token(make, pcs):
+    clusters = [make.cluster(), make.cluster()]
+    inside = {"clusterIdentifier": clusters[0]["id"]}
+    groups = [make.group(clusters[0]) for _ in range(3)]
+    queues = [make.queue(clusters[0], group) for group in groups]
+    for operation, key, made, where in (
+        ("list_clusters", "clusters", clusters, {}),
+        ("list_compute_node_groups", "computeNodeGroups", groups, inside),
+        ("list_queues", "queues", queues, inside),
+    ):
+        pages = list(pcs.get_paginator(operation).paginate(**where, PaginationConfig={"PageSize": 1}))
+        assert {len(page[key]) for page in pages} == {1}
+        assert {page[key][0]["id"] for page in pages} >= {resource["id"] for resource in made}
+        assert len(getattr(pcs, operation)(**where, maxResults=0)[key]) == len(pages)
+
+
+@mark.assumed
+def test_a_page_neither_skips_nor_repeats_when_other_items_come_and_go(make, pcs, cluster):
+    queues = [make.queue(cluster) for _ in range(4)]
+    first = pcs.list_queues(clusterIdentifier=cluster["id"], maxResults=2)
+    make.delete(queues[0])
+    make.delete(queues[1])
+    queues.append(make.queue(cluster))
+    rest = pcs.list_queues(clusterIdentifier=cluster["id"], nextToken=first["nextToken"])
+    assert [queue["id"] for queue in first["queues"] + rest["queues"]] == [queue["id"] for queue in queues]
+
+
+@mark.assumed
+def test_a_forged_or_foreign_page_token_is_invalid(make, pcs, cluster):
+    make.queue(cluster), make.queue(cluster)
+    token = pcs.list_queues(clusterIdentifier=cluster["id"], maxResults=1)["nextToken"]
+    for call, cluster_id, sent in (
+        (pcs.list_queues, cluster["id"], "forged"),
+        (pcs.list_queues, cluster["id"], "1" + token[1:]),
+        (pcs.list_queues, make.cluster()["id"], token),
+        (pcs.list_compute_node_groups, cluster["id"], token),
+    ):
+        error = refused("ValidationException", call, clusterIdentifier=cluster_id, nextToken=sent)
+        assert error["message"].startswith("InvalidToken")
