@@ -1,0 +1,22 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import NO_RETRIES
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def emulator(pcs_emulator, request):
+    """On the manual clock, unless the test's marker names a timing."""
+    if not any("timing" in marker.kwargs for marker in request.node.iter_markers("pcs")):
+        pcs_emulator.configure(timing="manual")
+    return pcs_emulator
+
+
+@pytest.fixture
+def pcs(emulator):
+    return emulator.client("pcs", config=NO_RETRIES)

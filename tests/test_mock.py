@@ -1,0 +1,120 @@
+import asyncio
+import os
+import socket
+import unittest
+
+import boto3
+import pytest
+from botocore.config import Config
+from moto import mock_aws
+from moto.core.models import botocore_stubber
+
+from pcs_emulator import ControlError, mock_pcs
+from tests.support import create_all, create_cluster, refused, running_instances
+
+
+@pytest.fixture(autouse=True)
+def no_network(monkeypatch):
+    def refuse(*address):
+        raise AssertionError(f"reached for {address}")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+
+
+def names():
+    return [cluster["name"] for cluster in boto3.client("pcs").list_clusters()["clusters"]]
+
+
+def create_and_list():
+    create_cluster(boto3.client("pcs"))
+    return names()
+
+
+def test_it_decorates_functions_and_async_functions_with_or_without_settings():
+    async def later():
+        await asyncio.sleep(0)
+        return create_and_list()
+
+    assert mock_pcs(create_and_list)() == mock_pcs(seed=1)(create_and_list)() == ["demo"]
+    assert asyncio.run(mock_pcs(later)()) == ["demo"]
+    refused("ValidationException", mock_pcs(strict=True)(create_and_list))
+    with pytest.raises(ControlError):
+        mock_pcs(timing="slow")
+
+
+class Inherited:
+    def test_an_inherited_method_sees_only_its_own_set_up(self):
+        assert names() == ["demo"]
+        create_cluster(boto3.client("pcs"), "extra")
+
+
+@mock_pcs(timing="instant")
+class TestAPytestClass(Inherited):
+    def setup_method(self):
+        create_and_list()
+
+    def teardown_method(self, method):
+        assert "demo" in names()
+
+    def test_another_method_starts_afresh(self):
+        assert names() == ["demo"]
+
+
+@mock_pcs(timing="instant")
+class TestAUnittestClass(Inherited, unittest.TestCase):
+    def setUp(self):
+        create_and_list()
+
+    def test_another_method_starts_afresh(self):
+        assert names() == ["demo"]
+
+
+@pytest.mark.parametrize("fips", [False, True])
+@pytest.mark.parametrize("dual_stack", [False, True])
+def test_every_kind_of_host_is_intercepted(fips, dual_stack):
+    config = Config(use_fips_endpoint=fips, use_dualstack_endpoint=dual_stack)
+    with mock_pcs():
+        assert ":us-east-2:" in create_cluster(boto3.client("pcs", "us-east-2", config=config))["arn"]
+        assert boto3.client("ec2", "us-east-2", config=config).describe_vpcs()["Vpcs"]
+
+
+def test_the_account_and_the_controls_work_with_no_endpoint(monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+    with mock_pcs(strict=True) as emulator:
+        create_all(emulator, boto3.client("pcs"), ids=emulator.prerequisites(), least=1)
+        assert len(running_instances(boto3.client("ec2"))) == 1
+        s3 = boto3.client("s3")
+        s3.create_bucket(Bucket="files")
+        s3.put_object(Bucket="files", Key="a", Body=b"content")
+        assert s3.get_object(Bucket="files", Key="a")["Body"].read() == b"content"
+        assert s3.head_object(Bucket="files", Key="a")["ContentLength"] == 7
+        other = boto3.client("sts", aws_access_key_id="111122223333", aws_secret_access_key="x")
+        assert other.get_caller_identity()["Account"] == "111122223333"
+
+
+def test_inside_mock_aws_it_shares_motos_data_and_leaves_it():
+    with mock_aws():
+        ec2 = boto3.client("ec2", "us-west-2")
+        boto3.client("s3", "us-east-1").create_bucket(Bucket="outer")
+        with mock_pcs() as emulator:
+            ids = emulator.prerequisites("us-west-2")
+            assert boto3.client("s3").list_buckets()["Buckets"][0]["Name"] == "outer"
+        assert ec2.describe_vpcs(VpcIds=[ids.vpc_id])["Vpcs"]
+        assert ec2.describe_images(ImageIds=["ami-12c6146b"])["Images"]
+
+
+def test_inner_mocks_share_the_outer_ones_resources():
+    with mock_pcs() as emulator:
+        create_and_list()
+        with mock_aws(), mock_pcs(strict=True):
+            assert (names(), emulator.configure()["strict"]) == (["demo"], True)
+        assert (names(), emulator.configure()["strict"]) == (["demo"], False)
+
+
+def test_nothing_stays_patched_even_after_an_exception():
+    before = dict(os.environ), dict(vars(botocore_stubber))
+    with pytest.raises(KeyError), mock_pcs():
+        create_and_list()
+        raise KeyError
+    assert (dict(os.environ), vars(botocore_stubber)) == before
+    assert mock_pcs(names)() == []

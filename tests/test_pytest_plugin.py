@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CREATE = """
+import pytest
+
+def create(pcs):
+    networking = {"subnetIds": ["subnet-00000000"], "securityGroupIds": ["sg-00000000"]}
+    pcs.create_cluster(clusterName="demo", scheduler={"type": "SLURM", "version": "25.11"}, size="SMALL",
+                       networking=networking)
+"""
+
+
+def test_a_run_without_the_fixtures_imports_nothing_heavy(pytester):
+    pytester.makepyfile("""
+        import sys
+        def test_it():
+            assert "pcs_emulator.pytest_plugin" in sys.modules
+            assert not {"flask", "pydantic", "boto3", "botocore", "moto", "freezegun"} & sys.modules.keys()
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize("options", [[], ["-n", "2"]], ids=["one process", "xdist"])
+def test_each_test_gets_a_clean_emulator_with_its_markers_settings(pytester, options):
+    pytester.makepyfile(
+        CREATE
+        + """
+pytestmark = pytest.mark.pcs(timing="manual", seed=1)
+
+@pytest.mark.parametrize("repeat", range(4))
+@pytest.mark.pcs(seed=2)
+def test_marked(pcs_emulator, pcs_client, repeat):
+    create(pcs_client)
+    assert (pcs_emulator.configure()["timing"], pcs_emulator.configure()["seed"]) == ("manual", 2)
+"""
+    )
+    pytester.runpytest_subprocess("--strict-markers", "-W", "error", *options).assert_outcomes(passed=4)
+
+
+def test_a_failure_report_shows_the_last_calls_and_why(pytester):
+    pytester.makepyfile(CREATE + "def test_twice(pcs_client):\n    create(pcs_client), create(pcs_client)")
+    pytester.runpytest_subprocess().stdout.fnmatch_lines(
+        ["*Last PCS calls*", "CreateCluster demo OK", "CreateCluster demo ConflictException A cluster with the name*"]
+    )
+
+
+def test_a_wrong_marker_is_an_error_that_names_the_choices(pytester):
+    pytester.makepyfile("import pytest\n@pytest.mark.pcs(timng='manual')\ndef test_it(pcs_client): pass")
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(["*Unknown setting 'timng'. Choose from: timing*"])
+
+
+@pytest.fixture
+def users_own_configuration(monkeypatch):
+    monkeypatch.setenv("AWS_PROFILE", "production")
+    monkeypatch.setenv("AWS_ENDPOINT_URL_PCS", "http://127.0.0.1:1")
+    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
+    monkeypatch.delenv("no_proxy", raising=False)
+
+
+def test_unchanged_code_and_subprocesses_reach_the_emulator(users_own_configuration, pcs_emulator):
+    import boto3
+
+    assert "AWS_PROFILE" not in os.environ
+    boto3.client("pcs").list_clusters()
+    subprocess.run([sys.executable, "-c", "import boto3; boto3.client('pcs').list_clusters()"], check=True)
+    assert [call.operation for call in pcs_emulator.calls()] == ["ListClusters"] * 2
+
+
+def test_the_package_is_marked_as_typed():
+    import pcs_emulator
+
+    assert Path(pcs_emulator.__file__).with_name("py.typed").exists()

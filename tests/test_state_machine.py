@@ -1,0 +1,149 @@
+"""Random operations, controls and clock jumps keep the invariants."""
+
+import json
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from contract import conformance
+from pcs_emulator import ControlError
+from tests.support import cluster_request, group_request, scaling, send_pcs
+
+QUOTAS = {"clusters": 2, "creating_clusters": 1, "node_groups": 2, "queues": 2}
+CLUSTERS = st.sampled_from(["one", "one", "one", "two", "three"])
+CHILDREN = st.sampled_from(["aaa", "aaa", "bbb", "ccc"])
+KINDS = st.sampled_from(["Cluster", "ComputeNodeGroup", "Queue"])
+# Written out apart from the emulator's own table. None is absence.
+NEXT = {
+    None: {"CREATING"},
+    "CREATING": {"ACTIVE", "CREATE_FAILED"},
+    "ACTIVE": {"UPDATING", "DELETING", "SUSPENDING"},
+    "UPDATING": {"ACTIVE", "UPDATE_FAILED"},
+    "DELETING": {None, "DELETE_FAILED"},
+    "CREATE_FAILED": {"DELETING"},
+    "UPDATE_FAILED": {"UPDATING", "DELETING", "SUSPENDING"},
+    "DELETE_FAILED": {"DELETING"},
+    "SUSPENDING": {"SUSPENDED"},
+    "SUSPENDED": {"RESUMING", "DELETING"},
+    "RESUMING": {"ACTIVE", "UPDATE_FAILED"},
+}
+# A child follows its cluster at the very moment when it is free.
+FOLLOWS_AT_ONCE = {(old, "SUSPENDING") for old in ("CREATING", "UPDATING", "RESUMING")} | {("SUSPENDING", "RESUMING")}
+
+
+class Pcs(RuleBasedStateMachine):
+    def __init__(self, emulator):
+        super().__init__()
+        self.emulator, self.seen = emulator, {}
+        emulator.reset()
+        emulator.configure(timing="manual", quotas=QUOTAS, seed=0)
+
+    def resources(self):
+        return self.emulator.state()["resources"]
+
+    def call(self, operation, request):
+        before = self.resources()
+        status, reply = send_pcs(self.emulator.endpoint_url, operation, request)
+        assert conformance.reply_violations(operation, status, json.dumps(reply)) == []
+        assert status == 200 or (status == 400 and self.resources() == before)
+        self.transitions_are_legal()
+
+    def control(self, name, *arguments):
+        before = self.resources()
+        try:
+            getattr(self.emulator, name)(*arguments)
+        except ControlError:
+            assert self.resources() == before
+
+    def entries(self, cluster, group):
+        ids = {r["id"] for r in self.resources() if r["name"] == cluster}
+        groups = [r for r in self.resources() if "nodes" in r and r["details"]["clusterId"] in ids]
+        return [{"computeNodeGroupId": found["id"]} for found in groups if found["name"] == group]
+
+    @initialize()
+    def start_with_something_to_work_on(self):
+        self.create_cluster("one")
+        self.jump(300)
+        self.create_group("one", "aaa", 1, 10)
+        self.jump(300)
+
+    @rule(name=CLUSTERS)
+    def create_cluster(self, name):
+        self.call("CreateCluster", cluster_request(name))
+
+    @rule(cluster=CLUSTERS, name=CHILDREN, least=st.integers(0, 3), most=st.integers(0, 30))
+    def create_group(self, cluster, name, least, most):
+        self.call("CreateComputeNodeGroup", group_request(name, cluster, least, most))
+
+    @rule(cluster=CLUSTERS, name=CHILDREN, group=CHILDREN)
+    def create_queue(self, cluster, name, group):
+        request = {"clusterIdentifier": cluster, "queueName": name}
+        self.call("CreateQueue", request | {"computeNodeGroupConfigurations": self.entries(cluster, group)})
+
+    @rule(
+        verb=st.sampled_from(["Update", "Delete"]), kind=KINDS, cluster=CLUSTERS, name=CHILDREN, most=st.integers(0, 33)
+    )
+    def change(self, verb, kind, cluster, name, most):
+        request = {"clusterIdentifier": cluster, "computeNodeGroupIdentifier": name, "queueIdentifier": name}
+        request |= {"scalingConfiguration": scaling(most // 9, most)}
+        self.call(verb + kind, request | {"computeNodeGroupConfigurations": self.entries(cluster, name)})
+
+    @rule(verb=st.sampled_from(["Create", "Update", "Delete"]), kind=KINDS)
+    def fail_next(self, verb, kind):
+        self.emulator.fail_next(verb + kind)
+
+    @rule()
+    def inject_error(self):
+        self.emulator.inject_error("*", "ThrottlingException")
+
+    @rule(name=st.sampled_from(["suspend", "resume"]), cluster=CLUSTERS)
+    def suspend_or_resume(self, name, cluster):
+        self.control(name, cluster)
+
+    @rule(group=CHILDREN, count=st.integers(0, 12))
+    def scale(self, group, count):
+        self.control("scale", group, count)
+
+    @rule(seconds=st.sampled_from([60, 120, 300, 660]))
+    def jump(self, seconds):
+        for _ in range(seconds // 60):  # Every duration is whole minutes, so no status goes unseen.
+            self.emulator.advance(60)
+            self.transitions_are_legal()
+
+    @invariant()
+    def transitions_are_legal(self):
+        now = {resource["id"]: resource["status"] for resource in self.resources()}
+        for old, new in ((self.seen.get(key), now.get(key)) for key in now | self.seen):
+            assert old == new or new in NEXT[old] or (old, new) in FOLLOWS_AT_ONCE
+        self.seen = now
+
+    @invariant()
+    def nothing_is_orphaned_or_stranded(self):
+        ids = {resource["id"] for resource in self.resources()}
+        for resource in self.resources():
+            entries = resource["details"].get("computeNodeGroupConfigurations", [])
+            assert {entry["computeNodeGroupId"] for entry in entries} <= ids
+            assert resource["status"].endswith("ING") == bool(resource["pending"])
+            if resource["status"] == "DELETING":
+                assert not any(other["details"].get("clusterId") == resource["id"] for other in self.resources())
+
+    @invariant()
+    def quotas_hold(self):
+        resources = self.resources()
+        clusters = [resource for resource in resources if resource["type"] == "Cluster"]
+        assert len(clusters) <= 2
+        assert sum(cluster["status"] == "CREATING" for cluster in clusters) <= 1
+        for cluster in clusters:
+            children = [r for r in resources if r["details"].get("clusterId") == cluster["id"]]
+            groups = {
+                r["id"]: (len(r["nodes"]), r["details"]["scalingConfiguration"]) for r in children if "nodes" in r
+            }
+            assert len(groups) <= 2
+            assert len(children) - len(groups) <= 2
+            assert sum(limits["maxInstanceCount"] for _, limits in groups.values()) <= 32
+            assert all(nodes <= limits["maxInstanceCount"] for nodes, limits in groups.values())
+
+
+def test_the_invariants_hold(pcs_emulator):
+    run_state_machine_as_test(lambda: Pcs(pcs_emulator), settings=settings(max_examples=60, stateful_step_count=40))
