@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pcs_emulator.emulator import Emulator
     from pcs_emulator.mock import mock_pcs
-    from pcs_emulator.results import Call, Prerequisites
+    from pcs_emulator.results import Call, DeployError, Prerequisites, Stack
     from pcs_emulator.settings import ControlError
 
-__all__ = ["Call", "ControlError", "Emulator", "Prerequisites", "mock_pcs"]
+__all__ = ["Call", "ControlError", "DeployError", "Emulator", "Prerequisites", "Stack", "mock_pcs"]
 
 # pytest imports this package in every run, so nothing loads until it is asked for.
 _HOMES = {
     "Call": "results",
     "ControlError": "settings",
+    "DeployError": "results",
     "Emulator": "emulator",
     "Prerequisites": "results",
+    "Stack": "results",
     "mock_pcs": "mock",
 }
 

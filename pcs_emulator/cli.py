@@ -1,17 +1,22 @@
 """The command line."""
 
 import argparse
+import io
 import logging
 import os
 import signal
 import sys
-import threading
+import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NoReturn
 
+from pcs_emulator import seeding
+from pcs_emulator.controls import Place, deploy
 from pcs_emulator.core import Core
 from pcs_emulator.log import logger, one_line
-from pcs_emulator.settings import AWS_QUOTAS, TIMINGS, ControlError, Settings
+from pcs_emulator.service.account import DEFAULT_REGION, Scope
+from pcs_emulator.settings import AWS_QUOTAS, TIMINGS, ControlError, Settings, read
 from pcs_emulator.web.server import Server
 
 _SWITCH_VALUES = {
@@ -76,51 +81,118 @@ def _add_settings(parser: _Parser) -> None:
     add("--quota", type=_quota, action="append", default=[], metavar="NAME=N", help=f"one of {', '.join(AWS_QUOTAS)}")
     add("--seed", type=int, metavar="N", help="make ids repeatable")
     add("--run-custom-resources", action="store_true", help="run the inline Python of templates")
+    add("--bucket", type=_pair, action="append", default=[], metavar="NAME[/PREFIX]=DIR", help="load a folder into S3")
+    add("--region", default=DEFAULT_REGION, help="of the stacks and buckets that flags make; default: %(default)s")
 
 
-def _settings(options: argparse.Namespace, timing: str) -> dict[str, Any]:
-    named = {name: getattr(options, name) for name in ("strict", "enforce_eol", "seed", "run_custom_resources")}
-    return named | {"timing": timing, "quotas": dict(options.quota)}
+def _settings(options: argparse.Namespace) -> dict[str, Any]:
+    named = {name: value for name, value in vars(options).items() if name in Settings.model_fields}
+    return named | {"quotas": dict(options.quota)}
 
 
 def _serve_parser() -> _Parser:
     parser = _Parser(
         prog="pcs-emulator",
-        description="Serve a local emulator of AWS Parallel Computing Service.",
+        description="Serve a local emulator of AWS Parallel Computing Service. See also: pcs-emulator check --help",
         epilog="Each flag has an environment variable, such as PCS_EMULATOR_TIMING.",
     )
-    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
-    parser.add_argument("--port", type=_port, default=4727, help="0 picks a free one; default: %(default)s")
-    parser.add_argument("--timing", choices=TIMINGS, default="fast", help="default: %(default)s")
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="default: %(default)s")
+    add("--port", type=_port, default=4727, help="0 picks a free one; default: %(default)s")
+    add("--timing", choices=TIMINGS, default="fast", help="default: %(default)s")
+    add("--stack", action="append", default=[], metavar="FILE", help="deploy a template before reporting ready")
     _add_settings(parser)
+    parser.set_defaults(run=_serve)
+    return parser
+
+
+def _check_parser() -> _Parser:
+    parser = _Parser(
+        prog="pcs-emulator check", description="Deploy a template on a throw-away emulator, and delete it."
+    )
+    add = parser.add_argument
+    add("template", metavar="TEMPLATE")
+    add("--parameter", type=_pair, action="append", default=[], metavar="KEY=VALUE")
+    add("--update-to", metavar="TEMPLATE", help="then update to this one, and say what that replaces")
+    _add_settings(parser)
+    parser.set_defaults(run=_check, timing="instant")
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    parser = _serve_parser()
-    options = parser.parse_with_environment(arguments)
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    is_check = arguments[:1] == ["check"]
+    parser = _check_parser() if is_check else _serve_parser()
+    options = parser.parse_with_environment(arguments[is_check:])
     try:
-        return _serve(options)
+        core = Core(Settings().changed(_settings(options)))
+        return int(options.run(core, read(Place, {"region": options.region}).scope, options))
     except ControlError as error:
         parser.error(str(error))
+    except KeyboardInterrupt:
+        return 130
 
 
-def _serve(options: argparse.Namespace) -> int:
-    core = Core(Settings().changed(_settings(options, options.timing)))
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    logger.setLevel(logging.INFO)
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+def _listen(core: Core, host: str, port: int) -> Server:
     try:
-        server = Server(core, options.host, options.port)
+        server = Server(core, host, port)
     except (OSError, TypeError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
-        sys.exit(one_line(f"pcs-emulator: error: cannot listen on {options.host} port {options.port}: {cause}"))
-    print(f"PCS emulator listening on {server.url}", flush=True)
-    while not stopping.wait(1):  # Without a timeout Windows would never deliver Ctrl-C.
-        pass
-    core.clear()
-    server.stop()
-    return 0
+        sys.exit(one_line(f"pcs-emulator: error: cannot listen on {host} port {port}: {cause}"))
+    core.endpoint_url = lambda: server.local_url
+    return server
+
+
+def _seed(core: Core, scope: Scope, buckets: list[tuple[str, str]], stacks: list[str]) -> None:
+    for place, folder in buckets:
+        seeding.load_bucket(core, scope, place, folder)
+    names: list[str] = []
+    for path in stacks:
+        name = seeding.stack_name_for(path)
+        names.append(f"{name}-{len(names) + 1}" if name in names else name)
+        members = {"template": seeding.read_template(path), "name": names[-1], **scope._asdict()}
+        try:
+            failure = deploy(core, members)["first_failure"]
+        except ControlError as error:
+            failure = error
+        if failure:
+            raise ControlError(f"--stack {path}: {failure}")
+
+
+def _serve(core: Core, scope: Scope, options: argparse.Namespace) -> int:
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logger.setLevel(logging.INFO)
+    server = _listen(core, options.host, options.port)
+    if options.run_custom_resources and not server.is_on_loopback:
+        logger.warning(
+            "Warning: with --run-custom-resources, anyone who can reach %s can run code on this machine.", server.url
+        )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
+    try:
+        core.after_reset = partial(_seed, core, scope, options.bucket, options.stack)
+        core.after_reset()
+        print(f"PCS emulator listening on {server.url}", flush=True)
+        while True:
+            time.sleep(1)  # A signal that another thread has caught is only handled when this one wakes.
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        core.end()
+        server.stop()
+
+
+def _check(core: Core, scope: Scope, options: argparse.Namespace) -> int:
+    from pcs_emulator.check import Check
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    server = _listen(core, "127.0.0.1", 0)
+    try:
+        _seed(core, scope, options.bucket, [])
+        return Check(core, scope, dict(options.parameter)).run(
+            list(filter(None, [options.template, options.update_to]))
+        )
+    finally:
+        core.end()
+        server.stop()

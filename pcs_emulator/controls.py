@@ -17,6 +17,7 @@ from pcs_emulator.service.records import AnyResource, Cluster, Group
 from pcs_emulator.service.state import State
 from pcs_emulator.service.timeline import iso8601
 from pcs_emulator.settings import ControlError, Input, read, unknown_choice
+from pcs_emulator.wire import Refusal
 
 MAX_DELAY_SECONDS = 120
 MAX_WAITING_FAULTS = 1000
@@ -53,6 +54,13 @@ class Place(Input):
     @property
     def scope(self) -> Scope:
         return Scope(self.account, self.region)
+
+
+class _Deploy(Place):
+    template: str
+    name: str = "stack"
+    parameters: dict[str, str] = {}
+    tags: dict[str, str] | None = None
 
 
 class _Fault(Input):
@@ -180,6 +188,20 @@ def prerequisites(core: Core, members: Members) -> Any:
         return dataclasses.asdict(make(scope))
 
 
+def deploy(core: Core, members: Members) -> Any:
+    given = read(_Deploy, members)
+    with core as world:
+        formation = world.formation(given.scope)
+        try:
+            stack = formation.start_deployment(given.name, given.template, given.parameters, given.tags)
+        except Refusal as refusal:
+            raise ControlError(refusal.message) from None
+        core.settle()
+        if world.ended.is_set():
+            raise ControlError(f"The emulator was reset while it was deploying {given.name}.")
+        return formation.describe(stack)
+
+
 def calls(core: Core, members: Members) -> Any:
     with core as world:
         return {"calls": world.state.calls.as_json()}
@@ -188,7 +210,8 @@ def calls(core: Core, members: Members) -> Any:
 def state(core: Core, members: Members) -> Any:
     with core as world:
         resources = [_describe(world, resource) for resource in world.state.resources()]
-        return {"resources": resources, **world.state.faults.as_json()}
+        stacks = [stack for formation in world.formations.values() for stack in formation.describe_all()]
+        return {"resources": resources, "stacks": stacks, **world.state.faults.as_json()}
 
 
 def _describe(world: World, resource: AnyResource) -> dict[str, Any]:
@@ -266,6 +289,7 @@ CONTROLS = {
     "clear_failures": Control("DELETE", "/_pcs/failures", clear_failures),
     "scale": Control("POST", "/_pcs/scale", scale),
     "prerequisites": Control("POST", "/_pcs/prerequisites", prerequisites),
+    "deploy": Control("POST", "/_pcs/deploy", deploy),
     "calls": Control("GET", "/_pcs/calls", calls),
     "state": Control("GET", "/_pcs/state", state),
 }

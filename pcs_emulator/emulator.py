@@ -3,14 +3,18 @@
 import datetime
 import functools
 import json
+import os
+import re
 import threading
 import urllib.error
 import urllib.request
+from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack
 
+from pcs_emulator import seeding
 from pcs_emulator.controls import CONTROLS
 from pcs_emulator.core import Core
-from pcs_emulator.results import Call, Prerequisites
+from pcs_emulator.results import Call, DeployError, Prerequisites, Stack, StackEvent, StackResource
 from pcs_emulator.service.account import DEFAULT_ACCOUNT, DEFAULT_REGION
 from pcs_emulator.settings import ControlError, SettingArguments, Settings
 from pcs_emulator.web.server import Server
@@ -26,6 +30,7 @@ class Emulator:
 
     def __init__(self, **settings: Unpack[SettingArguments]) -> None:
         self._core = Core(Settings().changed(settings))
+        self._core.endpoint_url = lambda: self.endpoint_url
         self._server: Server | None = None
 
     @staticmethod
@@ -138,13 +143,58 @@ class Emulator:
         """Make a network, a launch template and an instance profile that pass under `strict`."""
         return Prerequisites(**self._control("prerequisites", region=region, account=account))
 
+    def deploy(
+        self,
+        template: str | os.PathLike[str] | Mapping[str, Any],
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        name: str = "stack",
+        tags: Mapping[str, str] | None = None,
+        region: str = DEFAULT_REGION,
+        account: str = DEFAULT_ACCOUNT,
+    ) -> Stack:
+        """Create or update the stack `name` from a path, text or dict, and settle. Raises DeployError if it fails."""
+        from pcs_emulator.cloudformation.language.parameters import as_text
+
+        if isinstance(template, Mapping):
+            template = json.dumps(dict(template), default=str)
+        elif not isinstance(template, str) or not re.search(r"\n|: |^\W*\{", template):
+            template = seeding.read_template(template)
+        found = self._control(
+            "deploy",
+            template=template,
+            name=name,
+            parameters={key: as_text(value) for key, value in (parameters or {}).items()},
+            tags=None if tags is None else dict(tags),
+            region=region,
+            account=account,
+        )
+        stack = Stack(
+            **{member: found[member] for member in ("id", "name", "status", "outputs")},
+            resources={each["logical_id"]: StackResource(**each) for each in found["resources"]},
+            events=[StackEvent(**_with_time(event)) for event in found["events"]],
+        )
+        if failure := found["first_failure"]:
+            raise DeployError(f"{failure} (The stack {stack.name} is {stack.status}.)", stack)
+        return stack
+
+    def register_custom_resource(self, name: str, handler: Callable[[dict[str, Any]], dict[str, Any] | None]) -> None:
+        """`handler` answers for a resource type or a logical id until the next reset.
+
+        It gets CloudFormation's event, and gives the attributes, or a dict of PhysicalResourceId and Data.
+        An exception fails the resource.
+        """
+        if not callable(handler):
+            raise ControlError(f"A handler must be callable, not {handler!r:.100}.")
+        with self._core as world:
+            world.custom_resource_handlers[name] = handler
+
     def calls(self) -> list[Call]:
         """The latest PCS calls, oldest first."""
-        records = self._control("calls")["calls"]
-        return [Call(**record | {"time": datetime.datetime.fromisoformat(record["time"])}) for record in records]
+        return [Call(**_with_time(record)) for record in self._control("calls")["calls"]]
 
     def state(self) -> dict[str, Any]:
-        """Every resource with its pending transition, and the errors and failures that are still waiting."""
+        """Every resource with its pending transition, the stacks, and the errors and failures that still wait."""
         return dict(self._control("state"))
 
     def _control(self, name: str, /, **members: Any) -> Any:
@@ -168,6 +218,9 @@ class _RemoteEmulator(Emulator):
     def endpoint_url(self) -> str:
         return self._url
 
+    def register_custom_resource(self, name: str, handler: Callable[[dict[str, Any]], dict[str, Any] | None]) -> None:
+        raise ControlError("A function cannot be sent to another process. Start it with --run-custom-resources.")
+
     def _control(self, name: str, /, **members: Any) -> Any:
         method, path, _ = CONTROLS[name]
         body = None if method == "GET" else json.dumps(members).encode()
@@ -179,6 +232,10 @@ class _RemoteEmulator(Emulator):
                 if error.code == 400:
                     raise ControlError(json.load(error)["message"]) from None
                 raise
+
+
+def _with_time(record: dict[str, Any]) -> dict[str, Any]:
+    return record | {"time": datetime.datetime.fromisoformat(record["time"])}
 
 
 @functools.cache

@@ -34,3 +34,41 @@ class Prerequisites(_Subscriptable):
     ami_id: str
     launch_template_id: str
     instance_profile_arn: str
+
+
+@dataclass(frozen=True)
+class StackResource(_Subscriptable):
+    logical_id: str
+    type: str
+    physical_id: str | None
+    status: str
+    is_placeholder: bool
+
+
+@dataclass(frozen=True)
+class StackEvent(_Subscriptable):
+    time: datetime.datetime
+    logical_id: str
+    type: str
+    status: str
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Stack(_Subscriptable):
+    """`resources` are by logical id, and `events` come oldest first."""
+
+    id: str
+    name: str
+    status: str
+    outputs: dict[str, str]
+    resources: dict[str, StackResource]
+    events: list[StackEvent]
+
+
+class DeployError(Exception):
+    """A deployment failed. The message is its first failing event, and `stack` is what the rollback left."""
+
+    def __init__(self, message: str, stack: Stack) -> None:
+        super().__init__(message)
+        self.stack = stack

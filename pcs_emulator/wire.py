@@ -9,6 +9,7 @@ from urllib.parse import parse_qs
 _SIGV4_SCOPE = re.compile(r"([^/\s]{1,128})/\d{8}/([a-z0-9-]{1,40})/([A-Za-z0-9.-]{1,60})/aws4_request")
 _SIGV4_HEADER = re.compile(rf"AWS4-[A-Z0-9-]+ +Credential={_SIGV4_SCOPE.pattern}\b")
 _SIGV2_HEADER = re.compile(r"AWS ([^:\s]{1,128}):\S+$")
+CUSTOM_RESOURCE_TOKEN = "custom-resource"  # The session token of a template's own code.
 _JSON_TYPE = "application/x-amz-json-1.0"
 
 

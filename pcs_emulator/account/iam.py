@@ -6,6 +6,7 @@ from typing import Any
 
 from moto.iam.aws_managed_policies import aws_managed_policies_data
 from moto.iam.models import AWSManagedPolicy
+from moto.iam.policy_validation import BaseIAMPolicyValidator
 
 from pcs_emulator.account import backends
 from pcs_emulator.account.visit import Visit
@@ -45,6 +46,9 @@ def serve(visit: Visit) -> Reply:
         for role in iam.roles.values():
             if role.name == _ROLE:
                 role.managed_policies.clear()
+    if visit.action in ("PutRolePolicy", "UpdateAssumeRolePolicy"):  # Only managed policies need the newer Version.
+        with backends.overriding(BaseIAMPolicyValidator, _validate_version=lambda self: None):
+            return visit.proceed()
     return visit.proceed()
 
 

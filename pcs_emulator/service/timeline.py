@@ -54,13 +54,8 @@ class Timeline:
     def now(self) -> float:
         return (self._origin + self._elapsed) / SECOND
 
-    @property
-    def running(self) -> bool:
-        """Whether the caller is itself a step of the timeline."""
-        return self._running
-
     def after(self, seconds: float, action: Callable[[], None], in_background: bool = False) -> Timer:
-        """`settle` does not wait for a background timer."""
+        """Settling does not wait for a background timer."""
         timer = Timer(self._elapsed + round(seconds * SECOND), next(self._order), action, in_background)
         heapq.heappush(self._timers, timer)
         self._unsettled += not in_background
@@ -87,9 +82,12 @@ class Timeline:
     def advance(self, seconds: float) -> None:
         self._skip(round(seconds * SECOND))
 
-    def settle(self) -> None:
-        while self._unsettled:
-            self._skip(self._timers[0].deadline - self._elapsed)
+    def skip_to_next_deadline(self) -> bool:
+        """Gives False, and stays put, if nothing is left but background timers."""
+        if not self._unsettled:
+            return False
+        self._skip(self._timers[0].deadline - self._elapsed)
+        return True
 
     def note_poll(self) -> None:
         if self._running or self._polls >= POLLS_BEFORE_HINT:

@@ -5,16 +5,26 @@ import logging
 from pcs_emulator.account.gateway import UNLOCKED_SERVICES, Forward
 from pcs_emulator.account.lookups import identify
 from pcs_emulator.api.errors import PcsError, ValidationException
-from pcs_emulator.core import Core
+from pcs_emulator.core import Core, World
 from pcs_emulator.log import log_line
 from pcs_emulator.service import dispatch
 from pcs_emulator.service.account import DEFAULT_REGION
-from pcs_emulator.wire import Credential, Refusal, Reply, Request, credential, json_reply, refusal_reply
+from pcs_emulator.wire import (
+    CUSTOM_RESOURCE_TOKEN,
+    Credential,
+    Refusal,
+    Reply,
+    Request,
+    credential,
+    json_reply,
+    refusal_reply,
+)
 
 MIB = 1024 * 1024
 MAX_UPLOAD = 256 * MIB
-_MAX_BODY = {"pcs": MIB, "s3": MAX_UPLOAD, "lambda": MAX_UPLOAD}
+_MAX_BODY = {"pcs": MIB, "cloudcontrolapi": MIB, "cloudformation": 4 * MIB, "s3": MAX_UPLOAD, "lambda": MAX_UPLOAD}
 _MAX_OTHER_BODY = 8 * MIB
+_INSTANT_PATIENCE_SECONDS = 5
 _PCS_TARGET = "AWSParallelComputingService."
 
 
@@ -37,8 +47,11 @@ def route(core: Core, request: Request, forward: Forward | None = None) -> Reply
 
 
 def _service(request: Request, signed: Credential) -> str:
-    if request.headers.get("x-amz-target", "").startswith(_PCS_TARGET):
+    target = request.headers.get("x-amz-target", "")
+    if target.startswith(_PCS_TARGET):
         return "pcs"
+    if target.startswith("CloudApiService."):
+        return "cloudcontrolapi"
     return signed.service or "s3"  # As in moto, which takes whatever it does not recognise for S3.
 
 
@@ -58,9 +71,20 @@ def _pcs_error(error: PcsError) -> Reply:
     return json_reply(error.body(), error.status)
 
 
+def _should_see_the_end(world: World, request: Request) -> bool:
+    """Under `instant` a waiter's first look should find its stack done, although custom resources take real time."""
+    is_own_call = request.headers.get("x-amz-security-token") == CUSTOM_RESOURCE_TOKEN
+    return world.state.settings.timing == "instant" and b"Action=DescribeStacks" in request.body and not is_own_call
+
+
 def _serve_other(core: Core, request: Request, signed: Credential, service: str, forward: Forward | None) -> Reply:
     with core as world:
         caller = identify(world.state, signed.key, signed.region or DEFAULT_REGION)
+        if service in ("cloudformation", "cloudcontrolapi"):
+            if _should_see_the_end(world, request):
+                core.wait_for_custom_resources(world, _INSTANT_PATIENCE_SECONDS)
+            with core as world:  # There may have been a reset meanwhile.
+                return world.formation(caller.scope).serve(service, request)
         if service not in UNLOCKED_SERVICES:
             return world.gateway.serve(caller, service, request, forward)
     return world.gateway.serve(caller, service, request, forward)

@@ -1,5 +1,6 @@
 """The application on a socket, served by waitress from a thread."""
 
+import ipaddress
 import logging
 import socket
 import threading
@@ -31,6 +32,7 @@ class Server:
     def __init__(self, core: Core, host: str, port: int) -> None:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         self.port: int = listener.getsockname()[1]
+        self.is_on_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
         self.url = f"http://{_bracketed(host)}:{self.port}"
         self.local_url = f"http://{_bracketed({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(host, host))}:{self.port}"
         self._channels: dict[int, Any] = {}

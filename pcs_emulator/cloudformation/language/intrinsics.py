@@ -1,0 +1,259 @@
+"""Intrinsic functions, conditions and dynamic references."""
+
+import base64
+import ipaddress
+import itertools
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from pcs_emulator.cloudformation.errors import ValidationError
+from pcs_emulator.cloudformation.language.decode import text
+
+MAX_TEXT = 1_000_000
+NO_VALUE = object()
+SUB_VARIABLE = re.compile(r"\$\{([^{}]*)\}")
+_DYNAMIC_REFERENCE = re.compile(r"\{\{resolve:(ssm-secure|ssm|secretsmanager):([^{}]+)\}\}")
+
+# How each function is written, for the message when it is not.
+USAGE = {
+    "Ref": "a name",
+    "Fn::And": "a list of 2 to 10 conditions",
+    "Fn::Base64": "a string",
+    "Fn::Cidr": "[block, count from 1 to 256, host bits that fit the block]",
+    "Fn::Contains": "[list, string]",
+    "Fn::EachMemberEquals": "[list, string]",
+    "Fn::EachMemberIn": "[list, list]",
+    "Fn::Equals": "a list of two values",
+    "Fn::FindInMap": "[map, key, key] and perhaps a DefaultValue",
+    "Fn::GetAtt": "[resource, attribute]",
+    "Fn::GetAZs": "a region or an empty string",
+    "Fn::If": "[condition, value, value]",
+    "Fn::ImportValue": "an export's name",
+    "Fn::Join": "[delimiter, list of strings]",
+    "Fn::Length": "a list",
+    "Fn::Not": "a list of one condition",
+    "Fn::Or": "a list of 2 to 10 conditions",
+    "Fn::RefAll": "a parameter type",
+    "Fn::Select": "[index, list]",
+    "Fn::Split": "[delimiter, string]",
+    "Fn::Sub": "a string, or [string, map], whose variables are strings",
+    "Fn::ToJsonString": "a map or a list",
+    "Fn::ValueOf": "[parameter, attribute]",
+    "Fn::ValueOfAll": "[parameter type, attribute]",
+}
+
+
+class Environment(Protocol):
+    """What a template can refer to beyond its own text."""
+
+    def ref(self, logical_id: str) -> Any: ...
+
+    def attribute(self, logical_id: str, name: str) -> Any: ...
+
+    def import_value(self, name: str) -> str: ...
+
+    def zones(self, region: str) -> list[str]: ...
+
+    def dynamic_reference(self, service: str, key: str) -> str: ...
+
+    def describe(self, parameter_type: str, attribute: str | None, ids: list[str] | None = None) -> list[str]: ...
+
+
+def function_of(node: Any) -> tuple[str, Any] | None:
+    if isinstance(node, dict) and len(node) == 1:
+        ((name, argument),) = node.items()
+        if name == "Ref" or name.startswith("Fn::"):
+            return name, argument
+    return None
+
+
+def misuse(name: str) -> ValidationError:
+    if name not in USAGE:
+        return ValidationError(f"Template error: {name} is not a function that can be used here.")
+    return ValidationError(f"Template error: {name} takes {USAGE[name]}.")
+
+
+class Evaluator:
+    def __init__(self, document: dict[str, Any], parameters: dict[str, Any], environment: Environment) -> None:
+        """`parameters` include the pseudo parameters."""
+        self._document = document
+        self._parameters = parameters
+        self._environment = environment
+        self._conditions: dict[str, bool | None] = {}
+
+    def value(self, node: Any) -> Any:
+        if call := function_of(node):
+            result = self._call(*call)
+            if isinstance(result, str):
+                _check_length(len(result))
+            return result
+        if isinstance(node, dict):
+            return {key: value for key, part in node.items() if (value := self.value(part)) is not NO_VALUE}
+        if isinstance(node, list):
+            return [value for part in node if (value := self.value(part)) is not NO_VALUE]
+        return node
+
+    def property(self, node: Any) -> Any:
+        """A value for a resource, where dynamic references count too."""
+        return self._with_dynamic_references(self.value(node))
+
+    def condition(self, name: Any) -> bool:
+        if not isinstance(name, str) or name not in self._document["Conditions"]:
+            raise ValidationError(f"Template format error: Unresolved condition {name!s:.200}.")
+        if name not in self._conditions:
+            self._conditions[name] = None
+            self._conditions[name] = self.truth(self._document["Conditions"][name])
+        if (result := self._conditions[name]) is None:
+            raise ValidationError(f"Template format error: Circular dependency in the condition {name}.")
+        return result
+
+    def truth(self, node: Any) -> bool:
+        match node:
+            case {"Condition": name}:
+                return self.condition(name)
+        if (result := text(self.value(node))) not in ("true", "false"):
+            raise ValidationError(f"Template format error: A condition must be true or false, not {result:.200}.")
+        return result == "true"
+
+    def _call(self, name: str, argument: Any) -> Any:
+        """The functions that do not simply evaluate all their arguments first."""
+        match name, argument:
+            case "Fn::If", [condition, when_true, when_false]:
+                return self.value(when_true if self.condition(condition) else when_false)
+            case "Fn::And" | "Fn::Or", [_, _, *more] if len(more) <= 8:
+                return (all if name == "Fn::And" else any)([self.truth(part) for part in argument])
+            case "Fn::Not", [condition]:
+                return not self.truth(condition)
+            case "Fn::Sub", str():
+                return self._substitute(argument, {})
+            case "Fn::Sub", [pattern, dict() as variables]:
+                return self._substitute(self.value(pattern), {key: self.value(part) for key, part in variables.items()})
+            case "Fn::Equals", [left, right]:
+                return text(self.value(left)) == text(self.value(right))
+            case "Fn::Select", [index, list() as items]:  # The others may name things that do not exist.
+                return self.value(_select(self.value(index), items))
+            case "Fn::FindInMap", [_, _, _] | [_, _, _, {"DefaultValue": _}]:
+                return self._find_in_map([text(self.value(key)) for key in argument[:3]], argument[3:])
+        return self._apply(name, self.value(argument))
+
+    def _apply(self, name: str, argument: Any) -> Any:
+        match name, argument:
+            case "Ref", str():
+                return self._parameters[argument] if argument in self._parameters else self._environment.ref(argument)
+            case "Fn::GetAtt", str() if "." in argument:
+                return self._environment.attribute(*argument.split(".", 1))
+            case "Fn::GetAtt", [str() as logical_id, *path] if path:
+                return self._environment.attribute(logical_id, ".".join(map(text, path)))
+            case "Fn::Base64", str() | int():
+                return base64.b64encode(self._with_dynamic_references(text(argument)).encode()).decode()
+            case "Fn::Cidr", [str() as block, count, bits]:
+                return _cidr(block, text(count), text(bits))
+            case "Fn::GetAZs", str() | None:
+                return self._environment.zones(argument or self._parameters["AWS::Region"])
+            case "Fn::ImportValue", str():
+                return self._environment.import_value(argument)
+            case "Fn::Join", [str() as delimiter, list() as items] if all(map(_is_scalar, items)):
+                return _joined(delimiter, map(text, items))
+            case "Fn::Select", [index, list() as items]:
+                return _select(index, items)
+            case "Fn::Split", [str() as delimiter, str() | int() as whole] if delimiter:
+                return text(whole).split(delimiter)
+            case "Fn::Length", list():
+                return len(argument)
+            case "Fn::ToJsonString", dict() | list():
+                return json.dumps(argument, separators=(",", ":"))
+        return self._apply_rule_function(name, argument)
+
+    def _apply_rule_function(self, name: str, argument: Any) -> Any:
+        match name, argument:
+            case "Fn::Contains", [list() as items, item]:
+                return text(item) in map(text, items)
+            case "Fn::EachMemberEquals", [items, item]:
+                return all(text(member) == text(item) for member in _listed(items))
+            case "Fn::EachMemberIn", [items, list() as allowed]:
+                return {*map(text, _listed(items))} <= {*map(text, allowed)}
+            case "Fn::RefAll", str():
+                return self._environment.describe(argument, None)
+            case "Fn::ValueOfAll", [str() as parameter_type, str() as attribute]:
+                return self._environment.describe(parameter_type, attribute)
+            case "Fn::ValueOf", [str() as parameter, str() as attribute] if parameter in self._document["Parameters"]:
+                given, declared = self._parameters[parameter], self._document["Parameters"][parameter]["Type"]
+                values = self._environment.describe(
+                    declared.removeprefix("List<").rstrip(">"), attribute, _listed(given)
+                )
+                return values if isinstance(given, list) else "".join(values)
+        raise misuse(name)
+
+    def _find_in_map(self, keys: list[str], default: list[Any]) -> Any:
+        found = self._document["Mappings"]
+        for key in keys:
+            if not (isinstance(found, dict) and key in found):
+                if default:
+                    return self.value(default[0]["DefaultValue"])
+                raise ValidationError(f"Template error: Unable to get mapping for {'::'.join(keys)}")
+            found = found[key]
+        return found
+
+    def _substitute(self, pattern: Any, variables: dict[str, Any]) -> str:
+        def variable(name: str) -> str:
+            if name.startswith("!"):
+                return "${" + name[1:] + "}"
+            name = name.strip()
+            value = variables[name] if name in variables else self._apply("Fn::GetAtt" if "." in name else "Ref", name)
+            if value is not NO_VALUE and not _is_scalar(value):
+                raise misuse("Fn::Sub")
+            return "" if value is NO_VALUE else text(value)
+
+        if not isinstance(pattern, str):
+            raise misuse("Fn::Sub")
+        return _joined("", (variable(part) if n % 2 else part for n, part in enumerate(SUB_VARIABLE.split(pattern))))
+
+    def _with_dynamic_references(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._with_dynamic_references(part) for key, part in value.items()}
+        if isinstance(value, list):
+            return [self._with_dynamic_references(part) for part in value]
+        if isinstance(value, str):
+            return _DYNAMIC_REFERENCE.sub(lambda match: self._environment.dynamic_reference(*match.groups()), value)
+        return value
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | int | float)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_TEXT:
+        raise ValidationError(f"Template error: a function gives more than {MAX_TEXT} characters.")
+
+
+def _joined(delimiter: str, parts: Iterable[str]) -> str:
+    kept, length = [], 0
+    for part in parts:
+        _check_length(length := length + len(part) + len(delimiter))
+        kept.append(part)
+    return delimiter.join(kept)
+
+
+def _select(index: Any, items: list[Any]) -> Any:
+    if not re.fullmatch(r"[0-9]{1,9}", text(index)) or int(index) >= len(items):
+        raise ValidationError(f"Template error: Fn::Select cannot select nonexistent value at index {index!s:.50}")
+    return items[int(index)]
+
+
+def _cidr(block: str, count: str, host_bits: str) -> list[str]:
+    try:
+        network, wanted = ipaddress.ip_network(block, strict=False), int(count)
+        subnets = network.subnets(new_prefix=network.max_prefixlen - int(host_bits))
+        blocks = [str(subnet) for subnet in itertools.islice(subnets, min(wanted, 256))]
+    except ValueError:
+        raise misuse("Fn::Cidr") from None
+    if not 0 < wanted == len(blocks):
+        raise misuse("Fn::Cidr")
+    return blocks

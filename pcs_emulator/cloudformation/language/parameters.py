@@ -1,0 +1,126 @@
+"""Parameter values: their defaults, types and constraints."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pcs_emulator.cloudformation.errors import ValidationError, format_error
+from pcs_emulator.cloudformation.language.decode import text
+
+MAX_VALUE_LENGTH = 4096
+AWS_TYPES = (
+    "AWS::EC2::AvailabilityZone::Name",
+    "AWS::EC2::Image::Id",
+    "AWS::EC2::Instance::Id",
+    "AWS::EC2::KeyPair::KeyName",
+    "AWS::EC2::SecurityGroup::GroupName",
+    "AWS::EC2::SecurityGroup::Id",
+    "AWS::EC2::Subnet::Id",
+    "AWS::EC2::Volume::Id",
+    "AWS::EC2::VPC::Id",
+    "AWS::Route53::HostedZone::Id",
+    "AWS::SSM::Parameter::Name",
+)
+_SSM_VALUE = "AWS::SSM::Parameter::Value<"
+
+Declarations = dict[str, dict[str, Any]]
+
+
+def is_from_ssm(declaration: dict[str, Any]) -> bool:
+    return str(declaration["Type"]).startswith(_SSM_VALUE)
+
+
+def is_hidden(declaration: dict[str, Any]) -> bool:
+    return text(declaration.get("NoEcho")).lower() == "true"
+
+
+def item_type(name: str, declaration: dict[str, Any]) -> tuple[str, bool]:
+    """The type of a single value, and whether the parameter is a list of those."""
+    declared = declaration["Type"]
+    declared = declared[len(_SSM_VALUE) : -1] if is_from_ssm(declaration) else declared
+    is_list = declared == "CommaDelimitedList" or (declared.startswith("List<") and declared.endswith(">"))
+    item = "String" if declared == "CommaDelimitedList" else declared[5:-1] if is_list else declared
+    if item not in ("String", "Number", *AWS_TYPES):
+        raise format_error(f"Unrecognized parameter type: {declaration['Type']:.200} [/Parameters/{name}]")
+    return item, is_list
+
+
+def as_text(value: Any) -> str:
+    return ",".join(map(text, value)) if isinstance(value, list) else text(value)
+
+
+def with_defaults(declarations: Declarations, given: dict[str, str]) -> dict[str, str]:
+    if unknown := sorted(given.keys() - declarations.keys()):
+        raise ValidationError(f"Parameters: [{', '.join(unknown)}] do not exist in the template")
+    defaults = {name: as_text(d["Default"]) for name, d in declarations.items() if d.get("Default") is not None}
+    if missing := [name for name in declarations if name not in given and name not in defaults]:
+        raise ValidationError(f"Parameters: [{', '.join(missing)}] must have values")
+    return {name: (defaults | given)[name] for name in declarations}
+
+
+def bind(
+    declarations: Declarations,
+    given: dict[str, str],
+    read_ssm: Callable[[str], str],
+    exists: Callable[[str, str], bool],
+) -> dict[str, str | list[str]]:
+    """What `Ref` gives for each parameter."""
+    values: dict[str, str | list[str]] = {}
+    for name, declaration in declarations.items():
+        kind, is_list = item_type(name, declaration)
+        if len(given[name]) > MAX_VALUE_LENGTH:
+            raise ValidationError(f"Parameter '{name}' must have at most {MAX_VALUE_LENGTH} characters.")
+        whole = read_ssm(given[name]) if is_from_ssm(declaration) else given[name]
+        items = [item.strip() for item in whole.split(",")] if is_list else [whole]
+        for item in [given[name]] if is_from_ssm(declaration) else items:
+            if broken := _broken_constraint(name, declaration, kind, item):
+                if description := declaration.get("ConstraintDescription"):
+                    raise ValidationError(f"Parameter {name} failed to satisfy constraint: {description}")
+                raise ValidationError(f"Parameter '{name}' must {broken}")
+        for item in items if kind in AWS_TYPES else ():
+            if not exists(kind, item):
+                shown = "****" if is_hidden(declaration) else item
+                raise ValidationError(
+                    f"Parameter validation failed: parameter value {shown} for parameter name {name} does not exist"
+                )
+        values[name] = items if is_list else whole
+    return values
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(text(value))
+    except ValueError:
+        return math.nan
+
+
+def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value: str) -> str | None:
+    if kind == "Number" and not math.isfinite(_number(value)):
+        return "be a number."
+    if (allowed := declaration.get("AllowedValues")) is not None:
+        if not isinstance(allowed, list):
+            raise format_error(f"[/Parameters/{name}] AllowedValues must be a list.")
+        if not any(
+            _number(choice) == _number(value) if kind == "Number" else text(choice) == value for choice in allowed
+        ):
+            return f"be one of AllowedValues: {', '.join(map(text, allowed))}"
+    if (pattern := declaration.get("AllowedPattern")) is not None and not _matches(text(pattern), value):
+        return f"match pattern {pattern}"
+    bounds = (
+        ("MinLength", len(value), -1, "contain at least {} characters"),
+        ("MaxLength", len(value), 1, "contain at most {} characters"),
+        ("MinValue", _number(value), -1, "be a number not less than {}"),
+        ("MaxValue", _number(value), 1, "be a number not greater than {}"),
+    )
+    for bound, measured, direction, wording in bounds:
+        if bound in declaration and (measured - _number(declaration[bound])) * direction > 0:
+            return wording.format(declaration[bound])
+    return None
+
+
+def _matches(pattern: str, value: str) -> bool:
+    try:
+        return bool(re.fullmatch(pattern, value))
+    except (re.error, OverflowError, RecursionError):
+        return True  # CloudFormation's patterns are Java's. One that Python cannot read must not block a test.

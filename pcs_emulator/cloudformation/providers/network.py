@@ -1,0 +1,185 @@
+"""The VPC family."""
+
+from typing import Any
+
+import jmespath
+
+from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.providers.base import Job
+from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, Setter, Tagging
+from pcs_emulator.cloudformation.services import Services
+
+
+class Vpc(Ec2Provider):
+    type = "AWS::EC2::VPC"
+    create_call, delete_call, id_member, id_path = "CreateVpc", "DeleteVpc", "VpcId", "Vpc.VpcId"
+    attributes = {"VpcId": "Vpc.VpcId"}
+    setters = {
+        "EnableDnsHostnames": Setter("ModifyVpcAttribute", "EnableDnsHostnames.Value", default=False),
+        "EnableDnsSupport": Setter("ModifyVpcAttribute", "EnableDnsSupport.Value", default=True),
+    }
+
+    def created(self, job: Job, reply: dict[str, Any]) -> None:
+        inside = [{"Name": "vpc-id", "Values": [job.id]}]
+        job.attributes.update(
+            DefaultSecurityGroup=self.call(job, "DescribeSecurityGroups", Filters=inside)["SecurityGroups"][0][
+                "GroupId"
+            ],
+            DefaultNetworkAcl=self.call(job, "DescribeNetworkAcls", Filters=inside)["NetworkAcls"][0]["NetworkAclId"],
+        )
+
+    def current_attribute(self, services: Services, physical_id: str, name: str) -> Any:
+        """VPCCidrBlock resources add to these after the VPC is made."""
+        paths = {
+            "CidrBlockAssociations": "Vpcs[0].CidrBlockAssociationSet[].AssociationId",
+            "Ipv6CidrBlocks": "Vpcs[0].Ipv6CidrBlockAssociationSet[].Ipv6CidrBlock",
+        }
+        if name not in paths:
+            return None
+        return jmespath.search(paths[name], services.call("ec2", "DescribeVpcs", {"VpcIds": [physical_id]})) or []
+
+
+class VpcCidrBlock(Ec2Provider):
+    type = "AWS::EC2::VPCCidrBlock"
+    create_call, delete_call, id_member = "AssociateVpcCidrBlock", "DisassociateVpcCidrBlock", "AssociationId"
+    id_path = "CidrBlockAssociation.AssociationId || Ipv6CidrBlockAssociation.AssociationId"
+    attributes = {"Id": id_path}
+    tagging = None
+
+
+class Subnet(Ec2Provider):
+    type = "AWS::EC2::Subnet"
+    create_call, delete_call, id_member, id_path = "CreateSubnet", "DeleteSubnet", "SubnetId", "Subnet.SubnetId"
+    attributes = {
+        **{name: f"Subnet.{name}" for name in ("SubnetId", "AvailabilityZone", "AvailabilityZoneId", "VpcId")},
+        "Ipv6CidrBlocks": "Subnet.Ipv6CidrBlockAssociationSet[].Ipv6CidrBlock",
+    }
+    setters = {
+        name: Setter("ModifySubnetAttribute", f"{name}.Value", default=False)
+        for name in ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation")
+    }
+
+
+class SubnetCidrBlock(Ec2Provider):
+    type = "AWS::EC2::SubnetCidrBlock"
+    create_call, delete_call, id_member = "AssociateSubnetCidrBlock", "DisassociateSubnetCidrBlock", "AssociationId"
+    id_path = "Ipv6CidrBlockAssociation.AssociationId"
+    attributes = {"Id": id_path}
+    tagging = None
+
+
+class InternetGateway(Ec2Provider):
+    type = "AWS::EC2::InternetGateway"
+    create_call, delete_call, id_member = "CreateInternetGateway", "DeleteInternetGateway", "InternetGatewayId"
+    id_path = "InternetGateway.InternetGatewayId"
+    attributes = {id_member: id_path}
+
+
+class EgressOnlyInternetGateway(Ec2Provider):
+    type = "AWS::EC2::EgressOnlyInternetGateway"
+    create_call, delete_call = "CreateEgressOnlyInternetGateway", "DeleteEgressOnlyInternetGateway"
+    id_member, id_path = "EgressOnlyInternetGatewayId", "EgressOnlyInternetGateway.EgressOnlyInternetGatewayId"
+    attributes = {"Id": id_path}
+
+
+class _Link(Ec2Provider):
+    """Something that has no id of its own in EC2: its properties name it."""
+
+    tagging = None
+    updates_by_recreating = True
+
+    def identity(self, job: Job) -> dict[str, Any]:
+        return job.properties
+
+
+class GatewayAttachment(_Link):
+    type = "AWS::EC2::VPCGatewayAttachment"
+    create_call, delete_call = "AttachInternetGateway", "DetachInternetGateway"
+
+    def created(self, job: Job, reply: dict[str, Any]) -> None:
+        job.id, job.attributes["AttachmentType"] = f"IGW|{job.properties['VpcId']}", "IGW"
+
+
+class Route(_Link):
+    type = "AWS::EC2::Route"
+    create_call, delete_call = "CreateRoute", "DeleteRoute"
+
+    def created(self, job: Job, reply: dict[str, Any]) -> None:
+        destination = next((value for name, value in job.properties.items() if name.startswith("Destination")), "")
+        job.id, job.attributes["CidrBlock"] = f"{job.properties['RouteTableId']}|{destination}", destination
+
+
+class RouteTable(Ec2Provider):
+    type = "AWS::EC2::RouteTable"
+    create_call, delete_call, id_member = "CreateRouteTable", "DeleteRouteTable", "RouteTableId"
+    id_path = "RouteTable.RouteTableId"
+    attributes = {id_member: id_path}
+
+
+class RouteTableAssociation(Ec2Provider):
+    type = "AWS::EC2::SubnetRouteTableAssociation"
+    create_call, delete_call, id_member = "AssociateRouteTable", "DisassociateRouteTable", "AssociationId"
+    id_path = id_member
+    attributes = {"Id": id_path}
+    tagging = None
+
+
+class ElasticIp(Ec2Provider):
+    type = "AWS::EC2::EIP"
+    create_call, delete_call, id_path = "AllocateAddress", "ReleaseAddress", "PublicIp"
+    attributes = {"PublicIp": "PublicIp", "AllocationId": "AllocationId"}
+    tagging = Tagging("CreateTags", "DeleteTags", "Resources", "AllocationId")
+
+    def members(self, job: Job) -> dict[str, Any]:
+        return super().members(job) | {"Domain": "vpc"}
+
+    def identity(self, job: Job) -> dict[str, Any]:
+        return {"AllocationId": job.attributes["AllocationId"]}
+
+
+class NatGateway(Ec2Provider):
+    type = "AWS::EC2::NatGateway"
+    create_call, delete_call, id_member = "CreateNatGateway", "DeleteNatGateway", "NatGatewayId"
+    id_path = "NatGateway.NatGatewayId"
+    attributes = {id_member: id_path, "EniId": "NatGateway.NatGatewayAddresses[0].NetworkInterfaceId"}
+
+
+class VpcEndpoint(Ec2Provider):
+    type = "AWS::EC2::VPCEndpoint"
+    create_call, update_call, delete_call = "CreateVpcEndpoint", "ModifyVpcEndpoint", "DeleteVpcEndpoints"
+    id_path = "VpcEndpoint.VpcEndpointId"
+    attributes = {
+        "Id": id_path,
+        "NetworkInterfaceIds": "VpcEndpoint.NetworkInterfaceIds",
+        "DnsEntries": "VpcEndpoint.DnsEntries[].join(':', [HostedZoneId, DnsName])",
+    }
+    configured = ("RouteTableIds", "SecurityGroupIds", "SubnetIds")
+
+    def members(self, job: Job) -> dict[str, Any]:
+        return {"VpcEndpointType": "Gateway"} | job.properties
+
+    def configure(self, job: Job) -> None:
+        for name in job.changed.intersection(self.configured) if job.old else ():
+            self.call_on(
+                job, "ModifyVpcEndpoint", **{f"Add{name}": job.added(name), f"Remove{name}": job.removed(name)}
+            )
+
+    def identity(self, job: Job) -> dict[str, Any]:
+        return {"VpcEndpointId": job.id, "VpcEndpointIds": [job.id]}
+
+
+class FlowLog(Ec2Provider):
+    type = "AWS::EC2::FlowLog"
+    create_call, delete_call, id_path = "CreateFlowLogs", "DeleteFlowLogs", "FlowLogIds[0]"
+    attributes = {"Id": id_path}
+    renames = {"ResourceId": "ResourceIds"}
+
+    def members(self, job: Job) -> dict[str, Any]:
+        return super().members(job) | {"ResourceIds": [job.properties["ResourceId"]]}
+
+    def created(self, job: Job, reply: dict[str, Any]) -> None:
+        for item in reply.get("Unsuccessful", []):
+            raise ResourceError(item["Error"]["Message"], cause=item["Error"]["Code"])
+
+    def identity(self, job: Job) -> dict[str, Any]:
+        return {"FlowLogIds": [job.id]}

@@ -1,0 +1,189 @@
+"""The three PCS types, for stacks and for Cloud Control."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.language import schemas
+from pcs_emulator.cloudformation.language.schemas import Properties
+from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.services import Services
+from pcs_emulator.service.nodes import DEFAULT_IDLE_SECONDS
+from pcs_emulator.service.quotas import ONE_CREATING_MESSAGE
+
+_SLURM = "SlurmConfiguration"
+_USERS_KEYS = ("tags", "grescustomsettings")
+
+
+def _with_keys(value: Any, rename: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {rename(k): v if k.lower() in _USERS_KEYS else _with_keys(v, rename) for k, v in value.items()}
+    return [_with_keys(item, rename) for item in value] if isinstance(value, list) else value
+
+
+def _to_api(properties: Properties) -> dict[str, Any]:
+    return dict(_with_keys(properties, lambda key: "id" if key == "TemplateId" else key[0].lower() + key[1:]))
+
+
+def _from_api(members: dict[str, Any]) -> Properties:
+    properties = dict(_with_keys(members, lambda key: key[0].upper() + key[1:]))
+    if template := properties.get("CustomLaunchTemplate"):
+        template["TemplateId"] = template.pop("Id")
+    return properties
+
+
+class PcsProvider(Provider):
+    noun: str
+    name_limit = 25
+    takes_tags = True
+    name_property = "Name"
+    unique_within: tuple[str, ...] = ("ClusterId",)
+    volatile_attributes = "Endpoints|ErrorInfo"
+    # To the API an omitted member means "keep", so a property that is removed has to be sent as one of these.
+    clearing_values: dict[str, Any]
+
+    @property
+    def _member(self) -> str:
+        return self.noun[0].lower() + self.noun[1:]
+
+    def _identity(self, arn: str) -> dict[str, str]:
+        path = arn.split("/")
+        return {"clusterIdentifier": path[1], f"{self._member}Identifier": path[-1]}
+
+    def read(self, services: Services, arn: str) -> Properties:
+        """The resource as its registry schema describes it."""
+        tags = services.pcs_once("ListTagsForResource", resourceArn=arn)["tags"]
+        model = self._model(services.pcs_once(f"Get{self.noun}", **self._identity(arn)))
+        tags = {key: value for key, value in tags.items() if not key.startswith("aws:")}
+        return model | {"Tags": tags} if tags else model
+
+    def list_page(self, services: Services, **members: Any) -> tuple[list[Properties], str | None]:
+        reply = services.pcs_once(f"List{self.noun}s", **members)
+        return [self._model({self._member: summary}) for summary in reply[f"{self._member}s"]], reply.get("nextToken")
+
+    def _model(self, reply: dict[str, Any]) -> Properties:
+        known = schemas.of(self.type).document["properties"]
+        return {name: value for name, value in _from_api(reply[self._member]).items() if name in known}
+
+    async def create(self, job: Job) -> None:
+        members = _to_api(job.properties) | {"tags": job.tags(job.desired) or None}
+        members["clusterIdentifier"] = members.pop("clusterId", None)
+        members[f"{self._member}Name"] = members.pop("name", None) or job.new_name(self.name_limit)
+        job.id = (await self._start_creation(job, members))[self._member]["arn"]
+        await self._expect(job, "ACTIVE")
+
+    async def _start_creation(self, job: Job, members: dict[str, Any]) -> dict[str, Any]:
+        return await job.services.pcs(f"Create{self.noun}", **members)
+
+    async def update(self, job: Job) -> None:
+        live = await self._at_rest(job)
+        wanted, present = self._settings(job.properties), self._settings(live)
+        changes = {path: value for path, value in wanted.items() if value != present.get(path)}
+        if changes or live["Status"] == "UPDATE_FAILED":
+            request: Properties = {}
+            for path, value in changes.items():
+                outer, _, inner = path.partition(".")
+                request[outer] = request.get(outer, {}) | {inner: value} if inner else value
+            await job.services.pcs(f"Update{self.noun}", **_to_api(request) | self._identity(job.id))
+            await self._expect(job, "ACTIVE")
+        old, new = job.tags(job.before), job.tags(job.desired)
+        if removed := sorted(old.keys() - new.keys()):
+            await job.services.pcs("UntagResource", resourceArn=job.id, tagKeys=removed)
+        if added := dict(new.items() - old.items()):
+            await job.services.pcs("TagResource", resourceArn=job.id, tags=dict(sorted(added.items())))
+
+    def _settings(self, properties: Properties) -> dict[str, Any]:
+        """Each part that an update can set on its own, with absent ones as their clearing values."""
+        schema = schemas.of(self.type)
+        fixed = {"Tags", _SLURM, *schema.read_only, *(path[0] for path in schema.create_only)}
+        settings = {name: value for name, value in properties.items() if name not in fixed}
+        slurm = {f"{_SLURM}.{name}": value for name, value in properties.get(_SLURM, {}).items()}
+        return self.clearing_values | settings | {path: v for path, v in slurm.items() if path in self.clearing_values}
+
+    async def delete(self, job: Job) -> None:
+        await self._at_rest(job)
+        await job.services.pcs(f"Delete{self.noun}", **self._identity(job.id))
+        try:
+            await self._expect(job, "DELETED")
+        except ResourceError as error:
+            if error.code != "NotFound":
+                raise
+
+    async def _at_rest(self, job: Job) -> Properties:
+        while True:
+            await job.services.transition_of(job.id)
+            model = self._model(await job.services.pcs(f"Get{self.noun}", **self._identity(job.id)))
+            if not model["Status"].endswith("ING"):
+                return model
+
+    async def _expect(self, job: Job, status: str) -> None:
+        model = await self._at_rest(job)
+        job.resource.attributes = {"Endpoints": [], "ErrorInfo": []} | model
+        if model["Status"] != status:
+            errors = "; ".join(f"{error['Code']}: {error['Message']}" for error in model.get("ErrorInfo", []))
+            message = f"{model['Name']} is {model['Status']}. {errors}".strip()
+            raise ResourceError(message, "GeneralServiceException", model["Status"])
+
+
+class Cluster(PcsProvider):
+    type = "AWS::PCS::Cluster"
+    noun, name_limit, unique_within = "Cluster", 40, ()
+    clearing_values = {
+        f"{_SLURM}.ScaleDownIdleTimeInSeconds": DEFAULT_IDLE_SECONDS,
+        f"{_SLURM}.SlurmCustomSettings": [],
+        f"{_SLURM}.SlurmdbdCustomSettings": [],
+        f"{_SLURM}.CgroupCustomSettings": [],
+        f"{_SLURM}.JobSubmitPlugins": [],
+        f"{_SLURM}.Accounting": {"Mode": "NONE", "DefaultPurgeTimeInDays": -1},
+        f"{_SLURM}.SlurmRest": {"Mode": "NONE"},
+    }
+
+    def _settings(self, properties: Properties) -> dict[str, Any]:
+        settings, accounting = super()._settings(properties), f"{_SLURM}.Accounting"
+        return settings | {accounting: self.clearing_values[accounting] | settings[accounting]}
+
+    async def _start_creation(self, job: Job, members: dict[str, Any]) -> dict[str, Any]:
+        """Only one cluster of a region can be CREATING, so clusters take turns."""
+        while True:
+            try:
+                return await super()._start_creation(job, members)
+            except ResourceError as error:
+                if not (error.message.startswith(ONE_CREATING_MESSAGE) and (other := self._creating(job.services))):
+                    raise
+            await job.services.transition_of(other)
+
+    def _creating(self, services: Services) -> str | None:
+        token = None
+        while True:
+            clusters, token = self.list_page(services, maxResults=100, nextToken=token)
+            if (arn := next((str(c["Arn"]) for c in clusters if c["Status"] == "CREATING"), None)) or not token:
+                return arn
+
+
+class ComputeNodeGroup(PcsProvider):
+    type = "AWS::PCS::ComputeNodeGroup"
+    noun = "ComputeNodeGroup"
+    clearing_values = {
+        "AmiId": "",
+        "SecurityGroupIds": [],
+        "SshKeyName": "",
+        "PurchaseOption": "ONDEMAND",
+        "LaunchTemplateMode": "CUSTOM",
+        "SpotOptions": {},
+        "NodeLifecycleActions": {"Stages": {}},
+        "InstanceHealthChecks": {"HealthMonitoring": {"Mode": "NONE"}},
+        f"{_SLURM}.ScaleDownIdleTimeInSeconds": -1,
+        f"{_SLURM}.SlurmCustomSettings": [],
+        f"{_SLURM}.GresCustomSettings": [],
+    }
+
+    async def update(self, job: Job) -> None:
+        if job.properties.get("LaunchTemplateMode") != "MANAGED" and "CustomLaunchTemplate" not in job.properties:
+            raise ResourceError("CustomLaunchTemplate can only be removed by setting LaunchTemplateMode to MANAGED.")
+        await super().update(job)
+
+
+class Queue(PcsProvider):
+    type = "AWS::PCS::Queue"
+    noun = "Queue"
+    clearing_values = {"ComputeNodeGroupConfigurations": [], f"{_SLURM}.SlurmCustomSettings": []}

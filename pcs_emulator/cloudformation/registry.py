@@ -1,0 +1,91 @@
+"""The stacks of one account and region, with their events and exports."""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Callable
+
+from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
+from pcs_emulator.cloudformation.lookups import Lookups
+from pcs_emulator.cloudformation.records import STACK_TYPE, Event, Output, Resource, Stack
+from pcs_emulator.cloudformation.services import Services
+from pcs_emulator.log import log_line
+from pcs_emulator.wire import request_id
+
+MAX_DELETED_STACKS = 100
+
+
+class Registry:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.lookups = Lookups(services)
+        self.live: dict[str, Stack] = {}
+        self.deleted: OrderedDict[str, Stack] = OrderedDict()
+        self.listeners: list[Callable[[Stack, Event], None]] = []
+
+    @property
+    def now(self) -> float:
+        return self.services.state.timeline.now
+
+    def new_id(self, kind: str, name: str) -> str:
+        # Not seeded: a refused request would shift the ids of PCS.
+        return self.services.scope.arn("cloudformation", f"{kind}/{name}/{request_id()}")
+
+    def get(self, name_or_id: str) -> Stack | None:
+        """A deleted stack is found by its id alone."""
+        if not name_or_id.startswith("arn:"):
+            return self.live.get(name_or_id)
+        stack = self.live.get(name_or_id.partition("/")[2].partition("/")[0])
+        return stack if stack and stack.id == name_or_id else self.deleted.get(name_or_id)
+
+    def find(self, name_or_id: str) -> Stack:
+        if stack := self.get(name_or_id):
+            return stack
+        raise ValidationError(f"Stack with id {name_or_id} does not exist")
+
+    def set_status(self, stack: Stack, status: str, reason: str | None = None) -> None:
+        stack.status, stack.reason = status, reason
+        self._record(
+            stack, Event(request_id(), self.now, stack.name, stack.id, STACK_TYPE, status, reason, stack.token)
+        )
+        if status == "DELETE_COMPLETE":
+            stack.deleted, stack.outputs = self.now, {}
+            stack.change_sets.clear()
+            self.deleted[stack.id] = self.live.pop(stack.name)
+            if len(self.deleted) > MAX_DELETED_STACKS:
+                self.deleted.popitem(last=False)
+
+    def set_resource_status(self, stack: Stack, resource: Resource, status: str, reason: str | None = None) -> None:
+        resource.status, resource.reason, resource.time = status, reason, self.now
+        if status.endswith("FAILED"):
+            self.note_failure(stack, f"{resource.logical_id} ({resource.type}) {status}: {reason}")
+        names = (resource.logical_id, resource.physical_id, resource.type)
+        self._record(stack, Event(request_id(), self.now, *names, status, reason, stack.token))
+
+    def note_failure(self, stack: Stack, description: str) -> None:
+        for affected in (stack, stack.root):
+            affected.first_failure = affected.first_failure or description
+
+    def _record(self, stack: Stack, event: Event) -> None:
+        stack.events.append(event)
+        log_line(logging.INFO, "Stack", f"{stack.name}:", event.logical_id, event.type, event.status, event.reason)
+        for listener in self.listeners:
+            listener(stack, event)
+
+    def exporter(self, name: str) -> Stack | None:
+        return next((stack for stack in self.live.values() if name in stack.exports), None)
+
+    def importers(self, name: str) -> list[Stack]:
+        return [stack for stack in self.live.values() if name in stack.imports]
+
+    def check_exports(self, stack: Stack, outputs: dict[str, Output]) -> None:
+        """Whether `stack` may change to these outputs."""
+        names = [output.export for output in outputs.values() if output.export]
+        for name in names:
+            if (other := self.exporter(name) or stack) is not stack or names.count(name) > 1:
+                raise ResourceError(f"Export with name {name} is already exported by stack {other.name}")
+        kept = {(output.export, output.value) for output in outputs.values()}
+        for name, value in stack.exports.items():
+            outsiders = [other.name for other in self.importers(name) if other.root is not stack.root]
+            if outsiders and (name, value) not in kept:
+                verb = "updated" if name in names else "deleted"
+                raise ResourceError(f"Export {name} cannot be {verb} as it is in use by {', '.join(outsiders)}")

@@ -1,0 +1,1 @@
+"""Runs a Python Lambda function in a subprocess, without Docker."""

@@ -1,0 +1,160 @@
+"""The public operations of PCS and of the other services, as templates and providers call them."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from pcs_emulator.account.gateway import Gateway
+from pcs_emulator.api.errors import PcsError
+from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
+from pcs_emulator.cloudformation.language.decode import file_text, text
+from pcs_emulator.cloudformation.tasks import Signal, Tasks
+from pcs_emulator.service import dispatch
+from pcs_emulator.service.account import Caller, Scope
+from pcs_emulator.service.state import State
+
+ATTEMPTS = 3
+_HANDLER_CODES = {
+    "AccessDeniedException": "AccessDenied",
+    "ConflictException": "ResourceConflict",
+    "InternalServerException": "ServiceInternalError",
+    "ResourceNotFoundException": "NotFound",
+    "ServiceQuotaExceededException": "ServiceLimitExceeded",
+    "ThrottlingException": "Throttling",
+}
+_NOT_FOUND = re.compile(r"NotFound|NoSuch|\.Unknown|NotAttached|InvalidDocument$")
+_BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+){0,3}\.amazonaws\.com(?:\.cn)?|(.+?)(?:\.s3)?\.localhost")
+
+Handler = Callable[[dict[str, Any]], dict[str, Any] | None]
+
+
+class Host(Protocol):
+    """The emulated world that stacks live in."""
+
+    state: State
+    gateway: Gateway
+    custom_resource_handlers: dict[str, Handler]
+    on_end: set[Callable[[], None]]
+
+    def endpoint_url(self) -> str: ...
+
+    def run_outside(self, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        """Run `work` on a thread without the lock, so that it can call back, and `then` with the lock."""
+
+
+@dataclass
+class Services:
+    """For one account and region."""
+
+    host: Host
+    scope: Scope
+    tasks: Tasks
+    groups_with_own_egress: set[str] = field(default_factory=set)
+
+    @property
+    def state(self) -> State:
+        return self.host.state
+
+    def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:
+        try:
+            reply: dict[str, Any] = json.loads(
+                dispatch.call(self.state, Caller(self.scope), operation, json.dumps(members).encode())
+            )
+        except PcsError as error:
+            code = _HANDLER_CODES.get(error.code, "InvalidRequest")
+            code = "AlreadyExists" if error.message.endswith("already exists.") else code
+            raise ResourceError(error.message, code, error.code) from None
+        return reply
+
+    async def pcs(self, operation: str, **members: Any) -> dict[str, Any]:
+        """With an SDK's retries and client token, as CloudFormation's own handlers have."""
+        if operation.startswith(("Create", "Update", "Delete")):
+            members["clientToken"] = self.state.ids.uuid()
+        for attempt in range(1, ATTEMPTS):
+            try:
+                return self.pcs_once(operation, **members)
+            except ResourceError as error:
+                if error.code not in ("Throttling", "ServiceInternalError"):
+                    raise
+            await self.tasks.sleep(self.state.duration(attempt))
+        return self.pcs_once(operation, **members)
+
+    def transition_of(self, arn: str) -> Signal:
+        """Fires when a PCS resource's present transition ends, so that nothing has to poll."""
+        signal, resource = Signal(), self.state.region(self.scope).by_arn(arn)
+        if resource and resource.pending:
+            resource.watchers.append(signal.fire)
+        else:
+            signal.fire()
+        return signal
+
+    def members_of(self, service: str, operation: str) -> set[str]:
+        from pcs_emulator.account import clients
+
+        return {name.lower() for name in clients.input_shape(service, self.scope.region, operation).members}
+
+    def call(self, service: str, operation: str, members: dict[str, Any], region: str | None = None) -> dict[str, Any]:
+        """Members are matched without regard to case and converted to the API's types. Unknown ones are left out."""
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        from pcs_emulator.account import clients
+
+        caller = Caller(Scope(self.scope.account, region or self.scope.region))
+        try:
+            fitted = _fit(members, clients.input_shape(service, caller.scope.region, operation))
+            return clients.call(self.host.gateway, caller, service, operation, fitted)
+        except ClientError as error:
+            cause, message = str(error.response["Error"].get("Code")), error.response["Error"].get("Message")
+            raise ResourceError(
+                message or cause, "NotFound" if _NOT_FOUND.search(cause) else "InvalidRequest", cause
+            ) from None
+        except (BotoCoreError, ValueError) as error:
+            raise ResourceError(" ".join(str(error).split())) from None
+
+    def read_url(self, url: str) -> str:
+        """A template in the emulated S3, by any form of its URL."""
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            raise ValidationError(f"TemplateURL must be a supported URL, not {url:.1024}") from None
+        host, path = parts.hostname or "", unquote(parts.path).removeprefix("/")
+        if in_host := _BUCKET_HOST.fullmatch(host[:255]):
+            bucket, key = in_host[1] or in_host[2], path
+        else:
+            bucket, _, key = (f"{host}/{path}" if parts.scheme == "s3" else path).partition("/")
+        version = parse_qs(parts.query).get("versionId", [None])[0]
+        content = self.state.account.s3_object(self.scope, bucket, key, version)
+        if content is None:
+            raise ValidationError(
+                f"S3 error: the emulated S3 has no key {key:.1024} in a bucket {bucket:.100}, and nothing is fetched "
+                f"from the network. Upload it or use --bucket. The URL was {url:.1024}"
+            )
+        return file_text(content, url)
+
+
+def _fit(value: Any, shape: Any) -> Any:
+    match shape.type_name, value:
+        case "structure", dict():
+            names = {name.lower(): name for name in shape.members}
+            known = {
+                names[key.lower()]: part for key, part in value.items() if key.lower() in names and part is not None
+            }
+            return {name: _fit(part, shape.members[name]) for name, part in known.items()}
+        case "list", list():
+            return [_fit(item, shape.member) for item in value]
+        case "list", dict():
+            return [_fit({"Key": key, "Value": part}, shape.member) for key, part in value.items()]
+        case "map", dict():
+            return {key: _fit(part, shape.value) for key, part in value.items()}
+        case "string", _:
+            return json.dumps(value) if isinstance(value, dict | list) else text(value)
+        case "integer" | "long", str():
+            return int(value)
+        case "double" | "float", str():
+            return float(value)
+        case "boolean", str():
+            return value.lower() == "true"
+    return value
