@@ -1,0 +1,145 @@
+import json
+
+import jmespath
+import pytest
+
+from pcs_emulator.cloudformation import providers
+from pcs_emulator.cloudformation.language import schemas
+from tests.stacks.support import CLUSTER, TEMPLATES, body, described
+
+EVERYTHING = TEMPLATES / "everything.yaml"
+LISTINGS = {
+    "ec2": "vpcs subnets internet_gateways egress_only_internet_gateways addresses route_tables security_groups "
+    "placement_groups key_pairs launch_templates flow_logs",
+    "efs": "file_systems",
+    "fsx": "file_systems",
+    "logs": "log_groups delivery_sources delivery_destinations deliveries",
+}
+OTHER_LISTINGS = [
+    ("iam", "list_instance_profiles"),
+    ("lambda", "list_functions"),
+    ("s3", "list_buckets"),
+    ("events", "list_rules"),
+    ("secretsmanager", "list_secrets"),
+    ("ssm", "list_documents"),
+    ("ssm", "describe_parameters"),
+]
+
+
+def footprint(emulator):
+    calls = [(service, f"describe_{noun}") for service, nouns in LISTINGS.items() for noun in nouns.split()]
+    replies = {call: getattr(emulator.client(call[0]), call[1])() for call in calls + OTHER_LISTINGS}
+    return {
+        call: sum(len(part) for part in reply.values() if isinstance(part, list)) for call, reply in replies.items()
+    }
+
+
+def test_the_test_templates_use_every_provider():
+    assert [name for name in providers.BY_TYPE if name not in EVERYTHING.read_text() + CLUSTER.read_text()] == []
+
+
+@pytest.mark.pcs(strict=True)
+def test_every_provider_creates_updates_in_place_and_deletes(emulator, cfn):
+    before = footprint(emulator)
+    first = emulator.deploy(EVERYTHING, tags={"team": "a"})
+    assert all(count > before[call] for call, count in footprint(emulator).items())
+    second = emulator.deploy(EVERYTHING, {"Edition": 2}, tags={"group": "b"})
+    ids = {name: resource.physical_id for name, resource in second.resources.items()}
+    replaced = [name for name, resource in first.resources.items() if resource.physical_id != ids[name]]
+    assert replaced == []
+    assert [event for event in second.events if event.reason not in (None, "User Initiated")] == []
+    assert (second.outputs["Setting"], second.outputs["LaunchVersion"]) == ("2", "2")
+
+    for service, operation, members, path, expected in [
+        (
+            "ec2",
+            "describe_vpcs",
+            {"VpcIds": [ids["Vpc"]]},
+            "sort(Vpcs[0].Tags[?!starts_with(Key, 'aws:')].Key)",
+            ["e2", "group"],
+        ),
+        ("ec2", "describe_subnets", {"SubnetIds": [ids["Subnet"]]}, "Subnets[0].MapPublicIpOnLaunch", True),
+        (
+            "ec2",
+            "describe_route_tables",
+            {"RouteTableIds": [ids["Routes"]]},
+            "RouteTables[0].Routes[].NatGatewayId",
+            [ids["Nat"]],
+        ),
+        ("ec2", "describe_vpc_endpoints", {}, "VpcEndpoints[0].RouteTableIds", [ids["Routes"]]),
+        (
+            "ec2",
+            "describe_security_groups",
+            {"GroupIds": [ids["Firewall"]]},
+            "SecurityGroups[0].[IpPermissions[].FromPort, IpPermissionsEgress[?IpRanges].ToPort]",
+            [[22], [443]],
+        ),
+        ("iam", "list_role_policies", {"RoleName": ids["Role"]}, "sort(PolicyNames)", ["inline", "ofrole", "own2"]),
+        (
+            "iam",
+            "list_attached_role_policies",
+            {"RoleName": ids["Role"]},
+            "length(AttachedPolicies[?PolicyName != 'ReadOnlyAccess'])",
+            2,
+        ),
+        (
+            "iam",
+            "get_policy_version",
+            {"PolicyArn": ids["Managed"], "VersionId": "v2"},
+            "PolicyVersion.Document.Statement[0].Action",
+            "pcs:Get2",
+        ),
+        (
+            "efs",
+            "describe_mount_target_security_groups",
+            {"MountTargetId": ids["Mount"]},
+            "SecurityGroups",
+            [ids["Firewall"]],
+        ),
+        ("s3", "get_bucket_versioning", {"Bucket": ids["Bucket"]}, "Status", "Suspended"),
+        ("lambda", "get_function_configuration", {"FunctionName": ids["Function"]}, "Timeout", 2),
+        ("events", "list_targets_by_rule", {"Rule": ids["Rule"]}, "Targets[].Id", ["t2"]),
+        ("logs", "describe_log_groups", {}, "logGroups[].retentionInDays", []),
+        ("ssm", "describe_document", {"Name": ids["Document"]}, "Document.Description", "2"),
+    ]:
+        assert jmespath.search(path, getattr(emulator.client(service), operation)(**members)) == expected
+    secret = json.loads(emulator.client("secretsmanager").get_secret_value(SecretId=ids["Secret"])["SecretString"])
+    assert (secret["user"], len(secret["password"])) == ("slurm", 20)
+
+    cfn.delete_stack(StackName="stack")
+    emulator.settle()
+    assert (described(cfn, second.id)["StackStatus"], footprint(emulator)) == ("DELETE_COMPLETE", before)
+
+
+def test_a_property_that_reaches_no_call_is_named_in_the_event(emulator):
+    bucket = {"Type": "AWS::S3::Bucket", "Properties": {"WebsiteConfiguration": {"IndexDocument": "index.html"}}}
+    assert (
+        emulator.deploy(body({"Site": bucket})).events[-2].reason == "The emulator does not apply WebsiteConfiguration."
+    )
+
+
+def test_a_type_without_a_provider_is_called_a_placeholder(emulator, caplog):
+    resources = {"Topic": {"Type": "AWS::SNS::Topic"}, "Image": {"Type": "AWS::ImageBuilder::Image"}}
+    stack = emulator.deploy(body(resources, Outputs={"Image": {"Value": {"Fn::GetAtt": "Image.ImageId"}}}))
+    assert stack.resources["Topic"].is_placeholder
+    assert stack.resources["Topic"].physical_id.startswith("arn:aws:sns:us-east-1:123456789012:")
+    assert "placeholder" in stack.events[-2].reason
+    assert "Topic is a placeholder" in caplog.text
+    assert emulator.client("ec2").describe_images(ImageIds=[stack.outputs["Image"]])["Images"]
+
+
+def test_the_pcs_providers_know_every_updatable_property_of_their_schemas():
+    for kind, always_there in (
+        ("Cluster", {"Scheduler"}),
+        ("Queue", set()),
+        ("ComputeNodeGroup", {"CustomLaunchTemplate", "IamInstanceProfileArn", "ScalingConfiguration", "SubnetIds"}),
+    ):
+        schema = schemas.of(f"AWS::PCS::{kind}")
+        properties = schema.document["properties"]
+        paths = {
+            *properties,
+            *(f"SlurmConfiguration.{name}" for name in properties["SlurmConfiguration"]["properties"]),
+        }
+        paths -= {"Tags", "SlurmConfiguration", "SlurmConfiguration.AuthKey", "SlurmConfiguration.JwtAuth"}
+        paths -= schema.read_only | {path[0] for path in schema.create_only}
+        assert paths == providers.BY_TYPE[f"AWS::PCS::{kind}"].clearing_values.keys() | always_there
