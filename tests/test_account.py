@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -232,3 +233,13 @@ def test_sixteen_threads_can_mix_pcs_ec2_and_secrets_manager(emulator, pcs, ec2,
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(work, range(16)))
     assert (len(running_instances(ec2)), len(statuses(emulator))) == (32, 17)
+
+
+def test_a_bucket_policy_that_insists_on_tls_does_not_block_uploads(emulator):
+    s3 = emulator.client("s3")
+    s3.create_bucket(Bucket="assets")
+    statement = {"Effect": "Deny", "Principal": "*", "Action": "s3:*", "Resource": "arn:aws:s3:::assets/*"}
+    statement["Condition"] = {"Bool": {"aws:SecureTransport": "false"}}
+    s3.put_bucket_policy(Bucket="assets", Policy=json.dumps({"Statement": [statement]}))
+    s3.put_object(Bucket="assets", Key="a", Body=b"1")
+    assert s3.get_object(Bucket="assets", Key="a")["Body"].read() == b"1"

@@ -42,6 +42,20 @@ def ssm(visit: Visit) -> Reply:
     return visit.proceed()
 
 
+def s3(visit: Visit) -> Reply:
+    """moto denies whatever a bucket policy's condition is about, such as all of the CDK's uploads."""
+    from moto.iam.access_control import IAMPolicyStatement, PermissionResult
+
+    motos_own = IAMPolicyStatement.is_action_permitted
+
+    def is_action_permitted(statement: Any, *arguments: Any, **options: Any) -> Any:
+        is_conditional = "Condition" in statement._statement
+        return PermissionResult.NEUTRAL if is_conditional else motos_own(statement, *arguments, **options)
+
+    with backends.overriding(IAMPolicyStatement, is_action_permitted=is_action_permitted):
+        return visit.proceed()
+
+
 def sts(visit: Visit) -> Reply:
     """A node's identity."""
     caller = visit.caller

@@ -21,6 +21,7 @@ _HANDLERS = {
     "fsx": ("gaps", "fsx"),
     "iam": ("iam", "serve"),
     "logs": ("gaps", "logs"),
+    "s3": ("gaps", "s3"),
     "secretsmanager": ("secretsmanager", "serve"),
     "ssm": ("gaps", "ssm"),
     "sts": ("gaps", "sts"),

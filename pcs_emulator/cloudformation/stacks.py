@@ -103,7 +103,8 @@ class Stacks:
             _check_status(stack, _UPDATABLE + _LEFT_FAILED, "can not be updated")
         definition = self._define(stack, submission) if stack else None
         stack = stack or self._new_stack(stack_name, submission)
-        if name in stack.change_sets:
+        # The AWS CLI names change sets by the second, and here two deployments can fit into one.
+        if name in stack.change_sets and stack.change_sets[name].execution_status == "AVAILABLE":
             raise Refusal("AlreadyExistsException", f"ChangeSet [{name}] already exists")
         if len(stack.change_sets) >= MAX_CHANGE_SETS:
             raise Refusal("LimitExceededException", f"A stack may have at most {MAX_CHANGE_SETS} change sets.")

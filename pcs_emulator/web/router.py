@@ -1,6 +1,7 @@
 """Sends an AWS request to the service that it is for."""
 
 import logging
+import re
 
 from pcs_emulator.account.gateway import UNLOCKED_SERVICES, Forward
 from pcs_emulator.account.lookups import identify
@@ -25,6 +26,7 @@ MAX_UPLOAD = 256 * MIB
 _MAX_BODY = {"pcs": MIB, "cloudcontrolapi": MIB, "cloudformation": 4 * MIB, "s3": MAX_UPLOAD, "lambda": MAX_UPLOAD}
 _MAX_OTHER_BODY = 8 * MIB
 _INSTANT_PATIENCE_SECONDS = 5
+_FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w+)")
 _PCS_TARGET = "AWSParallelComputingService."
 
 
@@ -40,10 +42,19 @@ def route(core: Core, request: Request, forward: Forward | None = None) -> Reply
             raise Refusal("RequestEntityTooLarge", message, 413)
         if service == "pcs":
             return _serve_pcs(core, request, signed)
-        return _serve_other(core, request, signed, service, forward)
+        reply = _serve_other(core, request, signed, service, forward)
+        log_line(logging.INFO, service, _action(request), "OK" if reply.status < 400 else f"HTTP {reply.status}")
+        return reply
     except Refusal as refusal:
-        log_line(logging.INFO, service, request.method, request.path, f"{refusal.code}: {refusal.message}")
+        log_line(logging.INFO, service, _action(request), f"{refusal.code}: {refusal.message}")
         return refusal_reply(request, service, refusal)
+
+
+def _action(request: Request) -> str:
+    if target := request.headers.get("x-amz-target"):
+        return target.rpartition(".")[2]
+    named = _FORM_ACTION.search(request.body) if "urlencoded" in request.headers.get("content-type", "") else None
+    return named[1].decode() if named else f"{request.method} {request.path}"
 
 
 def _service(request: Request, signed: Credential) -> str:
@@ -74,7 +85,7 @@ def _pcs_error(error: PcsError) -> Reply:
 def _should_see_the_end(world: World, request: Request) -> bool:
     """Under `instant` a waiter's first look should find its stack done, although custom resources take real time."""
     is_own_call = request.headers.get("x-amz-security-token") == CUSTOM_RESOURCE_TOKEN
-    return world.state.settings.timing == "instant" and b"Action=DescribeStacks" in request.body and not is_own_call
+    return world.state.settings.timing == "instant" and _action(request) == "DescribeStacks" and not is_own_call
 
 
 def _serve_other(core: Core, request: Request, signed: Credential, service: str, forward: Forward | None) -> Reply:

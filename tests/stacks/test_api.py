@@ -121,3 +121,10 @@ def test_other_operations_say_that_they_are_not_implemented(cfn):
         "DetectStackDrift is not implemented"
         in refused("NotImplemented", cfn.detect_stack_drift, StackName="a")["message"]
     )
+
+
+def test_a_change_sets_name_is_taken_only_while_it_can_be_executed(emulator, cfn):
+    emulator.deploy(CLUSTER)
+    assert changes(cfn) == {}
+    assert changes(cfn, Parameters=given(Nodes=2)) == {"Group": "False"}
+    refused("AlreadyExistsException", changes, cfn)
