@@ -87,6 +87,10 @@ class Core:
     def __exit__(self, *exception: object) -> None:
         self.lock.release()
 
+    def answers_pcs_at_once(self) -> bool:
+        """False if a PCS call might first have to step a stack, or wait out an injected delay."""
+        return not (self._world.formations or self._world.state.faults.errors)
+
     def wait_for_custom_resources(self, world: World, seconds: float | None = None) -> None:
         """Gives the lock up meanwhile."""
         self.lock.wait_for(lambda: not world.outside_work or world.ended.is_set(), seconds)

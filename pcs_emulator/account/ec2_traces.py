@@ -12,7 +12,7 @@ from moto.ec2.models.subnets import Subnet
 from pcs_emulator.account.backends import overriding
 from pcs_emulator.account.lookups import moto_subnet
 from pcs_emulator.service import nodes
-from pcs_emulator.service.records import Cluster, Node, Region
+from pcs_emulator.service.records import Cluster, Group, Node, Region
 from pcs_emulator.service.state import State
 
 _MANAGED_TAG = {"AWSPCSManaged": "true"}
@@ -40,9 +40,14 @@ class Ec2Traces:
         for interface_id, cluster in clusters.items():
             if interface_id not in self._interfaces:
                 self._add_interface(ec2, cluster)
+        reservations: dict[Group, Reservation] = {}  # One for each launch: moto pages by reservation.
         for instance_id, node in wanted.items():
             if instance_id not in self._instances:
                 self._instances[instance_id] = self._launch(ec2, node)
+                if node.group not in reservations:
+                    reservation = reservations[node.group] = Reservation(node.id.replace("i-", "r-"), ec2.account_id)
+                    ec2.reservations[reservation.id] = reservation
+                reservations[node.group].instances.append(self._instances[instance_id])
         self._interfaces = set(clusters)
         self._revision = region.revision
 
@@ -76,9 +81,6 @@ class Ec2Traces:
         instance.id = node.id
         instance.launch_time = datetime.datetime.fromtimestamp(node.launched_at, datetime.UTC).replace(tzinfo=None)
         instance.nics[0].delete_on_termination = True
-        reservation = Reservation(node.id.replace("i-", "r-"), ec2.account_id)
-        reservation.instances.append(instance)
-        ec2.reservations[reservation.id] = reservation
         pcs_tags = {"aws:pcs:cluster-id": node.group.cluster.id, "aws:pcs:compute-node-group-id": node.group.id}
         ec2.tags[node.id].update(node.group.launch.tags | pcs_tags | _MANAGED_TAG)
         return instance

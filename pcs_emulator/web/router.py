@@ -27,7 +27,7 @@ _MAX_BODY = {"pcs": MIB, "cloudcontrolapi": MIB, "cloudformation": 4 * MIB, "s3"
 _MAX_OTHER_BODY = 8 * MIB
 _INSTANT_PATIENCE_SECONDS = 5
 _FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w+)")
-_PCS_TARGET = "AWSParallelComputingService."
+PCS_TARGET = "AWSParallelComputingService."
 
 
 def route(core: Core, request: Request, forward: Forward | None = None) -> Reply:
@@ -59,7 +59,7 @@ def _action(request: Request) -> str:
 
 def _service(request: Request, signed: Credential) -> str:
     target = request.headers.get("x-amz-target", "")
-    if target.startswith(_PCS_TARGET):
+    if target.startswith(PCS_TARGET):
         return "pcs"
     if target.startswith("CloudApiService."):
         return "cloudcontrolapi"
@@ -67,7 +67,7 @@ def _service(request: Request, signed: Credential) -> str:
 
 
 def _serve_pcs(core: Core, request: Request, signed: Credential) -> Reply:
-    operation = request.headers.get("x-amz-target", "").removeprefix(_PCS_TARGET)
+    operation = request.headers.get("x-amz-target", "").removeprefix(PCS_TARGET)
     try:
         with core as world:
             caller = identify(world.state, signed.key, signed.region or DEFAULT_REGION)

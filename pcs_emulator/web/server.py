@@ -7,11 +7,11 @@ import threading
 from typing import Any
 
 from waitress import wasyncore
-from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from pcs_emulator.core import Core
 from pcs_emulator.web.app import App
+from pcs_emulator.web.channel import tune
 from pcs_emulator.web.router import MAX_UPLOAD
 
 THREADS = 32  # Long polls, delayed errors and custom resources each hold one.
@@ -19,13 +19,6 @@ MAX_CONNECTIONS = 1000
 _NEVER = 10**12
 
 logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-
-
-class _Channel(HTTPChannel):
-    def send_continue(self) -> None:
-        # waitress would go on to wait for the body of an empty S3 upload.
-        if self.request and not self.request.completed:
-            super().send_continue()
 
 
 class Server:
@@ -45,9 +38,10 @@ class Server:
             max_request_body_size=MAX_UPLOAD,
             asyncore_use_poll=True,
             channel_timeout=_NEVER,  # A test that jumps the clock would otherwise cut its own connections.
+            clear_untrusted_proxy_headers=False,  # Nothing here reads them.
             ident="pcs-emulator",
         )
-        server.channel_class = _Channel
+        tune(server, core)
         self._waitress = server
         self._thread = threading.Thread(target=self._waitress.run, name="pcs-emulator", daemon=True)
         self._thread.start()

@@ -1,0 +1,60 @@
+"""Against moto's server and MiniStack. They have no PCS, so they answer for an ECS cluster."""
+
+import json
+import re
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from functools import partial
+
+from botocore import xform_name
+
+from benchmarks.servers import started
+from benchmarks.timing import interleaved, milliseconds
+from pcs_emulator import Emulator
+
+NAMES = ("pcs-emulator", "MiniStack", "moto")
+
+
+def start_up():
+    def measure(name):
+        with started(name) as server:
+            return server.start_up
+
+    yield "Start to first answer, s", interleaved({name: partial(measure, name) for name in NAMES}, 9)
+
+
+def calls():
+    with ExitStack() as stack:
+        servers = {name: stack.enter_context(started(name)) for name in NAMES}
+        for server in servers.values():
+            server.call("CreateCluster", server.api.create)
+        ours = servers["pcs-emulator"]
+        canned = stack.enter_context(started("canned", ours.call(*ours.api.get).decode()))
+        timed = {
+            name: milliseconds(_boto3_get(server), 100)
+            for name, server in ({"pcs-emulator": ours, "canned": canned} | servers).items()
+        }
+        yield "boto3 get over HTTP, ms", interleaved(timed, 15)
+        yield "Memory after those calls, MiB", {name: server.mebibytes() for name, server in servers.items()}
+        for connections in (1, 16):
+            rates = {name: partial(_requests_a_second, server, connections) for name, server in servers.items()}
+            yield f"Requests a second, {connections} connection{'s' * (connections > 1)}", interleaved(rates, 3)
+
+
+def _boto3_get(server):
+    operation, request = server.api.get
+    return partial(getattr(Emulator.connect(server.url).client(server.api.service), xform_name(operation)), **request)
+
+
+def _requests_a_second(server, connections):
+    operation, request = server.api.get
+    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
+        script.write(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(request)}]==]\n')
+        script.flush()
+        headers = [f"--header={name}: {value}" for name, value in server.api.headers(operation).items()]
+        report = subprocess.check_output(
+            ["wrk", "-t1", f"-c{connections}", "-d2s", "-s", script.name, *headers, server.url], text=True
+        )
+    assert "Non-2xx" not in report, report
+    return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])
