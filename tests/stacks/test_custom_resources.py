@@ -136,3 +136,16 @@ def test_a_slow_handler_holds_nobody_up_and_a_reset_leaves_it_behind(emulator, c
     released.set()
     emulator.settle()
     assert json.dumps(emulator.state()["stacks"]) == "[]"
+
+
+@running
+def test_one_run_leaves_nothing_behind_for_the_next(emulator):
+    code = """
+        import os, boto3, cfnresponse
+        def handler(event, context):
+            seen = [os.environ.get("MARK"), getattr(boto3, "mark", None), boto3.client("sts").meta.region_name]
+            os.environ["MARK"] = boto3.mark = "here"
+            cfnresponse.send(event, context, cfnresponse.SUCCESS, {"Answer": str(seen)})
+    """
+    for region in ("us-east-1", "eu-west-1"):
+        assert emulator.deploy(template(code), region=region).outputs == {"Answer": f"[None, None, '{region}']"}

@@ -1,4 +1,7 @@
-"""The program that a function runs in. It is started as a script, so `cfnresponse` beside it can be imported."""
+"""A worker: reads an order a line, and runs each in a fork.
+
+It is started as a script, so `cfnresponse` beside it can be imported.
+"""
 
 import importlib
 import json
@@ -40,9 +43,9 @@ def keep_to_this_machine(event: str, arguments: tuple[Any, ...]) -> None:
             raise OSError(f"A custom resource can reach only the emulator, not {host}.")
 
 
-def finish(result: str, reason: str) -> NoReturn:
+def finish(result: Path, reason: str) -> NoReturn:
     """The first response counts. `reason` is for when there is none."""
-    Path(result).write_text(json.dumps(responses[0] if responses else {"Reason": reason}))
+    result.write_text(json.dumps(responses[0] if responses else {"Reason": reason}))
     sys.stdout.flush()
     os._exit(0)
 
@@ -61,7 +64,15 @@ def lambda_context(arn: str, timeout: int) -> SimpleNamespace:
     )
 
 
-def run(event: dict[str, Any], result: str, arn: str, handler: str, timeout: int) -> NoReturn:
+def run(
+    event: dict[str, Any], arn: str, handler: str, timeout: int, folder: str, environment: dict[str, str]
+) -> NoReturn:
+    result = Path(folder, "result.json")
+    os.environ.update(environment)
+    os.chdir(Path(folder, "task"))
+    output = os.open(Path(folder, "output"), os.O_WRONLY | os.O_APPEND)
+    for source, stream in ((os.open(os.devnull, os.O_RDONLY), 0), (output, 1), (output, 2)):
+        os.dup2(source, stream)
     receiver = ThreadingHTTPServer(("127.0.0.1", 0), ResponseReceiver)
     threading.Thread(target=receiver.serve_forever, daemon=True).start()
     event["ResponseURL"] = f"http://127.0.0.1:{receiver.server_port}/{event['RequestId']}"
@@ -78,5 +89,23 @@ def run(event: dict[str, Any], result: str, arn: str, handler: str, timeout: int
     finish(result, "The function returned without sending a response to its ResponseURL.")
 
 
+def serve() -> None:
+    import boto3
+    import botocore.session
+
+    session = botocore.session.get_session()
+    boto3.setup_default_session(botocore_session=session)
+    for data in ("service-2", "endpoint-rule-set-1"):  # The largest model, and the one that look-ups use most.
+        session.get_component("data_loader").load_service_model("ec2", data)
+    session.get_available_partitions()
+    for line in sys.stdin:
+        if not hasattr(os, "fork") or not (child := os.fork()):
+            try:
+                run(**json.loads(line))
+            finally:
+                os._exit(1)
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+
+
 if __name__ == "__main__":
-    run(**json.load(sys.stdin))
+    serve()

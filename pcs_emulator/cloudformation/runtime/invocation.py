@@ -1,11 +1,9 @@
 """One run of a function, from the emulator's side."""
 
 import io
+import itertools
 import json
 import logging
-import os
-import subprocess
-import sys
 import tempfile
 import threading
 import zipfile
@@ -13,13 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pcs_emulator.cloudformation.runtime import workers
 from pcs_emulator.log import log_line
 from pcs_emulator.service.account import Scope
 from pcs_emulator.wire import CUSTOM_RESOURCE_TOKEN
 
 START_UP_SECONDS = 30  # As on Lambda, imports do not count against a function's timeout.
 LOGGED_LINES = 200
-_KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
 
 
 class Function(NamedTuple):
@@ -38,44 +36,33 @@ class Invocation(NamedTuple):
 
     def run(self, on_end: set[Callable[[], None]]) -> dict[str, Any]:
         """What the function sent to its ResponseURL, or only a Reason if it sent nothing."""
-        with tempfile.TemporaryDirectory(prefix="pcs-function-") as folder, tempfile.TemporaryFile() as output:
+        with tempfile.TemporaryDirectory(prefix="pcs-function-") as folder, workers.borrowed() as worker:
+            arn, code, handler, timeout, _ = self.function
+            result, output = Path(folder, "result.json"), Path(folder, "output")
             try:
-                zipfile.ZipFile(io.BytesIO(self.function.code)).extractall(Path(folder, "task"))
+                zipfile.ZipFile(io.BytesIO(code)).extractall(Path(folder, "task"))
             except zipfile.BadZipFile:
-                return {"Reason": f"The code of {self.function.arn} is not a zip file."}
-            result = Path(folder, "result.json")
-            arn, _, handler, timeout, _ = self.function
-            order = {"event": self.event, "result": str(result), "arn": arn, "handler": handler, "timeout": timeout}
-            with subprocess.Popen(
-                [sys.executable, str(Path(__file__).with_name("bootstrap.py"))],
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
-                cwd=Path(folder, "task"),
-                env=self._environment(folder),
-            ) as process:
-                # A timer, because `communicate` would read a clock that a test may have frozen.
-                deadline = threading.Timer(self.function.timeout + START_UP_SECONDS, process.kill)
-                deadline.start()
-                on_end.add(process.kill)
-                process.communicate(json.dumps(order).encode())
-                on_end.discard(process.kill)
-                deadline.cancel()
-            output.seek(0)
-            for line in output.read(100_000).decode(errors="replace").splitlines()[:LOGGED_LINES]:
-                log_line(logging.DEBUG, f"{self.event['LogicalResourceId']}:", line)
+                return {"Reason": f"The code of {arn} is not a zip file."}
+            output.touch()
+            order = {"event": self.event, "arn": arn, "handler": handler, "timeout": timeout, "folder": folder}
+            deadline = threading.Timer(timeout + START_UP_SECONDS, worker.kill)
+            deadline.daemon = True
+            deadline.start()
+            on_end.add(worker.kill)
+            status = worker.run(order | {"environment": self._environment(folder)})
+            on_end.discard(worker.kill)
+            deadline.cancel()
+            with output.open(encoding="utf-8", errors="replace") as lines:
+                for line in itertools.islice(lines, LOGGED_LINES):
+                    log_line(logging.INFO, "Output of", f"{self.event['LogicalResourceId']}:", line.rstrip())
             if not result.exists():
-                return {"Reason": f"The function's process ended with status {process.returncode} and no response."}
+                return {"Reason": f"The function's process ended with status {status} and no response."}
             return dict(json.loads(result.read_bytes()))
 
     def _environment(self, home: str) -> dict[str, str]:
-        """Built from nothing, so that the user's credentials and profiles stay out."""
         return {
-            **{name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ},
             **self.function.variables,
             "HOME": home,
-            "PYTHONPATH": os.pathsep.join(path for path in sys.path if os.path.isabs(path)),
-            "PYTHONUTF8": "1",
             "AWS_ACCESS_KEY_ID": self.scope.account,
             "AWS_SECRET_ACCESS_KEY": "emulated",
             "AWS_SESSION_TOKEN": CUSTOM_RESOURCE_TOKEN,
