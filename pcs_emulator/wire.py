@@ -71,9 +71,21 @@ def json_reply(body: bytes | dict[str, Any], status: int = 200) -> Reply:
 def xml_reply(document: dict[str, Any], status: int = 200) -> Reply:
     import xmltodict  # Only for those who call more than PCS.
 
-    text = re.sub("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]", "\ufffd", xmltodict.unparse(document))
+    text = xmltodict.unparse(_fit_for_xml(document))
     headers = [("Content-Type", "text/xml"), ("x-amzn-RequestId", request_id())]
     return Reply(status, headers, text.replace("\r", "&#13;").encode())
+
+
+def _fit_for_xml(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _fit_for_xml(part) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_fit_for_xml(item) for item in value]
+    return (
+        re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", value)
+        if isinstance(value, str)
+        else value
+    )
 
 
 def refusal_reply(request: Request, service: str | None, refusal: Refusal) -> Reply:

@@ -77,6 +77,10 @@ def running_instances(ec2):
     return [i for found in ec2.describe_instances(Filters=filters)["Reservations"] for i in found["Instances"]]
 
 
+def signed(service, region="us-east-1"):
+    return {"Authorization": f"AWS4-HMAC-SHA256 Credential=testing/20260101/{region}/{service}/aws4_request,"}
+
+
 def send(url, method, path, body=b"", headers=None):
     """One raw HTTP exchange: the status and the body."""
     with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:

@@ -1,6 +1,7 @@
 """From a template and its parameters to what it asks of each resource."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pcs_emulator.cloudformation import providers
@@ -51,6 +52,17 @@ class StackEnvironment:
         return self._resources[logical_id]
 
 
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    """For what is evaluated before there is a resource to fail."""
+    try:
+        yield
+    except ResourceError as error:
+        raise ValidationError(error.message) from None
+    except RecursionError:
+        raise format_error("Conditions or includes are nested too deeply.") from None
+
+
 def define(
     registry: Registry,
     stack_id: str,
@@ -63,7 +75,7 @@ def define(
     """Everything that can be refused before a stack operation starts."""
     scope, lookups = registry.services.scope, registry.lookups
     given = parameters.with_defaults(template.parameters, given)
-    try:
+    with _as_refusal():
         values = parameters.bind(template.parameters, given, lookups.ssm_parameter, lookups.exists) | {
             "AWS::AccountId": scope.account,
             "AWS::NotificationARNs": notification_arns or [],
@@ -80,10 +92,6 @@ def define(
         for name in document["Conditions"]:
             located(f"Conditions/{name}", evaluator.condition, name)
         graph = references.active_graph(document, evaluator.condition, evaluator.value)
-    except ResourceError as error:
-        raise ValidationError(error.message) from None
-    except RecursionError:
-        raise format_error("Conditions or includes are nested too deeply.") from None
     for name, rule in document["Rules"].items():
         located(f"Rules/{name}", _check_rule, evaluator, rule)
     check_capabilities([iam_capability(document["Resources"])], capabilities)
@@ -97,7 +105,8 @@ def check_unbound(registry: Registry, template: Template) -> dict[str, Any]:
     if "Fn::ForEach::" in template.source or "AWS::Include" in template.source:
         return {}
     evaluator = Evaluator(template.document, {}, StackEnvironment(registry, {}))
-    return dict(_expanded(registry, template, evaluator)["Resources"])
+    with _as_refusal():
+        return dict(_expanded(registry, template, evaluator)["Resources"])
 
 
 def _expanded(registry: Registry, template: Template, evaluator: Evaluator) -> dict[str, Any]:
@@ -141,7 +150,8 @@ def inherited_tags(stack: Stack, definition: Definition, logical_id: str) -> dic
 
 
 def policy(evaluator: Evaluator, entry: dict[str, Any], name: str) -> str:
-    value = evaluator.value(entry.get(name, "Delete"))
+    with _as_refusal():
+        value = evaluator.value(entry.get(name, "Delete"))
     if value not in _POLICIES:
         raise format_error(f"{name} must be one of {', '.join(_POLICIES)}, not {value!s:.100}.")
     return str(value)

@@ -25,7 +25,7 @@ class Server:
     def __init__(self, core: Core, host: str, port: int) -> None:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         self.port: int = listener.getsockname()[1]
-        self.is_on_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+        self._address = ipaddress.ip_address(listener.getsockname()[0])
         self.url = f"http://{_bracketed(host)}:{self.port}"
         self.local_url = f"http://{_bracketed({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(host, host))}:{self.port}"
         self._channels: dict[int, Any] = {}
@@ -45,6 +45,10 @@ class Server:
         self._waitress = server
         self._thread = threading.Thread(target=self._waitress.run, name="pcs-emulator", daemon=True)
         self._thread.start()
+
+    @property
+    def is_on_loopback(self) -> bool:
+        return self._address.is_loopback
 
     def stop(self) -> None:
         self._waitress.task_dispatcher.set_thread_count(0)

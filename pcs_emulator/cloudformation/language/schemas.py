@@ -41,7 +41,7 @@ def of(type_name: str) -> "Schema":
 @functools.lru_cache(maxsize=512)
 def _load(type_name: str) -> "Schema | None":
     try:
-        return None if type_name.endswith("::MODULE") else Schema(type_name)
+        return Schema(type_name) if type_name.count("::") == 2 and not type_name.endswith("::MODULE") else None
     except ResourceNotFoundError:
         return None
 
