@@ -32,6 +32,9 @@ _SWITCH_VALUES = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)  # An abbreviation would break when a flag is added.
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"pcs-emulator: error: {one_line(message)}\n")
 

@@ -22,7 +22,7 @@ from pcs_emulator.wire import Refusal
 MAX_DELAY_SECONDS = 120
 MAX_WAITING_FAULTS = 1000
 _YEAR_9000 = 221_845_392_000
-_FALLIBLE = [name for name in OPERATIONS if name.startswith(("Create", "Update", "Delete"))]
+FALLIBLE_OPERATIONS = [name for name in sorted(OPERATIONS) if name.startswith(("Create", "Update", "Delete"))]
 
 Members = Mapping[str, Any]
 AccountId = Annotated[str, Field(pattern=r"^[0-9]{12}$")]
@@ -160,7 +160,7 @@ def inject_error(core: Core, members: Members) -> Any:
 
 def fail_next(core: Core, members: Members) -> Any:
     given = read(_FailNext, members)
-    _check_choice("operation", given.operation, _FALLIBLE)
+    _check_choice("operation", given.operation, FALLIBLE_OPERATIONS)
     code, message = given.code or "InternalFailure", given.message or f"{given.operation} failed, as a test asked."
     with core as world:
         _check_fault(world.state, given)

@@ -13,7 +13,7 @@ from pcs_emulator.account.gateway import Forward
 from pcs_emulator.service.account import Scope
 from pcs_emulator.wire import Reply, Request
 
-_AWS_HOST = re.compile(r"\.(amazonaws\.(com|com\.cn|eu)|aws|amazonwebservices\.(com\.cn|eu)|[a-z0-9.]+\.(gov|uk))$")
+_AWS_HOST = re.compile(r"\.(aws|amazon(aws|webservices)\.(com|com\.cn|eu)|(ic|sgov)\.gov|adc-e\.uk|scloud)$")
 
 
 def as_request(prepared: Any) -> Request:

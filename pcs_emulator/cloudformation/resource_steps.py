@@ -32,8 +32,8 @@ class ResourceSteps:
         if resource and resource.status == "CREATE_FAILED":
             if not await self.delete(resource, "Delete"):
                 return False
+        if not resource or resource.is_gone:
             resource = None
-        if not resource:
             type_name = stack.definition.document["Resources"][logical_id]["Type"]
             stack.resources[logical_id] = Resource(
                 logical_id, type_name, Desired(needs=frozenset(stack.definition.graph[logical_id]))

@@ -1,29 +1,47 @@
-"""The emulator's own routes: the controls over HTTP."""
+"""The emulator's own routes: the controls over HTTP, and the page."""
 
 from functools import partial
 from typing import Any
 
-from flask import Flask, Response, jsonify, request
+from flask import Flask, Response, jsonify, redirect, render_template, request
 from pydantic_core import from_json
 from werkzeug.exceptions import HTTPException
 
-from pcs_emulator.controls import CONTROLS, Control
+from pcs_emulator.api.errors import ERRORS
+from pcs_emulator.controls import CONTROLS, FALLIBLE_OPERATIONS, Control
 from pcs_emulator.core import Core
+from pcs_emulator.service.dispatch import OPERATIONS
+from pcs_emulator.service.quotas import MAX_INSTANCES
 from pcs_emulator.settings import ControlError
 
 MAX_CONTROL_BODY = 4 * 1024 * 1024
 
 
 def create_app(core: Core) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = Flask(__name__, "/_pcs/static", "page/static", template_folder="page")
     app.config["MAX_CONTENT_LENGTH"] = MAX_CONTROL_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
     for name, control in CONTROLS.items():
         app.add_url_rule(control.path, name, partial(_run, core, control), methods=[control.method])
     app.add_url_rule("/moto-api/reset", "moto_reset", partial(_run, core, CONTROLS["reset"]), methods=["POST"])
+    app.add_url_rule("/_pcs/", "page", _page)
+    app.add_url_rule("/", "root", lambda: redirect("/_pcs/"))
+    app.add_url_rule("/favicon.ico", "icon", lambda: redirect("/_pcs/static/icon.svg"))
+    app.after_request(_with_safe_headers)
     app.register_error_handler(ControlError, lambda error: (jsonify(message=str(error)), 400))
     app.register_error_handler(HTTPException, _http_error)
     return app
+
+
+def _page() -> str:
+    choices = {"operations": sorted(OPERATIONS), "fallible": FALLIBLE_OPERATIONS, "errors": ERRORS}
+    return render_template("index.html", max_instances=MAX_INSTANCES, **choices)
+
+
+def _with_safe_headers(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = "default-src 'self'; frame-ancestors 'none'"
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
 
 
 def _run(core: Core, control: Control) -> Response:
