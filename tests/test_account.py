@@ -134,7 +134,7 @@ def test_a_node_is_known_to_sts_by_its_role(emulator, pcs, ec2, pcs_prerequisite
 def test_every_public_image_parameter_names_an_image_that_exists(emulator, region):
     ssm, ec2 = emulator.client("ssm", region), emulator.client("ec2", region)
     parameters = {}
-    for path in ("/aws/service/ami-amazon-linux-latest", "/aws/service/pcs"):
+    for path in ("/aws/service/ami-amazon-linux-latest", "/aws/service/canonical", "/aws/service/pcs"):
         for page in ssm.get_paginator("get_parameters_by_path").paginate(Path=path, Recursive=True):
             parameters |= {parameter["Name"]: parameter["Value"] for parameter in page["Parameters"]}
     assert "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-arm64" in parameters
@@ -243,3 +243,30 @@ def test_a_bucket_policy_that_insists_on_tls_does_not_block_uploads(emulator):
     s3.put_bucket_policy(Bucket="assets", Policy=json.dumps({"Statement": [statement]}))
     s3.put_object(Bucket="assets", Key="a", Body=b"1")
     assert s3.get_object(Bucket="assets", Key="a")["Body"].read() == b"1"
+
+
+def test_a_policy_may_have_booleans_and_numbers_in_its_conditions(emulator):
+    condition = {"Bool": {"aws:SecureTransport": True}, "NumericLessThan": {"s3:max-keys": 5}}
+    statement = {"Effect": "Allow", "Action": "s3:*", "Resource": "*", "Condition": condition}
+    document = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+    create = emulator.client("iam").create_policy
+    assert create(PolicyName="tls", PolicyDocument=document)["Policy"]
+    refused("MalformedPolicyDocument", create, PolicyName="typo", PolicyDocument=document.replace("Bool", "Bol"))
+
+
+def test_a_cluster_in_an_ipv6_only_subnet_leaves_its_traces(emulator, pcs, ec2, pcs_prerequisites):
+    vpc = {"VpcId": pcs_prerequisites.vpc_id}
+    block = ec2.associate_vpc_cidr_block(**vpc, AmazonProvidedIpv6CidrBlock=True)["Ipv6CidrBlockAssociation"]
+    cidr = block["Ipv6CidrBlock"].replace("/56", "/64")
+    subnets = [ec2.create_subnet(**vpc, Ipv6Native=True, Ipv6CidrBlock=cidr)["Subnet"]["SubnetId"]]
+    networking = {
+        "subnetIds": subnets,
+        "securityGroupIds": [pcs_prerequisites.security_group_id],
+        "networkType": "IPV6",
+    }
+    create_cluster(pcs, networking=networking)
+    emulator.settle()
+    create_group(pcs, ids=pcs_prerequisites, least=1, subnetIds=subnets)
+    emulator.settle()
+    assert [instance["SubnetId"] for instance in running_instances(ec2)] == subnets
+    assert get_cluster(pcs)["endpoints"][0]["ipv6Address"] in str(ec2.describe_network_interfaces())

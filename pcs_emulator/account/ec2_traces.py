@@ -58,12 +58,12 @@ class Ec2Traces:
 
     def _add_interface(self, ec2: Any, cluster: Cluster) -> None:
         wanted = cluster.interface
-        subnet = moto_subnet(ec2, wanted.subnet_id) or self._stand_in(ec2, wanted.subnet_id)
+        subnet = self._subnet(ec2, wanted.subnet_id)
         with _placed_in(ec2, subnet):
             interface = NetworkInterface(
                 ec2,
                 subnet,
-                wanted.address,
+                None if ":" in wanted.address else wanted.address,
                 group_ids=wanted.security_group_ids,
                 description=f"AWS PCS controller of {cluster.id}",
                 ipv6_addresses=[wanted.ipv6_address] if wanted.ipv6_address else [],
@@ -73,11 +73,10 @@ class Ec2Traces:
         ec2.tags[wanted.id].update(_MANAGED_TAG, **{"aws:pcs:cluster-id": cluster.id})
 
     def _launch(self, ec2: Any, node: Node) -> Instance:
-        subnet = moto_subnet(ec2, node.subnet_id)
         try:
-            instance = _new_instance(ec2, node, subnet or self._stand_in(ec2, node.subnet_id))
+            instance = _new_instance(ec2, node, self._subnet(ec2, node.subnet_id))
         except StopIteration:  # The subnet is full, and capacity never runs out here.
-            instance = _new_instance(ec2, node, self._stand_in(ec2, node.subnet_id, like=subnet))
+            instance = _new_instance(ec2, node, self._stand_in(ec2, node.subnet_id))
         instance.id = node.id
         instance.launch_time = datetime.datetime.fromtimestamp(node.launched_at, datetime.UTC).replace(tzinfo=None)
         instance.nics[0].delete_on_termination = True
@@ -85,9 +84,14 @@ class Ec2Traces:
         ec2.tags[node.id].update(node.group.launch.tags | pcs_tags | _MANAGED_TAG)
         return instance
 
-    def _stand_in(self, ec2: Any, subnet_id: str, like: Any = None) -> Subnet:
+    def _subnet(self, ec2: Any, subnet_id: str) -> Subnet:
+        real = moto_subnet(ec2, subnet_id)
+        return real if real and real.cidr_block else self._stand_in(ec2, subnet_id)  # moto needs an IPv4 address.
+
+    def _stand_in(self, ec2: Any, subnet_id: str) -> Subnet:
         """A subnet that moto does not list, so that an id that was only trusted stays so."""
         if subnet_id not in self._stand_ins:
+            like = moto_subnet(ec2, subnet_id)
             zone = like._availability_zone if like else ec2.describe_availability_zones()[0]
             vpc_id = like.vpc_id if like else _TRUSTED_VPC.id
             self._stand_ins[subnet_id] = Subnet(ec2, subnet_id, vpc_id, "10.128.0.0/9", None, zone, False, False)

@@ -46,10 +46,20 @@ def serve(visit: Visit) -> Reply:
         for role in iam.roles.values():
             if role.name == _ROLE:
                 role.managed_policies.clear()
-    if visit.action in ("PutRolePolicy", "UpdateAssumeRolePolicy"):  # Only managed policies need the newer Version.
-        with backends.overriding(BaseIAMPolicyValidator, _validate_version=lambda self: None):
-            return visit.proceed()
-    return visit.proceed()
+
+    # Unlike moto, IAM takes numbers in conditions, and needs the newer Version only in managed policies.
+    check_condition = BaseIAMPolicyValidator._validate_condition_syntax
+    lenient: dict[str, Any] = {
+        "_validate_condition_syntax": staticmethod(lambda s: check_condition(_numbers_as_text(s)))
+    }
+    if visit.action in ("PutRolePolicy", "UpdateAssumeRolePolicy"):
+        lenient["_validate_version"] = lambda self: None
+    with backends.overriding(BaseIAMPolicyValidator, **lenient):
+        return visit.proceed()
+
+
+def _numbers_as_text(statement: Any) -> Any:
+    return json.loads(json.dumps(statement), parse_int=str, parse_float=str)
 
 
 def trust_policy(principal: str) -> str:

@@ -23,6 +23,8 @@ _AMAZON_LINUX_NAMES = (
     "amzn2-ami-hvm-{}-gp2",
     "amzn2-ami-kernel-5.10-hvm-{}-gp2",
 )
+_UBUNTU = "/aws/service/canonical/ubuntu/server/{}/stable/current/{}/hvm/ebs-{}/ami-id"
+_UBUNTU_DISKS = (("22.04", "gp2"), ("24.04", "gp3"))
 _PUBLISHED = datetime.datetime(2026, 9, 10)
 _LACKS_DEFAULTS = "_pcs_lacks_default_images"
 
@@ -54,16 +56,17 @@ def pcs_images(region: str) -> list[Image]:
 
 
 @functools.cache
-def _amazon_linux_images(region: str) -> list[Image]:
-    """One for each of moto's parameters, and for each usual parameter that moto lacks in this region."""
+def _linux_images(region: str) -> list[Image]:
+    """One for each of moto's Amazon Linux parameters, and for each usual parameter that moto lacks."""
     try:
         listed = {p["Name"]: p["Value"] for p in load_resource(f"ssm/resources/ami-amazon-linux-latest/{region}.json")}
     except FileNotFoundError:
         listed = {}
     usual = [_AMAZON_LINUX + name.format(arch) for name in _AMAZON_LINUX_NAMES for arch in _ARCHITECTURES]
+    usual += [_UBUNTU.format(release, arch, disk) for release, disk in _UBUNTU_DISKS for arch in ("amd64", "arm64")]
     images = []
     for parameter in dict.fromkeys([*listed, *usual]):
-        name = parameter.removeprefix(_AMAZON_LINUX)
+        name = parameter.removeprefix(_AMAZON_LINUX).removeprefix("/aws/service/")
         image = _image(region, name, "arm64" if "arm64" in name else "x86_64", parameter)
         images.append(image._replace(id=listed.get(parameter, image.id)))
     return images
@@ -78,7 +81,7 @@ def ec2_backend(scope: Scope, with_default_images: bool) -> Any:
     if with_default_images:
         if vars(ec2).pop(_LACKS_DEFAULTS, False):
             ec2._load_amis()
-        _add(ec2, _amazon_linux_images(scope.region))
+        _add(ec2, _linux_images(scope.region))
     return ec2
 
 
@@ -109,7 +112,7 @@ def publish_parameters(scope: Scope) -> None:
     from moto.ssm.models import Parameter
 
     parameters = backends.backend("ssm", scope)._parameters
-    for image in (*pcs_images(scope.region), *_amazon_linux_images(scope.region)):
+    for image in (*pcs_images(scope.region), *_linux_images(scope.region)):
         if image.parameter and image.parameter not in parameters:
             parameters[image.parameter].append(
                 Parameter(scope.account, image.parameter, image.id, "String", None, None, None, _PUBLISHED, 1, "text")

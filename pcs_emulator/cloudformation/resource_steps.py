@@ -29,9 +29,8 @@ class ResourceSteps:
         """Make one resource match the stack's definition."""
         stack = self._stack
         resource = stack.resources.get(logical_id)
-        if resource and resource.status == "CREATE_FAILED":
-            if not await self.delete(resource, "Delete"):
-                return False
+        if resource and resource.status == "CREATE_FAILED" and not await self.delete(resource, "Delete"):
+            return False
         if not resource or resource.is_gone:
             resource = None
             type_name = stack.definition.document["Resources"][logical_id]["Type"]

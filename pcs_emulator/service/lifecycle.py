@@ -81,6 +81,7 @@ def begin(
     failure: ErrorInfo | None = None,
     on_success: Callable[[], None] | None = None,
 ) -> None:
+    """`view` is the configuration that the transition brings, and `on_success` its other effects."""
     ends_in = transition.failure if failure and transition.failure else transition.success
 
     def finish() -> None:
