@@ -8,9 +8,8 @@ from botocore.config import Config
 
 from contract import conformance
 from contract.account import Account
+from contract.fidelity import LEVELS
 from contract.target import Builder, Pace
-
-LEVELS = ("documented", "observed", "assumed")
 
 
 def pytest_addoption(parser):

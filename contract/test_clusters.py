@@ -60,8 +60,14 @@ def test_every_slurm_option_can_be_set_at_creation(make, account):
     given = full_slurm_configuration(account)
     cluster = make.cluster(slurmConfiguration=given)
     assert given.items() <= cluster["slurmConfiguration"].items()
-    assert endpoints(cluster) == {"SLURMCTLD": "6817", "SLURMDBD": "6819", "SLURMRESTD": "6820"}
+    assert endpoints(cluster).items() >= {("SLURMCTLD", "6817"), ("SLURMRESTD", "6820")}
     assert cluster["slurmConfiguration"]["jwtAuth"]["jwtKey"] == cluster["slurmConfiguration"]["authKey"]
+
+
+@mark.assumed
+def test_accounting_adds_a_slurmdbd_endpoint(make):
+    cluster = make.cluster(slurmConfiguration={"accounting": {"mode": "STANDARD"}})
+    assert endpoints(cluster) == {"SLURMCTLD": "6817", "SLURMDBD": "6819"}
 
 
 @mark.documented
@@ -230,7 +236,7 @@ def test_a_version_moves_forward_by_one_to_three_releases(make):
 
 
 @mark.documented
-def test_enable_job_state_cache_must_go_before_slurm_26_05(make):
+def test_an_upgrade_to_26_05_is_refused_while_enable_job_state_cache_is_set(make):
     slurm = {"slurmCustomSettings": settings(SchedulerParameters="enable_job_state_cache")}
     cluster = make.cluster("25.11", slurmConfiguration=slurm)
     refused("ValidationException", make.call, "update", cluster, scheduler={"version": "26.05"})

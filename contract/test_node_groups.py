@@ -175,7 +175,7 @@ def stage(*scripts):
             "NVIDIA",
             instanceHealthChecks=OPTIONS["instanceHealthChecks"],
         ),
-        case("two scripts of one name in a stage", "documented", "unique", nodeLifecycleActions=stage(SCRIPT, SCRIPT)),
+        case("two scripts of one name in a stage", "assumed", "unique", nodeLifecycleActions=stage(SCRIPT, SCRIPT)),
         case(
             "an S3 version of an HTTPS script",
             "documented",
@@ -212,6 +212,16 @@ def test_security_groups_cannot_be_given_beside_a_templates_network_interfaces(m
     error = refused("ValidationException", make.start_group, cluster, securityGroupIds=[account.group], **template)
     assert error["message"].startswith("Cannot use securityGroupIds with a launch template that defines Network")
     assert make.group(cluster, **template)["status"] == "ACTIVE"
+
+
+@mark.documented
+def test_a_template_may_not_ask_for_elastic_accelerators(make, cluster, account):
+    for field in ("ElasticGpuSpecifications", "ElasticInferenceAccelerators"):
+        data = {"ImageId": account.image, "SecurityGroupIds": [account.group], field: [{"Type": "eia1.medium"}]}
+        template = account.launch_template(**data)
+        assert (
+            field in refused("ValidationException", make.start_group, cluster, customLaunchTemplate=template)["message"]
+        )
 
 
 @mark.assumed

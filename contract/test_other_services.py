@@ -47,8 +47,16 @@ def test_rotation_fails_while_a_group_has_capacity_and_its_leftover_blocks_the_n
     manager.update_secret_version_stage(SecretId=old["ARN"], VersionStage="AWSPENDING", RemoveFromVersionId=failed)
     version = manager.rotate_secret(SecretId=old["ARN"])["VersionId"]
     pace.until(lambda: manager.get_secret_value(SecretId=old["ARN"])["VersionId"] == version)
-    assert secret(client, make.get(cluster))["SecretString"] != old["SecretString"]
+    assert manager.get_secret_value(SecretId=old["ARN"])["SecretString"] != old["SecretString"]
     assert secret(client, cluster)["VersionStages"] == ["AWSPREVIOUS"]
+
+
+@mark.assumed
+def test_a_cluster_reports_the_rotated_version_of_its_secret(make, client, pace, cluster):
+    manager, arn = client("secretsmanager"), secret(client, cluster)["ARN"]
+    version = manager.rotate_secret(SecretId=arn)["VersionId"]
+    pace.until(lambda: manager.get_secret_value(SecretId=arn)["VersionId"] == version)
+    assert make.get(cluster)["slurmConfiguration"]["authKey"] == {"secretArn": arn, "secretVersion": version}
 
 
 @mark.documented
@@ -60,7 +68,7 @@ def test_the_controller_has_an_interface_in_the_clusters_subnet(account, cluster
     assert address.startswith("10.3.0.")
 
 
-@mark.observed
+@mark.assumed
 def test_a_subnet_or_security_group_in_use_cannot_be_deleted(account, cluster):
     refused("DependencyViolation", account.ec2.delete_subnet, SubnetId=account.subnet)
     refused("DependencyViolation", account.ec2.delete_security_group, GroupId=account.group)
