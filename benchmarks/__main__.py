@@ -15,6 +15,8 @@ GROUPS = (
     in_process.mocked,
     growth.many_clusters,
     growth.churn,
+    growth.resets,
+    growth.clusters_in_a_stack,
     growth.large_things,
 )
 

@@ -9,7 +9,7 @@ from functools import partial
 from benchmarks.servers import started
 from benchmarks.timing import interleaved, milliseconds
 from pcs_emulator import Emulator
-from tests.stacks.support import body, setting
+from tests.stacks.support import body, lone_cluster, setting
 from tests.support import cluster_request, create_cluster, create_group, running_instances
 
 
@@ -95,6 +95,32 @@ def large_things():
         yield (
             "A stack: create and delete, ms",
             interleaved({f"{n} resources": milliseconds(partial(stack, n)) for n in (500, 50)}, 3),
+        )
+
+
+def resets():
+    with started("pcs-emulator") as server:
+        emulator, memory = Emulator.connect(server.url), {}
+        ec2 = emulator.client("ec2")
+        for count in range(1, 501):
+            ec2.describe_images(ImageIds=[emulator.prerequisites().ami_id])
+            emulator.reset()
+            if count in (50, 500):
+                memory[f"after {count} resets"] = server.mebibytes()
+        yield "Memory over resets that use EC2 images, MiB", dict(reversed(memory.items()))
+
+
+def clusters_in_a_stack():
+    with started("pcs-emulator", "--quota", "clusters=50", "--timing", "manual") as server:
+        emulator = Emulator.connect(server.url)
+
+        def deploy(count):
+            emulator.deploy(body({f"C{number}": lone_cluster() for number in range(count)}))
+            emulator.reset()
+
+        yield (
+            "Clusters in one stack, ms",
+            interleaved({f"{n} clusters": milliseconds(partial(deploy, n)) for n in (50, 5)}, 9),
         )
 
 

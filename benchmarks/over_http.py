@@ -12,6 +12,7 @@ from botocore import xform_name
 from benchmarks.servers import started
 from benchmarks.timing import interleaved, milliseconds
 from pcs_emulator import Emulator
+from tests.stacks.support import CLUSTER
 
 NAMES = ("pcs-emulator", "MiniStack", "moto")
 
@@ -37,6 +38,7 @@ def calls():
         }
         yield "boto3 get over HTTP, ms", interleaved(timed, 15)
         yield "Memory after those calls, MiB", {name: server.mebibytes() for name, server in servers.items()}
+        Emulator.connect(ours.url).deploy(CLUSTER)  # Rates are those of a server that also holds a stack.
         for connections in (1, 16):
             rates = {name: partial(_requests_a_second, server, connections) for name, server in servers.items()}
             yield f"Requests a second, {connections} connection{'s' * (connections > 1)}", interleaved(rates, 3)

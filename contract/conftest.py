@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import boto3
 import pytest
@@ -10,6 +8,7 @@ from contract import conformance
 from contract.account import Account
 from contract.fidelity import LEVELS
 from contract.target import Builder, Pace
+from tests.support import serving
 
 
 def pytest_addoption(parser):
@@ -26,12 +25,8 @@ def endpoint_url(request):
     if url := request.config.getoption("--endpoint-url", None):
         yield url
         return
-    command = [sys.executable, "-m", "pcs_emulator", "--port", "0", "--strict"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[-1]
-        finally:
-            server.terminate()
+    with serving("--strict") as (_, url):
+        yield url
 
 
 @pytest.fixture(scope="session")

@@ -3,15 +3,16 @@
 import sys
 from typing import Any
 
-from pcs_emulator import controls, seeding
+from pcs_emulator import seeding
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.parameters import as_text, is_from_ssm, item_type
 from pcs_emulator.cloudformation.language.template import Template
 from pcs_emulator.cloudformation.records import Event, Stack
 from pcs_emulator.cloudformation.resource_steps import REPLACING
-from pcs_emulator.core import Core
+from pcs_emulator.controls import CONTROLS
+from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.log import one_line
-from pcs_emulator.service.account import Scope
 from pcs_emulator.settings import ControlError
 from pcs_emulator.wire import Refusal
 
@@ -38,8 +39,9 @@ class Check:
         self._filled: dict[str, str] = {}
         self._replaced: list[str] = []
         with core as world:
-            self._formation = world.formation(scope)
-        self._formation.registry.listeners.append(self._show)
+            self._cloudformation = world.cloudformation
+        self._stacks = self._cloudformation.region(scope).stacks
+        self._stacks.registry.listeners.append(self._show)
 
     def run(self, paths: list[str]) -> int:
         """Create from the first template, update to the second if there is one, and delete."""
@@ -61,7 +63,7 @@ class Check:
                         else "The update replaces nothing."
                     )
             with self._core:
-                self._formation.stacks.delete(stack, [])
+                self._stacks.delete(stack, [])
             self._wait(stack)
         except (_Failed, Refusal, ResourceError, ControlError) as error:
             print(one_line(f"FAILED: {error}", 4000), file=sys.stderr)
@@ -73,7 +75,7 @@ class Check:
         with self._core:
             values = {key: self._value(key, declared) for key, declared in template.parameters.items()}
             given = {key: value for key, value in values.items() if value is not None}
-            stack = self._formation.start_deployment(name, template.source, given, None)
+            stack = self._cloudformation.start_deployment(Caller(self._scope), name, template.source, given, None)
         self._wait(stack)
         return stack
 
@@ -89,8 +91,8 @@ class Check:
             return as_text(declaration["Default"])  # Or an update would keep the first template's default.
         kind = item_type(key, declaration)[0]
         if kind.startswith("AWS::EC2::") and not self._filled:
-            made, registry = controls.prerequisites(self._core, self._scope._asdict()), self._formation.registry
-            registry.services.call("ec2", "CreateKeyPair", {"KeyName": _KEY_NAME, "KeyType": "ed25519"})
+            made, registry = CONTROLS["prerequisites"].run(self._core, self._scope._asdict()), self._stacks.registry
+            registry.client.call("ec2", "CreateKeyPair", {"KeyName": _KEY_NAME, "KeyType": "ed25519"})
             self._filled = {parameter_type: made[member] for parameter_type, member in _PREREQUISITES.items()} | {
                 "AWS::EC2::KeyPair::KeyName": _KEY_NAME,
                 "AWS::EC2::AvailabilityZone::Name": registry.lookups.zones(self._scope.region)[0],

@@ -12,11 +12,13 @@ from functools import partial
 from typing import Any, NoReturn
 
 from pcs_emulator import seeding
-from pcs_emulator.controls import Place, deploy
-from pcs_emulator.core import Core
+from pcs_emulator.controls import CONTROLS
+from pcs_emulator.controls.table import Place
+from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.scope import DEFAULT_REGION, Scope
 from pcs_emulator.log import logger, one_line
-from pcs_emulator.service.account import DEFAULT_REGION, Scope
 from pcs_emulator.settings import AWS_QUOTAS, TIMINGS, ControlError, Settings, read
+from pcs_emulator.web.log_stream import BackgroundLog
 from pcs_emulator.web.server import Server
 
 _SWITCH_VALUES = {
@@ -155,7 +157,7 @@ def _seed(core: Core, scope: Scope, buckets: list[tuple[str, str]], stacks: list
         names.append(f"{name}-{len(names) + 1}" if name in names else name)
         members = {"template": seeding.read_template(path), "name": names[-1], **scope._asdict()}
         try:
-            failure = deploy(core, members)["first_failure"]
+            failure = CONTROLS["deploy"].run(core, members)["first_failure"]
         except ControlError as error:
             failure = error
         if failure:
@@ -163,7 +165,8 @@ def _seed(core: Core, scope: Scope, buckets: list[tuple[str, str]], stacks: list
 
 
 def _serve(core: Core, scope: Scope, options: argparse.Namespace) -> int:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    log = BackgroundLog()
+    logging.root.addHandler(log)
     logger.setLevel(logging.INFO)
     server = _listen(core, options.host, options.port)
     if options.run_custom_resources and not server.is_on_loopback:
@@ -173,8 +176,8 @@ def _serve(core: Core, scope: Scope, options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     try:
-        core.after_reset = partial(_seed, core, scope, options.bucket, options.stack)
-        core.after_reset()
+        core.fill = partial(_seed, core, scope, options.bucket, options.stack)
+        core.reset()
         print(f"PCS emulator listening on {server.url}", flush=True)
         while True:
             time.sleep(1)  # A signal that another thread has caught is only handled when this one wakes.
@@ -183,6 +186,8 @@ def _serve(core: Core, scope: Scope, options: argparse.Namespace) -> int:
     finally:
         core.end()
         server.stop()
+        logging.root.removeHandler(log)
+        log.close()
 
 
 def _check(core: Core, scope: Scope, options: argparse.Namespace) -> int:

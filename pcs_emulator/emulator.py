@@ -12,14 +12,17 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack
 
 from pcs_emulator import seeding
+from pcs_emulator.account.space import is_mock_active
 from pcs_emulator.controls import CONTROLS
-from pcs_emulator.core import Core
+from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.outside import session_token
+from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION
 from pcs_emulator.results import Call, DeployError, Prerequisites, Stack, StackEvent, StackResource
-from pcs_emulator.service.account import DEFAULT_ACCOUNT, DEFAULT_REGION
 from pcs_emulator.settings import ControlError, SettingArguments, Settings
 from pcs_emulator.web.server import Server
 
 _CLIENT_LOCK = threading.Lock()  # A botocore session is not thread-safe.
+hosts: list["Emulator"] = []  # While there is one, a new Emulator is its guest, and shares all that it holds.
 
 
 class Emulator:
@@ -28,10 +31,19 @@ class Emulator:
     A resource is named by id, ARN or an unambiguous name. A wrong control call raises ControlError.
     """
 
+    _core: Core
+
     def __init__(self, **settings: Unpack[SettingArguments]) -> None:
-        self._core = Core(Settings().changed(settings))
-        self._core.endpoint_url = lambda: self.endpoint_url
+        checked = Settings().changed(settings)
         self._server: Server | None = None
+        self._host_settings: dict[str, Any] | None = None
+        if hosts:
+            self._core, self._host_settings = hosts[-1]._core, hosts[-1].configure()
+            self._own_settings = settings
+            self.configure(**settings)
+        else:
+            self._core = Core(checked, "borrowed" if is_mock_active() else "private")
+            self._core.endpoint_url = lambda: self.endpoint_url
 
     @staticmethod
     def connect(url: str) -> "Emulator":
@@ -49,8 +61,11 @@ class Emulator:
         return self
 
     def stop(self) -> None:
-        """Stop serving and forget everything."""
-        self._core.clear()
+        """Stop serving, and forget all that is this emulator's own."""
+        if self._host_settings is None:
+            self._core.reset()
+        else:
+            self._restore(self._host_settings)
         if self._server:
             self._server.stop()
             self._server = None
@@ -73,8 +88,16 @@ class Emulator:
             )
 
     def reset(self) -> None:
-        """Everything, settings too, becomes as it was at the start."""
-        self._control("reset")
+        """Everything, settings too, becomes as it was at the start. What an enclosing mock owns stays."""
+        if self._host_settings is None:
+            self._control("reset")
+        else:
+            self._restore(self._host_settings | self._own_settings)
+
+    def _restore(self, settings: Mapping[str, Any]) -> None:
+        """Only what differs, since setting the seed again would restart its ids."""
+        present = self.configure()
+        self._control("configure", **{name: value for name, value in settings.items() if value != present[name]})
 
     def configure(self, **settings: Unpack[SettingArguments]) -> dict[str, Any]:
         """Change the given settings, and give back all of them."""
@@ -187,7 +210,7 @@ class Emulator:
         if not callable(handler):
             raise ControlError(f"A handler must be callable, not {handler!r:.100}.")
         with self._core as world:
-            world.custom_resource_handlers[name] = handler
+            world.cloudformation.handlers[name] = handler
 
     def calls(self) -> list[Call]:
         """The latest PCS calls, oldest first."""
@@ -205,7 +228,7 @@ class _RemoteEmulator(Emulator):
     def __init__(self, url: str) -> None:
         if not url.startswith(("http://", "https://")):
             raise ControlError(f"An emulator's URL looks like http://127.0.0.1:4727, not {url!r}.")
-        self._url = url.rstrip("/")
+        self._url, self._host_settings = url.rstrip("/"), None
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def start(self) -> Self:
@@ -224,8 +247,9 @@ class _RemoteEmulator(Emulator):
     def _control(self, name: str, /, **members: Any) -> Any:
         method, path, _ = CONTROLS[name]
         body = None if method == "GET" else json.dumps(members).encode()
+        headers = {"X-Amz-Security-Token": session_token()}  # So that a custom resource does not wait for itself.
         try:
-            with self._opener.open(urllib.request.Request(self._url + path, body, method=method)) as reply:
+            with self._opener.open(urllib.request.Request(self._url + path, body, headers, method=method)) as reply:
                 return json.load(reply)
         except urllib.error.HTTPError as error:
             with error:

@@ -9,52 +9,30 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar, Unpack, cast, overload
 from unittest.mock import patch
 
-from pcs_emulator.account.intercept import intercepting
-from pcs_emulator.emulator import Emulator
-from pcs_emulator.service.account import DEFAULT_REGION
+from pcs_emulator.account.intercept import mocking
+from pcs_emulator.account.space import is_mock_active
+from pcs_emulator.emulator import Emulator, hosts
+from pcs_emulator.kernel.scope import DEFAULT_REGION
 from pcs_emulator.settings import SettingArguments, Settings
 from pcs_emulator.web.router import route
 
 Target = TypeVar("Target", bound=Callable[..., Any])
 
-_active: list[Emulator] = []
-
-
-class _MockEmulator(Emulator):
-    def reset(self) -> None:
-        with self._core as world:
-            world.gateway.was_used = True  # An outer mock_aws may have made things before we came.
-        super().reset()
-
-    def stop(self) -> None:
-        with self._core as world:
-            world.gateway.was_used = False  # moto's data lasts as long as the outermost mock_aws.
-        super().stop()
-
 
 @contextmanager
 def _mocking(settings: SettingArguments) -> Iterator[Emulator]:
-    if _active:  # As with mock_aws, an inner mock shares the outer one's resources.
-        (emulator,) = _active
-        before: Any = {name: value for name, value in emulator.configure().items() if name in settings}
-        emulator.configure(**settings)
-        try:
-            yield emulator
-        finally:
-            emulator.configure(**before)
-        return
-    emulator = _MockEmulator(**settings)
-    environment = {
-        "AWS_DEFAULT_REGION": os.environ.get("AWS_DEFAULT_REGION", DEFAULT_REGION),
-        "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "true",
-    }
-    with patch.dict(os.environ, environment), intercepting(functools.partial(route, emulator._core)):
-        _active.append(emulator)
-        try:
-            yield emulator
-        finally:
-            _active.clear()
-            emulator.stop()
+    emulator = Emulator(**settings)
+    with ExitStack() as stack:
+        if not (hosts or is_mock_active()):  # As with mock_aws, inner mocks share, and the outermost clears.
+            emulator._core.reset("shared")
+        stack.enter_context(
+            patch.dict(os.environ, AWS_DEFAULT_REGION=os.environ.get("AWS_DEFAULT_REGION", DEFAULT_REGION))
+        )
+        stack.enter_context(mocking(functools.partial(route, emulator._core)))
+        stack.callback(emulator.stop)
+        hosts.append(emulator)
+        stack.callback(hosts.remove, emulator)
+        yield emulator
 
 
 class PcsMock:

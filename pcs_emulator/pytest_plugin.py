@@ -6,6 +6,8 @@ import os
 import sys
 import time
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -44,34 +46,61 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.fixture(scope="session")
 def _pcs_server() -> Iterator[Emulator]:
-    from pcs_emulator.emulator import Emulator
+    from pcs_emulator.emulator import Emulator, hosts
 
-    with Emulator() as emulator:
+    enclosing, hosts[:] = hosts[:], []  # The session's own server is nobody's guest, wherever it is first needed.
+    emulator = Emulator()
+    hosts[:] = enclosing
+    with emulator:
         yield emulator
+
+
+@contextmanager
+def _clean(server: Emulator, settings: Any) -> Iterator[Emulator]:
+    """Inside `mock_pcs` a guest of that mock. Inside `mock_aws` the account is borrowed."""
+    from pcs_emulator.account.space import is_mock_active
+    from pcs_emulator.emulator import Emulator, hosts
+
+    if hosts:
+        with Emulator(**settings) as guest:
+            yield guest
+        return
+    server._core.reset("borrowed" if is_mock_active() else "private")
+    try:
+        server.configure(**settings)
+        yield server
+    finally:
+        server._core.reset("private")
+
+
+@contextmanager
+def _reached_by_every_client(emulator: Emulator) -> Iterator[None]:
+    from pcs_emulator.account.intercept import intercepting
+    from pcs_emulator.web.router import route
+
+    with pytest.MonkeyPatch.context() as patch, intercepting(partial(route, emulator._core)):
+        for name in [name for name in os.environ if name.startswith(_UNSET_PREFIXES)]:
+            patch.delenv(name)
+        no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
+        ours = {"AWS_ENDPOINT_URL": emulator.endpoint_url, "no_proxy": no_proxy, "NO_PROXY": no_proxy}
+        for name, value in (_ENVIRONMENT | ours).items():
+            patch.setenv(name, value)
+        _forget_default_session()
+        yield
+    _forget_default_session()
 
 
 @pytest.fixture
 def pcs_emulator(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
-    """A clean Emulator, which every AWS client and subprocess started in the test reaches."""
+    """A clean Emulator, which every boto3 client in this process and every subprocess of the test reaches."""
     settings: Any = {"timing": "realistic"} if "pcs_virtual_time" in request.fixturenames else {}
     for marker in reversed(list(request.node.iter_markers("pcs"))):
         if marker.args:
             raise pytest.UsageError('The pcs marker takes settings by name, as in pcs(timing="manual").')
         settings |= marker.kwargs
-    _pcs_server.reset()
-    _pcs_server.configure(**settings)
-    request.node.stash[_EMULATOR] = _pcs_server
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(_UNSET_PREFIXES)]:
-            patch.delenv(name)
-        no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
-        ours = {"AWS_ENDPOINT_URL": _pcs_server.endpoint_url, "no_proxy": no_proxy, "NO_PROXY": no_proxy}
-        for name, value in (_ENVIRONMENT | ours).items():
-            patch.setenv(name, value)
-        _forget_default_session()
-        yield _pcs_server
-    _forget_default_session()
-    _pcs_server.reset()
+    with _clean(_pcs_server, settings) as emulator, _reached_by_every_client(emulator):
+        request.node.stash[_EMULATOR] = emulator
+        yield emulator
 
 
 def _forget_default_session() -> None:
@@ -124,9 +153,9 @@ def pcs_virtual_time(pcs_emulator: Emulator) -> Iterator[Any]:
         yield clock
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
+@pytest.hookimpl(hookwrapper=True)  # The newer kind of wrapper would stop pytest 7 from starting.
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    report = (yield).get_result()
     if report.failed and report.when != "teardown" and _EMULATOR in item.stash:
         from pcs_emulator.log import one_line
 
@@ -135,4 +164,3 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
             for call in item.stash[_EMULATOR].calls()[-REPORTED_CALLS:]
         ]
         report.sections.append(("Last PCS calls", "\n".join(lines) or "(none)"))
-    return report

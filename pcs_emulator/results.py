@@ -24,6 +24,10 @@ class Call(_Subscriptable):
     reason: str | None
     account: str
     region: str
+    id: int = 0
+    service: str = "pcs"
+    caller: str = ""  # An ARN.
+    stack: str | None = None  # The name of the stack that made the call.
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pcs_emulator.core import Core
-from pcs_emulator.service.account import DEFAULT_REGION, Scope
+from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.scope import DEFAULT_REGION, Scope
 from pcs_emulator.settings import ControlError
 from pcs_emulator.wire import Refusal
 
@@ -40,16 +40,16 @@ def load_bucket(core: Core, scope: Scope, place: str, folder: str) -> None:
     bucket, _, prefix = place.partition("/")
     files = [path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file()]
     with core as world:
-        services = world.formation(scope).registry.services
+        client = world.cloudformation.region(scope).client
         try:
             if not world.state.account.has_bucket(scope, bucket):
                 region: dict[str, Any] | None = (
                     None if scope.region == DEFAULT_REGION else {"LocationConstraint": scope.region}
                 )
-                services.call("s3", "CreateBucket", {"Bucket": bucket, "CreateBucketConfiguration": region})
+                client.call("s3", "CreateBucket", {"Bucket": bucket, "CreateBucketConfiguration": region})
             for path in files:
                 if not any(part.startswith(".") for part in path.parts):
                     key = f"{prefix.rstrip('/')}/{path.as_posix()}".lstrip("/")
-                    services.call("s3", "PutObject", {"Bucket": bucket, "Key": key, "Body": (root / path).read_bytes()})
+                    client.call("s3", "PutObject", {"Bucket": bucket, "Key": key, "Body": (root / path).read_bytes()})
         except (ResourceError, OSError) as error:
             raise ControlError(f"--bucket {place}: {error}") from None

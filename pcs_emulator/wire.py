@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 _SIGV4_SCOPE = re.compile(r"([^/\s]{1,128})/\d{8}/([a-z0-9-]{1,40})/([A-Za-z0-9.-]{1,60})/aws4_request")
 _SIGV4_HEADER = re.compile(rf"AWS4-[A-Z0-9-]+ +Credential={_SIGV4_SCOPE.pattern}\b")
 _SIGV2_HEADER = re.compile(r"AWS ([^:\s]{1,128}):\S+$")
-CUSTOM_RESOURCE_TOKEN = "custom-resource"  # The session token of a template's own code.
+_FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w{1,100})(?:&|$)")
 _JSON_TYPE = "application/x-amz-json-1.0"
 
 
@@ -100,3 +100,14 @@ def refusal_reply(request: Request, service: str | None, refusal: Refusal) -> Re
             document = {"Error": {"Type": "Sender", **error}, "RequestId": request_id()}
             return xml_reply({"ErrorResponse": document}, refusal.status)
     return json_reply({"__type": refusal.code, "message": refusal.message}, refusal.status)
+
+
+def named_action(request: Request) -> str:
+    """The action, in the protocols that spell it out. In a REST protocol only the service's routes can tell."""
+    if target := request.headers.get("x-amz-target"):
+        return target.rpartition(".")[2][:100]
+    if "smithy-protocol" in request.headers:
+        return request.path.rpartition("/")[2][:100]
+    is_form = request.method == "POST" and request.path == "/"
+    named = _FORM_ACTION.search(request.query.encode() + b"&" + (request.body if is_form else b""))
+    return named[1].decode() if named else ""

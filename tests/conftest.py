@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.faults import internal_faults  # noqa: F401
 from tests.support import NO_RETRIES
 
 settings.register_profile(

@@ -4,12 +4,14 @@ import http.client
 import json
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
 from botocore.config import Config
 
 from contract.target import refused, scaling, settings
+from tests import faults
 
 __all__ = ["refused", "scaling", "settings"]
 
@@ -100,13 +102,15 @@ def run_cli(*arguments, **options):
 
 
 @contextmanager
-def serving(*flags, stderr=subprocess.DEVNULL, **options):
+def serving(*flags, stderr=None, **options):
     """The command line's server, and its URL."""
     command = [sys.executable, "-m", "pcs_emulator", "--port", "0", *map(str, flags)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, **options) as process:
-        try:
-            ready = process.stdout.readline()
-            assert ready.startswith("PCS emulator listening on http://")
-            yield process, ready.split()[-1]
-        finally:
-            process.terminate()
+    with tempfile.TemporaryFile() as log:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr or log, text=True, **options) as process:
+            try:
+                ready = process.stdout.readline()
+                assert ready.startswith("PCS emulator listening on http://")
+                yield process, ready.split()[-1]
+            finally:
+                process.terminate()
+        faults.assert_none_in(log)

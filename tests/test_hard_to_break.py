@@ -71,7 +71,6 @@ def race(url, operation, requests):
         return [reply["cluster"]["id"] for status, reply in pool.map(run, requests) if status == 200]
 
 
-@pytest.mark.parametrize("on_threads", [False, True], ids=["in the loop", "on threads"])
 @pytest.mark.parametrize(
     ("requests", "quota", "replies"),
     [
@@ -81,12 +80,10 @@ def race(url, operation, requests):
     ],
     ids=["name", "quota", "client token"],
 )
-def test_a_race_has_one_winner(emulator, requests, quota, replies, on_threads):
+def test_a_race_has_one_winner(emulator, requests, quota, replies):
     for _ in range(20):
         emulator.reset()
         emulator.configure(timing="instant", quotas={"clusters": quota})
-        if on_threads:
-            emulator.inject_error("GetQueue", "ThrottlingException")
         winners = race(emulator.endpoint_url, "CreateCluster", requests)
         assert (len(winners), len(set(winners)), len(statuses(emulator))) == (replies, 1, 1)
 

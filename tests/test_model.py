@@ -4,7 +4,7 @@ import pytest
 
 from contract import conformance, facts, generate
 from pcs_emulator.api import models
-from pcs_emulator.service import dispatch, lifecycle, setting_rules
+from pcs_emulator.service import lifecycle, operations, setting_rules
 
 
 def test_the_committed_models_are_what_the_facts_generate():
@@ -12,7 +12,7 @@ def test_the_committed_models_are_what_the_facts_generate():
 
 
 def test_every_operation_of_the_model_is_served():
-    assert dispatch.OPERATIONS.keys() == facts.recorded()["operations"].keys()
+    assert operations.OPERATIONS.keys() == facts.recorded()["operations"].keys()
 
 
 def test_the_transition_table_has_every_status_of_the_model():

@@ -1,13 +1,15 @@
 """Random operations, controls and clock jumps keep the invariants."""
 
+import functools
 import json
+from contextlib import suppress
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from contract import conformance
-from pcs_emulator import ControlError
+from pcs_emulator import ControlError, Emulator
 from tests.support import cluster_request, group_request, scaling, send_pcs
 
 QUOTAS = {"clusters": 2, "creating_clusters": 1, "node_groups": 2, "queues": 2}
@@ -143,6 +145,89 @@ class Pcs(RuleBasedStateMachine):
             assert len(children) - len(groups) <= 2
             assert sum(limits["maxInstanceCount"] for _, limits in groups.values()) <= 32
             assert all(nodes <= limits["maxInstanceCount"] for nodes, limits in groups.values())
+
+
+class LookingChangesNothing(RuleBasedStateMachine):
+    """Two emulators with one seed and one clock get the same steps. Only one of them is looked at on the way."""
+
+    def __init__(self, watched, unwatched):
+        super().__init__()
+        self.emulators = watched, unwatched
+        for emulator in self.emulators:
+            emulator.reset()
+            ids = emulator.prerequisites()
+            emulator.ids = ids
+            self.call(emulator, "CreateCluster", cluster_request("one", ids=ids))
+            emulator.settle()
+
+    def call(self, emulator, operation, request):
+        return send_pcs(emulator.endpoint_url, operation, request)[0]
+
+    def both(self, step):
+        watched, unwatched = self.emulators
+        assert step(watched) == step(unwatched)
+
+    @rule(name=CLUSTERS)
+    def create_cluster(self, name):
+        self.both(lambda e: self.call(e, "CreateCluster", cluster_request(name, ids=e.ids)))
+
+    @rule(name=CHILDREN, least=st.integers(0, 3))
+    def create_group(self, name, least):
+        self.both(lambda e: self.call(e, "CreateComputeNodeGroup", group_request(name, "one", least, 6, ids=e.ids)))
+        self.both(lambda e: e.settle())
+
+    @rule(
+        verb=st.sampled_from(["Update", "Delete"]), kind=KINDS, cluster=CLUSTERS, name=CHILDREN, most=st.integers(0, 8)
+    )
+    def change(self, verb, kind, cluster, name, most):
+        request = {"clusterIdentifier": cluster, "computeNodeGroupIdentifier": name, "queueIdentifier": name}
+        self.both(lambda e: self.call(e, verb + kind, request | {"scalingConfiguration": scaling(most // 2, most)}))
+
+    @rule(group=CHILDREN, count=st.integers(3, 6))
+    def scale(self, group, count):
+        for emulator in self.emulators:
+            with suppress(ControlError):
+                emulator.scale(group, count)
+
+    @rule(seconds=st.sampled_from([60, 300, 660, 3600]))
+    def jump(self, seconds):
+        self.both(lambda e: e.advance(seconds))
+
+    @invariant()
+    def one_is_watched(self):
+        look(self.emulators[0])
+
+    def teardown(self):
+        self.both(look)
+
+
+def look(emulator):
+    """All that PCS shows anywhere, with the ids that moto drew for the prerequisites masked."""
+    ec2, manager = client_of(emulator, "ec2"), client_of(emulator, "secretsmanager")
+    seen = [
+        emulator.state(),
+        ec2.describe_instances()["Reservations"],
+        ec2.describe_network_interfaces()["NetworkInterfaces"],
+        manager.list_secrets()["SecretList"],
+        client_of(emulator, "iam").get_role(RoleName="AWSServiceRoleForPCS")["Role"],
+    ]
+    text = json.dumps(seen, default=str, indent=1)
+    for name, value in vars(emulator.ids).items():
+        text = text.replace(value, name)
+    return text
+
+
+@functools.cache
+def client_of(emulator, service):
+    return emulator.client(service)
+
+
+def test_looking_never_changes_an_answer(monkeypatch):
+    monkeypatch.setattr("pcs_emulator.kernel.timeline._wall_clock", lambda: 1_800_000_000_000_000)
+    monkeypatch.setattr("pcs_emulator.kernel.journal.MAX_FACTS", 5)  # So that the unwatched mirrors fall behind it.
+    with Emulator(timing="manual", seed=0) as watched, Emulator(timing="manual", seed=0) as unwatched:
+        limits = settings(max_examples=8, stateful_step_count=20, phases=[Phase.generate])
+        run_state_machine_as_test(lambda: LookingChangesNothing(watched, unwatched), settings=limits)
 
 
 def test_the_invariants_hold(pcs_emulator):

@@ -1,75 +1,80 @@
-"""The way into moto: each service is brought up to date with PCS just before it answers."""
+"""The chain for a call to another service: parse, mirror, correct, run."""
 
-import logging
+import functools
 from collections.abc import Callable
 from importlib import import_module
 
-from pcs_emulator.account import backends
-from pcs_emulator.account.visit import Memory, Visit
-from pcs_emulator.log import log_line, logger
-from pcs_emulator.service.account import Caller
+from pcs_emulator.account.exchange import Exchange, Forward
+from pcs_emulator.account.mirrors.base import Mirror
+from pcs_emulator.account.mirrors.ec2 import Ec2Mirror
+from pcs_emulator.account.mirrors.iam import RoleMirror
+from pcs_emulator.account.mirrors.secrets import SecretMirror
+from pcs_emulator.account.space import Space
+from pcs_emulator.kernel.scope import Caller
+from pcs_emulator.log import report_fault
 from pcs_emulator.service.state import State
 from pcs_emulator.wire import Refusal, Reply, Request, refusal_reply
 
-Forward = Callable[[Request, str], Reply]
-
-# These can wait for long or call back, and touch nothing of PCS's, so no lock is held around them.
-UNLOCKED_SERVICES = frozenset({"apigateway", "batch", "execute-api", "sns", "sqs", "states", "swf"})
-# By signing name: the module and function that stand between a caller and moto.
-_HANDLERS = {
-    "ec2": ("ec2", "serve"),
-    "fsx": ("gaps", "fsx"),
-    "iam": ("iam", "serve"),
-    "logs": ("gaps", "logs"),
-    "s3": ("gaps", "s3"),
-    "secretsmanager": ("secretsmanager", "serve"),
-    "ssm": ("gaps", "ssm"),
-    "sts": ("gaps", "sts"),
-    "tagging": ("tagging", "serve"),
+# These can block for long, and touch nothing of PCS's, so no lock is held around them.
+UNLOCKED_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "swf"})
+# By signing name, the module in corrections/.
+_CORRECTIONS = {
+    **{name: name for name in ("ec2", "fsx", "iam", "logs", "s3", "secretsmanager", "sqs", "ssm", "sts", "tagging")},
+    **dict.fromkeys(("autoscaling", "eks", "elasticmapreduce"), "launchers"),
 }
-_SERVICES_THAT_LAUNCH_IMAGES = ("autoscaling", "eks", "elasticmapreduce")
 
 
-def _to_moto_app(request: Request, account: str) -> Reply:
+def to_moto_app(exchange: Exchange) -> Reply:
     from pcs_emulator.account import moto_app
 
-    return moto_app.forward(request, account)
+    return moto_app.forward(exchange)
+
+
+@functools.cache
+def _correction(service: str) -> Callable[[Exchange], Reply]:
+    if service not in _CORRECTIONS:
+        return Exchange.proceed
+    serve: Callable[[Exchange], Reply] = import_module(f"{__package__}.corrections.{_CORRECTIONS[service]}").serve
+    return serve
 
 
 class Gateway:
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self._memory: Memory = {}
-        self.was_used = False
+    def __init__(self, state: State, space: Space) -> None:
+        self._state, self._space = state, space
+        self._mirrors: list[Mirror] = [kind(state, space) for kind in (Ec2Mirror, RoleMirror, SecretMirror)]
 
-    def serve(self, caller: Caller, service: str, request: Request, forward: Forward | None = None) -> Reply:
-        """The caller holds the emulator's lock, unless the service is one of UNLOCKED_SERVICES."""
-        self.was_used = True
-        send = forward or _to_moto_app
-        visit = Visit(self._state, caller, request, lambda: send(request, caller.scope.account), self._memory)
+    def parse(self, caller: Caller, service: str, request: Request, forward: Forward | None = None) -> Exchange:
+        return Exchange(self._state, self._space, caller, service, request, forward or to_moto_app)
+
+    def serve(self, exchange: Exchange) -> Reply:
+        """The caller holds the world's lock, unless the service is one of UNLOCKED_SERVICES."""
         try:
-            if service in UNLOCKED_SERVICES:
-                return visit.proceed()
-            with backends.LOCK:
-                return _handle(service, visit)
+            if exchange.service in UNLOCKED_SERVICES:
+                return self._space.unlocked(exchange.proceed)
+            with self._space:
+                correct = _correction(exchange.service)
+                for mirror in self._mirrors:
+                    if exchange.service in mirror.seen_by:
+                        mirror.show(exchange.scope)
+                return correct(exchange)
         except Refusal as refusal:
-            return refusal_reply(request, service, refusal)
+            return refusal_reply(exchange.request, exchange.service, refusal)
         except Exception as error:
-            # moto meets many bad requests with a crash. A 5xx would be retried and would hide the cause.
-            logger.debug("moto raised", exc_info=True)
-            code = "NotImplemented" if isinstance(error, NotImplementedError) else "InvalidRequest"
-            message = f"moto could not serve this {service} request: {type(error).__name__}: {error!s:.500}"
-            log_line(logging.WARNING, message)
-            return refusal_reply(request, service, Refusal(code, message))
+            return refusal_reply(
+                exchange.request, exchange.service, Refusal("InternalFailure", report_fault(error), 500)
+            )
 
+    def serve_if_ready(self, exchange: Exchange) -> Reply | None:
+        """Try a long poll again. It is over once `exchange.wait` stays empty."""
+        with self._space:
+            if not (exchange.wait and exchange.wait[1]()):
+                return None
+            exchange.wait = None
+            return self.serve(exchange)
 
-def _handle(service: str, visit: Visit) -> Reply:
-    if service in _HANDLERS:
-        module, function = _HANDLERS[service]
-        reply: Reply = getattr(import_module(f"{__package__}.{module}"), function)(visit)
-        return reply
-    if service in _SERVICES_THAT_LAUNCH_IMAGES:
-        from pcs_emulator.account import images
-
-        images.ec2_backend(visit.scope, with_default_images=True)
-    return visit.proceed()
+    def close(self) -> None:
+        if self._space.ownership == "borrowed":
+            with self._space:
+                for mirror in self._mirrors:
+                    mirror.withdraw()
+        self._space.close()

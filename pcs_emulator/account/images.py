@@ -3,13 +3,16 @@
 import datetime
 import functools
 import hashlib
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from moto.ec2.models.amis import Ami, AmiBackend
+from moto.ec2.models.subnets import Subnet
 from moto.utilities.utils import load_resource
 
-from pcs_emulator.account import backends
-from pcs_emulator.service.account import Scope
+from pcs_emulator.account.patching import current_space, patches
+from pcs_emulator.account.space import Space
+from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.service.versions import VERSIONS
 
 _AMAZON_ACCOUNT = "137112412989"
@@ -72,21 +75,46 @@ def _linux_images(region: str) -> list[Image]:
     return images
 
 
-def ec2_backend(scope: Scope, with_default_images: bool) -> Any:
-    """moto's thousand default images take most of the time of a short test, so they wait until they matter."""
-    if not (ec2 := backends.existing("ec2", scope)):
-        with backends.overriding(AmiBackend, _load_amis=lambda self: setattr(self, _LACKS_DEFAULTS, True)):
-            ec2 = backends.backend("ec2", scope)
+_is_deferring: ContextVar[bool] = ContextVar("is_deferring", default=False)
+
+
+@patches(Subnet)
+def _base_avail_ip_iterator(original: Any, subnet: Any) -> Any:
+    """moto keeps this in a cache of the process, and with it every subnet's EC2 with all its images."""
+    if (space := current_space.get()) and space.private is None:  # Plain moto may be using this subnet too.
+        return original(subnet)
+    return vars(subnet).setdefault("_pcs_hosts", subnet.cidr.hosts())
+
+
+@patches(AmiBackend)
+def _load_amis(original: Any, ec2: Any) -> None:
+    if _is_deferring.get():
+        setattr(ec2, _LACKS_DEFAULTS, True)
+    else:
+        original(ec2)
+
+
+def ec2_backend(space: Space, scope: Scope, with_default_images: bool) -> Any:
+    """moto's thousand default images take most of the time of a short test, so they wait until they matter.
+
+    Not so in a borrowed account, where moto is also called without us.
+    """
+    token = _is_deferring.set(space.ownership != "borrowed")
+    try:
+        ec2 = space.backend("ec2", scope)
+    finally:
+        _is_deferring.reset(token)
     _add(ec2, pcs_images(scope.region))
     if with_default_images:
-        if vars(ec2).pop(_LACKS_DEFAULTS, False):
+        if getattr(ec2, _LACKS_DEFAULTS, False):
+            setattr(ec2, _LACKS_DEFAULTS, False)
             ec2._load_amis()
         _add(ec2, _linux_images(scope.region))
     return ec2
 
 
-def exists(scope: Scope, image_id: str) -> bool:
-    return any(image_id in ec2_backend(scope, with_defaults).amis for with_defaults in (False, True))
+def exists(space: Space, scope: Scope, image_id: str) -> bool:
+    return any(image_id in ec2_backend(space, scope, with_defaults).amis for with_defaults in (False, True))
 
 
 def _add(ec2: Any, images: list[Image]) -> None:
@@ -108,10 +136,10 @@ def _add(ec2: Any, images: list[Image]) -> None:
             )
 
 
-def publish_parameters(scope: Scope) -> None:
+def publish_parameters(ssm: Any, scope: Scope) -> None:
     from moto.ssm.models import Parameter
 
-    parameters = backends.backend("ssm", scope)._parameters
+    parameters = ssm._parameters
     for image in (*pcs_images(scope.region), *_linux_images(scope.region)):
         if image.parameter and image.parameter not in parameters:
             parameters[image.parameter].append(

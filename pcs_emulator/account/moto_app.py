@@ -2,13 +2,17 @@
 
 import functools
 from typing import Any
+from urllib.parse import unquote
 
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.test import EnvironBuilder, run_wsgi_app
 
-from pcs_emulator.wire import Refusal, Reply, Request
+from pcs_emulator.account import isolation  # noqa: F401
+from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.wire import Refusal, Reply
 
 _HOP_BY_HOP = {"connection", "keep-alive", "transfer-encoding", "upgrade"}
+_INVOCATIONS = ("Invoke", "InvokeAsync", "InvokeWithResponseStream")
 
 
 @functools.cache
@@ -22,9 +26,12 @@ def _backend_app(service: Any) -> Any:
     return create_backend_app(service)
 
 
-def forward(request: Request, account: str) -> Reply:
-    if "/lambda/" in request.headers.get("authorization", "") and "invo" in request.path.rstrip("/").rpartition("/")[2]:
+def forward(exchange: Exchange) -> Reply:
+    request, account = exchange.request, exchange.scope.account
+    if exchange.service == "lambda" and exchange.action in _INVOCATIONS:
         raise Refusal("NotImplemented", "The emulator does not invoke Lambda functions: moto would need Docker.")
+    if [step for step in unquote(request.path).split("/") if step][:2] == ["moto-api", "recorder"]:
+        raise Refusal("NotImplemented", "moto's recorder is off: it would write files and send requests.")
     headers = {name: value for name, value in request.headers.items() if name not in _HOP_BY_HOP}
     headers |= {"x-moto-account-id": account, "content-length": str(len(request.body))}
     environ = EnvironBuilder(

@@ -2,19 +2,20 @@
 
 import itertools
 
-from pcs_emulator.account import backends, iam, images
+from pcs_emulator.account import aws_policies, images
+from pcs_emulator.account.space import Space
+from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.results import Prerequisites
-from pcs_emulator.service.account import Scope
 from pcs_emulator.settings import unknown_choice
 
 
-def make(scope: Scope) -> Prerequisites:
-    with backends.LOCK:
+def make(space: Space, scope: Scope) -> Prerequisites:
+    with space:
         try:
-            ec2 = images.ec2_backend(scope, with_default_images=False)
+            ec2 = images.ec2_backend(space, scope, with_default_images=False)
         except KeyError:
-            raise unknown_choice("region", scope.region, backends.in_use("ec2")[scope.account].regions) from None
-        identities = backends.backend("iam", scope)
+            raise unknown_choice("region", scope.region, space.accounts("ec2")[scope.account].regions) from None
+        identities = space.backend("iam", scope)
         taken = {*identities.instance_profiles, *ec2.launch_template_name_to_ids}
         taken |= {role.name for role in identities.roles.values()}
         name = next(name for n in itertools.count(1) if (name := f"AWSPCS-prerequisites-{n}") not in taken)
@@ -28,7 +29,7 @@ def make(scope: Scope) -> Prerequisites:
         image_id = images.pcs_images(scope.region)[0].id
         template = ec2.create_launch_template(name, "", {"ImageId": image_id, "SecurityGroupIds": [group.id]}, {})
 
-        identities.create_role(name, iam.trust_policy("ec2.amazonaws.com"), "/", None, "", [], "3600")
-        iam.attach_aws_policy(identities, name, "AWSPCSComputeNodePolicy")
+        identities.create_role(name, aws_policies.trust_policy("ec2.amazonaws.com"), "/", None, "", [], "3600")
+        aws_policies.attach(identities, name, "AWSPCSComputeNodePolicy")
         profile = identities.create_instance_profile(name, "/", [name], [])
         return Prerequisites(vpc.id, subnet.id, group.id, image_id, template.id, profile.arn)

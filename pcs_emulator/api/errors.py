@@ -9,6 +9,7 @@ class PcsError(Exception):
     status = 400  # The Smithy model says 402, 403, 404...; recordings of the service all show 400.
     namespace = "com.amazon.aws.pcs.service.exceptions"
     message_member = "message"
+    is_duplicate = False  # The code does not tell a name that is taken from other conflicts.
     delay = 0.0  # Seconds to hold the reply back; only injected errors have any.
 
     def __init__(self, message: str, **members: Any) -> None:

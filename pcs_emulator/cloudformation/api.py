@@ -49,7 +49,7 @@ def _template(stacks: Stacks, given: Given) -> Template:
     if (given.template_body is None) == (given.template_url is None):
         raise ValidationError("Either Template URL or Template Body must be specified.")
     if given.template_body is None:
-        return Template(stacks.registry.services.read_url(given.template_url or ""))
+        return Template(stacks.registry.client.read_url(given.template_url or ""))
     if len(given.template_body.encode()) > query.MAX_TEMPLATE_BODY:
         raise ValidationError(
             "1 validation error detected: Value at 'templateBody' failed to satisfy constraint: "
@@ -131,7 +131,7 @@ def update_termination_protection(stacks: Stacks, given: Given) -> Members:
 
 @_operation
 def describe_stacks(stacks: Stacks, given: Given) -> Members:
-    stacks.registry.services.state.timeline.note_poll()
+    stacks.registry.client.state.timeline.note_poll()
     found = [_stack(stacks, given)] if given.stack_name else reversed(stacks.registry.live.values())
     return {"Stacks": [views.stack_details(stack) for stack in found]}
 
@@ -270,7 +270,7 @@ def describe_type(stacks: Stacks, given: Given) -> Members:
     name = _required(given.type_name or given.arn.rpartition("/")[2].replace("-", "::"), "typeName")
     if schemas.is_custom(name) or not (schema := schemas.find(name)):
         raise Refusal("TypeNotFoundException", f"The type '{name:.200}' cannot be found.", 404)
-    scope = stacks.registry.services.scope
+    scope = stacks.registry.client.scope
     return {
         "Arn": scope._replace(account="").arn("cloudformation", f"type/resource/{name.replace('::', '-')}"),
         "Type": "RESOURCE",

@@ -14,13 +14,14 @@ from pydantic.alias_generators import to_pascal, to_snake
 from pydantic_core import from_json
 
 from pcs_emulator.cloudformation import providers
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Job
 from pcs_emulator.cloudformation.providers.pcs import PcsProvider
 from pcs_emulator.cloudformation.records import Desired, Resource
-from pcs_emulator.cloudformation.services import Services
+from pcs_emulator.log import report_fault
 from pcs_emulator.wire import Refusal, Reply, Request, json_reply, request_id
 
 MAX_REQUESTS = 1000
@@ -90,12 +91,11 @@ def _invalid(message: str) -> Refusal:
 
 
 class CloudControl:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, client: AccountClient) -> None:
+        self._client = client
         self._requests: OrderedDict[str, tuple[_Given, Members]] = OrderedDict()
 
-    def serve(self, request: Request) -> Reply:
-        operation = request.headers.get("x-amz-target", "").rpartition(".")[2]
+    def serve(self, operation: str, request: Request) -> Reply:
         if operation not in _OPERATIONS:
             raise Refusal("NotImplemented", f"Cloud Control's {operation:.100} is not implemented.")
         try:
@@ -147,12 +147,12 @@ class CloudControl:
                     "InvalidRequestException", f"Listing {provider.type} needs a ResourceModel with ClusterId."
                 )
             members["clusterIdentifier"] = cluster
-        models, token = provider.list_page(self._services, **members)
+        models, token = provider.list_page(self._client, **members)
         reply = {"TypeName": provider.type, "ResourceDescriptions": [_description(model) for model in models]}
         return reply | {"NextToken": token} if token else reply
 
     def get_resource_request_status(self, given: _Given) -> Members:
-        self._services.state.timeline.note_poll()
+        self._client.state.timeline.note_poll()
         if (token := given.text("request_token")) not in self._requests:
             raise Refusal("RequestTokenNotFoundException", f"Request with token {token:.200} was not found")
         return {"ProgressEvent": self._requests[token][1]}
@@ -170,7 +170,7 @@ class CloudControl:
         if arn.replace(":", "/").split("/")[-2:-1] != [provider.noun.lower()]:
             raise missing
         try:
-            return provider.read(self._services, arn)
+            return provider.read(self._client, arn)
         except ResourceError as error:
             raise missing if error.code in ("NotFound", "InvalidRequest") else error from None
 
@@ -186,7 +186,7 @@ class CloudControl:
         for _, other in self._requests.values() if arn else ():
             if other.get("Identifier") == arn and other["OperationStatus"] == "IN_PROGRESS":
                 raise Refusal("ConcurrentOperationException", f"Request {other['RequestToken']} is at work on {arn}.")
-        provider, timeline = given.provider, self._services.state.timeline
+        provider, timeline = given.provider, self._client.state.timeline
         resource = Resource(provider.noun, provider.type, physical_id=arn)
         event: Members = {"TypeName": provider.type, "RequestToken": request_id(), "Operation": operation}
 
@@ -196,14 +196,16 @@ class CloudControl:
 
         async def work() -> None:
             try:
-                await action(Job(self._services, resource, Desired(new), Desired(old), None))
+                await action(Job(self._client, resource, Desired(new), Desired(old), None))
             except ResourceError as error:
                 report("FAILED", ErrorCode=error.code, StatusMessage=error.message)
+            except Exception as error:
+                report("FAILED", ErrorCode="InternalFailure", StatusMessage=report_fault(error))
             else:
                 report("SUCCESS")
 
         report("IN_PROGRESS")
-        self._services.tasks.spawn(work)
+        self._client.tasks.spawn(work)
         timeline.after(0, lambda: report(event["OperationStatus"]))  # By then a creation has its identifier.
         self._requests[event["RequestToken"]] = given, event
         if len(self._requests) > MAX_REQUESTS:

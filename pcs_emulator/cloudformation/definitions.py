@@ -7,6 +7,7 @@ from typing import Any
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError, format_error
 from pcs_emulator.cloudformation.language import decode, parameters, references, schemas, transforms
+from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, Evaluator
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities, check_resources, iam_capability
 from pcs_emulator.cloudformation.records import Definition, Desired, Output, Resource, Stack
@@ -36,7 +37,7 @@ class StackEnvironment:
             if (value := source.get(name, schemas.at(source, name.split(".")))) is not None:
                 return value
         provider = providers.of(resource.type)
-        if (value := provider.current_attribute(self._registry.services, resource.physical_id or "", name)) is not None:
+        if (value := provider.current_attribute(self._registry.client, resource.physical_id or "", name)) is not None:
             return value
         raise ResourceError(f"The resource {logical_id} ({resource.type}) has no value for the attribute {name}.")
 
@@ -70,10 +71,11 @@ def define(
     given: dict[str, str],
     tags: dict[str, str],
     capabilities: list[str],
+    budget: Budget,
     notification_arns: list[str] | None = None,
 ) -> Definition:
     """Everything that can be refused before a stack operation starts."""
-    scope, lookups = registry.services.scope, registry.lookups
+    scope, lookups = registry.client.scope, registry.lookups
     given = parameters.with_defaults(template.parameters, given)
     with _as_refusal():
         values = parameters.bind(template.parameters, given, lookups.ssm_parameter, lookups.exists) | {
@@ -87,15 +89,15 @@ def define(
             "AWS::URLSuffix": "amazonaws.com.cn" if scope.partition == "aws-cn" else "amazonaws.com",
         }
         environment = StackEnvironment(registry, {})
-        document = _expanded(registry, template, Evaluator(template.document, values, environment))
-        evaluator = Evaluator(document, values, environment)
+        document = _expanded(registry, template, Evaluator(template.document, values, environment, budget))
+        evaluator = Evaluator(document, values, environment, budget)
         for name in document["Conditions"]:
             located(f"Conditions/{name}", evaluator.condition, name)
         graph = references.active_graph(document, evaluator.condition, evaluator.value)
     for name, rule in document["Rules"].items():
         located(f"Rules/{name}", _check_rule, evaluator, rule)
     check_capabilities([iam_capability(document["Resources"])], capabilities)
-    return Definition(template, document, given, values, graph, tags, capabilities)
+    return Definition(template, document, given, values, graph, tags, capabilities, evaluator.conditions)
 
 
 def check_unbound(registry: Registry, template: Template) -> dict[str, Any]:
@@ -104,14 +106,14 @@ def check_unbound(registry: Registry, template: Template) -> dict[str, Any]:
         parameters.item_type(name, declaration)
     if "Fn::ForEach::" in template.source or "AWS::Include" in template.source:
         return {}
-    evaluator = Evaluator(template.document, {}, StackEnvironment(registry, {}))
+    evaluator = Evaluator(template.document, {}, StackEnvironment(registry, {}), Budget())
     with _as_refusal():
         return dict(_expanded(registry, template, evaluator)["Resources"])
 
 
 def _expanded(registry: Registry, template: Template, evaluator: Evaluator) -> dict[str, Any]:
     has_extensions = transforms.LANGUAGE_EXTENSIONS in template.transforms
-    expansion = transforms.Expansion(evaluator, registry.services.read_url, has_extensions)
+    expansion = transforms.Expansion(evaluator, registry.client.read_url, has_extensions)
     document: dict[str, Any] = expansion.expand(template.document)
     decode.measure(document)
     check_resources(document, template)
@@ -176,7 +178,7 @@ def all_text(value: Any) -> Any:
 
 def desired(registry: Registry, stack: Stack, definition: Definition, logical_id: str) -> Desired:
     environment = StackEnvironment(registry, stack.resources)
-    evaluator = Evaluator(definition.document, definition.values, environment)
+    evaluator = definition.evaluator(environment, stack.root.budget)
     entry = definition.document["Resources"][logical_id]
     properties = evaluator.property(entry.get("Properties") or {})
     try:
@@ -194,8 +196,8 @@ def desired(registry: Registry, stack: Stack, definition: Definition, logical_id
     )
 
 
-def outputs(definition: Definition, environment: StackEnvironment) -> dict[str, Output]:
-    evaluator = Evaluator(definition.document, definition.values, environment)
+def outputs(definition: Definition, environment: StackEnvironment, budget: Budget) -> dict[str, Output]:
+    evaluator = definition.evaluator(environment, budget)
     entries = definition.document["Outputs"].items()
     active = {
         name: entry for name, entry in entries if "Condition" not in entry or evaluator.condition(entry["Condition"])

@@ -3,12 +3,15 @@
 from collections.abc import Awaitable, Callable, Collection
 
 from pcs_emulator.cloudformation import definitions, nesting
+from pcs_emulator.cloudformation.account_client import acting_as
 from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.plan import Plan
 from pcs_emulator.cloudformation.providers.base import Job, Provider
 from pcs_emulator.cloudformation.records import Definition, Resource, Stack
 from pcs_emulator.cloudformation.registry import Registry
 from pcs_emulator.cloudformation.resource_steps import ResourceSteps
+from pcs_emulator.log import report_fault
 from pcs_emulator.wire import Refusal
 
 _ROLLBACK_STATUSES = ("UPDATE_ROLLBACK_IN_PROGRESS", "UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS")
@@ -19,7 +22,7 @@ class Engine:
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
-        self._tasks = registry.services.tasks
+        self._tasks = registry.client.tasks
 
     def provider(self, parent: Stack) -> Provider:
         return _NestedStack(self, parent)
@@ -43,7 +46,7 @@ class Engine:
 
         self._start(stack, "CREATE_IN_PROGRESS", work)
         if timeout_minutes:
-            self.registry.services.state.timeline.after(timeout_minutes * 60, time_out, in_background=True)
+            self.registry.client.state.timeline.after(timeout_minutes * 60, time_out, in_background=True)
 
     def start_update(self, stack: Stack, definition: Definition, roll_back: bool) -> None:
         async def work() -> None:
@@ -85,12 +88,17 @@ class Engine:
 
     def _start(self, stack: Stack, status: str, work: Callable[[], Awaitable[None]]) -> None:
         async def run() -> None:
-            await work()
+            try:
+                await work()
+            except Exception as error:
+                self.registry.abandon(stack, report_fault(error))
 
         for member in stack.family():
             member.interruption = member.first_failure = None
+        stack.root.budget = Budget()
         self.registry.set_status(stack, status, "User Initiated")
-        stack.operation = self._tasks.spawn(run)
+        with acting_as(self.registry.client.caller._replace(stack=stack.name)):
+            stack.operation = self._tasks.spawn(run)
 
     def adopt(self, stack: Stack, definition: Definition) -> None:
         stack.previous, stack.definition, stack.updated = stack.definition, definition, self.registry.now
@@ -116,7 +124,7 @@ class Engine:
     def _set_outputs(self, stack: Stack) -> str | None:
         environment = definitions.StackEnvironment(self.registry, stack.resources)
         try:
-            outputs = definitions.outputs(stack.definition, environment)
+            outputs = definitions.outputs(stack.definition, environment, stack.root.budget)
             self.registry.check_exports(stack, outputs)
         except (Refusal, ResourceError) as error:
             return error.message
@@ -124,7 +132,7 @@ class Engine:
         return None
 
     async def _finish_rollback(self, stack: Stack, skipped: Collection[str] = ()) -> None:
-        stack.interruption = None
+        stack.interruption, stack.budget = None, Budget()
         if not await self.roll_back(stack, skipped):
             await self.clean_up(stack)
 

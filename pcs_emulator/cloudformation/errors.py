@@ -8,6 +8,11 @@ class ValidationError(Refusal):
         super().__init__("ValidationError", message)
 
 
+class NoUpdates(ValidationError):
+    def __init__(self) -> None:
+        super().__init__("No updates are to be performed.")
+
+
 def format_error(message: str) -> ValidationError:
     return ValidationError(f"Template format error: {message}")
 

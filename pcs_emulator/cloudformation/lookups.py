@@ -5,9 +5,9 @@ from typing import Any
 
 import jmespath
 
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.decode import text
-from pcs_emulator.cloudformation.services import Services
 
 # By parameter type: the EC2 call, the path to its items, and the member that a parameter's value is.
 _LISTINGS = {
@@ -23,20 +23,20 @@ _LISTINGS = {
 
 
 class Lookups:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, client: AccountClient) -> None:
+        self._client = client
         self._zones: dict[str, list[str]] = {}
 
     def zones(self, region: str) -> list[str]:
         if region not in self._zones:
             filters = {"Filters": [{"Name": "zone-type", "Values": ["availability-zone"]}]}
-            reply = self._services.call("ec2", "DescribeAvailabilityZones", filters, region)
+            reply = self._client.call("ec2", "DescribeAvailabilityZones", filters, region)
             self._zones[region] = sorted(zone["ZoneName"] for zone in reply["AvailabilityZones"])
         return self._zones[region]
 
     def ssm_parameter(self, name: str) -> str:
         try:
-            reply = self._services.call("ssm", "GetParameter", {"Name": name, "WithDecryption": True})
+            reply = self._client.call("ssm", "GetParameter", {"Name": name, "WithDecryption": True})
         except ResourceError:
             raise ResourceError(f"Unable to fetch parameters [{name}] from parameter store for this account.") from None
         return str(reply["Parameter"]["Value"])
@@ -48,7 +48,7 @@ class Lookups:
         split = 7 if key.startswith("arn:") else 1
         secret_id, (_, json_key, stage, version, *_) = ":".join(parts[:split]), [*parts[split:], "", "", "", ""]
         members = {"SecretId": secret_id, "VersionStage": stage or None, "VersionId": version or None}
-        secret = self._services.call("secretsmanager", "GetSecretValue", members).get("SecretString", "")
+        secret = self._client.call("secretsmanager", "GetSecretValue", members).get("SecretString", "")
         try:
             return text(json.loads(secret)[json_key]) if json_key else str(secret)
         except (ValueError, KeyError, TypeError):
@@ -56,18 +56,18 @@ class Lookups:
 
     def exists(self, parameter_type: str, value: str) -> bool:
         """As with the ids in a PCS request, only `strict` minds one that the account lacks."""
-        state = self._services.state
+        state = self._client.state
         if not state.settings.strict:
             return True
         if parameter_type == "AWS::EC2::Image::Id":
-            return state.account.has_image(self._services.scope, value)
+            return state.account.has_image(self._client.scope, value)
         return parameter_type not in _LISTINGS or value in self.describe(parameter_type, None)
 
     def describe(self, parameter_type: str, attribute: str | None, ids: list[str] | None = None) -> list[str]:
         if parameter_type not in _LISTINGS:
             raise ValidationError(f"Template error: rules cannot look up {parameter_type:.100}.")
         operation, path, id_member = _LISTINGS[parameter_type]
-        items = {item[id_member]: item for item in jmespath.search(path, self._services.call("ec2", operation, {}))}
+        items = {item[id_member]: item for item in jmespath.search(path, self._client.call("ec2", operation, {}))}
         if unknown := [wanted for wanted in ids or () if wanted not in items]:
             raise ResourceError(f"The account has no {unknown[0]}.", "NotFound")
         return [_attribute(items[key], attribute or id_member) for key in (items if ids is None else ids)]

@@ -14,20 +14,20 @@ MAX_RESOURCES = 2500  # In a stack and all those nested in it.
 
 def define(registry: Registry, parent: Stack, stack_id: str, desired: Desired) -> Definition:
     properties, capabilities = desired.properties, parent.definition.capabilities
-    template = Template(registry.services.read_url(properties["TemplateURL"]))
+    template = Template(registry.client.read_url(properties["TemplateURL"]))
     if template.transforms:
         check_capabilities(["CAPABILITY_AUTO_EXPAND"], capabilities)
     given = {name: as_text(value) for name, value in properties.get("Parameters", {}).items()}
     tags = {key: value for key, value in desired.inherited_tags.items() if not key.startswith("aws:")}
     return definitions.define(
-        registry, stack_id, template, given, tags | own_tags(properties.get("Tags")), capabilities
+        registry, stack_id, template, given, tags | own_tags(properties.get("Tags")), capabilities, parent.root.budget
     )
 
 
 def new_stack(registry: Registry, parent: Stack, logical_id: str, desired: Desired) -> Stack:
     if parent.depth >= MAX_DEPTH:
         raise ResourceError(f"Stacks may be nested at most {MAX_DEPTH} deep.", "ServiceLimitExceeded")
-    name = generated_name(registry.services.state.ids, parent.name, logical_id, 128)
+    name = generated_name(registry.client, parent.name, logical_id, 128)
     stack_id = registry.new_id("stack", name)
     definition = define(registry, parent, stack_id, desired)
     if sum(len(each.graph) for each in [definition, *(s.definition for s in parent.root.family())]) > MAX_RESOURCES:

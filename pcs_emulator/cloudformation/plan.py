@@ -7,7 +7,8 @@ from typing import Any
 from pcs_emulator.cloudformation import definitions, nesting, providers
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language import schemas
-from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, Evaluator, function_of
+from pcs_emulator.cloudformation.language.budget import Budget
+from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, function_of
 from pcs_emulator.cloudformation.records import STACK_TYPE, Definition, Resource, Stack
 from pcs_emulator.cloudformation.registry import Registry
 from pcs_emulator.wire import Refusal
@@ -71,13 +72,13 @@ class Plan(definitions.StackEnvironment):
         existing = {resource.logical_id: resource for resource in stack.live_resources}
         super().__init__(registry, existing)
         self._stack, self._definition = stack, definition
-        self._evaluator = Evaluator(definition.document, definition.values, self)
+        self._evaluator = definition.evaluator(self, Budget())
         self.changes: dict[str, Change] = {}
         for name in TopologicalSorter({name: sorted(needs) for name, needs in definition.graph.items()}).static_order():
             if change := definitions.located(f"Resources/{name}", self._change, name, existing.get(name)):
                 self.changes[name] = change
         try:
-            outputs_differ = definitions.outputs(definition, self) != stack.outputs
+            outputs_differ = definitions.outputs(definition, self, self._evaluator.budget) != stack.outputs
         except (_NotYetKnown, ResourceError):
             outputs_differ = True
         for name in sorted(existing.keys() - definition.graph.keys()):

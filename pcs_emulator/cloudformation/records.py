@@ -4,6 +4,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pcs_emulator.cloudformation.language.budget import Budget
+from pcs_emulator.cloudformation.language.intrinsics import Environment, Evaluator
 from pcs_emulator.cloudformation.language.references import Graph
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.language.template import Template
@@ -24,6 +26,10 @@ class Definition:
     graph: Graph
     tags: dict[str, str]
     capabilities: list[str]
+    conditions: dict[str, bool]
+
+    def evaluator(self, environment: Environment, budget: Budget) -> Evaluator:
+        return Evaluator(self.document, self.values, environment, budget, self.conditions)
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,7 @@ class Stack:
     # Of the operation under way, or the last one:
     operation: Signal | None = None
     token: str | None = None
+    budget: Budget = field(default_factory=Budget)
     interruption: str | None = None
     first_failure: str | None = None
     previous: Definition | None = None

@@ -4,31 +4,32 @@ import logging
 from collections import OrderedDict
 from collections.abc import Callable
 
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.lookups import Lookups
 from pcs_emulator.cloudformation.records import STACK_TYPE, Event, Output, Resource, Stack
-from pcs_emulator.cloudformation.services import Services
 from pcs_emulator.log import log_line
 from pcs_emulator.wire import request_id
 
 MAX_DELETED_STACKS = 100
+MAX_REASON = 8192
 
 
 class Registry:
-    def __init__(self, services: Services) -> None:
-        self.services = services
-        self.lookups = Lookups(services)
+    def __init__(self, client: AccountClient) -> None:
+        self.client = client
+        self.lookups = Lookups(client)
         self.live: dict[str, Stack] = {}
         self.deleted: OrderedDict[str, Stack] = OrderedDict()
         self.listeners: list[Callable[[Stack, Event], None]] = []
 
     @property
     def now(self) -> float:
-        return self.services.state.timeline.now
+        return self.client.state.timeline.now
 
     def new_id(self, kind: str, name: str) -> str:
         # Not seeded: a refused request would shift the ids of PCS.
-        return self.services.scope.arn("cloudformation", f"{kind}/{name}/{request_id()}")
+        return self.client.scope.arn("cloudformation", f"{kind}/{name}/{request_id()}")
 
     def get(self, name_or_id: str) -> Stack | None:
         """A deleted stack is found by its id alone."""
@@ -55,11 +56,23 @@ class Registry:
                 self.deleted.popitem(last=False)
 
     def set_resource_status(self, stack: Stack, resource: Resource, status: str, reason: str | None = None) -> None:
+        reason = reason and reason[:MAX_REASON]
         resource.status, resource.reason, resource.time = status, reason, self.now
         if status.endswith("FAILED"):
             self.note_failure(stack, f"{resource.logical_id} ({resource.type}) {status}: {reason}")
         names = (resource.logical_id, resource.physical_id, resource.type)
         self._record(stack, Event(request_id(), self.now, *names, status, reason, stack.token))
+
+    def abandon(self, stack: Stack, reason: str) -> None:
+        """After a fault of the emulator's own, all that was under way ends in a final status."""
+        self.note_failure(stack, reason)
+        for member in reversed(stack.family()):
+            for resource in member.live_resources:
+                if resource.status.endswith("_IN_PROGRESS"):
+                    self.set_resource_status(member, resource, resource.status.replace("IN_PROGRESS", "FAILED"), reason)
+            if member.status.endswith("_IN_PROGRESS"):
+                verb = member.status.removesuffix("_IN_PROGRESS").removesuffix("_COMPLETE_CLEANUP")
+                self.set_status(member, f"{verb}_FAILED", reason)
 
     def note_failure(self, stack: Stack, description: str) -> None:
         for affected in (stack, stack.root):

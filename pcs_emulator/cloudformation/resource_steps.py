@@ -9,7 +9,7 @@ from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.providers.base import Job, Provider
 from pcs_emulator.cloudformation.records import STACK_TYPE, Desired, Resource, Stack
 from pcs_emulator.cloudformation.registry import Registry
-from pcs_emulator.log import logger
+from pcs_emulator.log import report_fault
 from pcs_emulator.wire import Refusal
 
 REPLACING = "Requested update requires the creation of a new physical resource; hence creating one."
@@ -113,8 +113,7 @@ class ResourceSteps:
             self._set(job.resource, f"{verb}_FAILED", refusal.message)
             return False
         except Exception as error:
-            logger.debug("A provider raised", exc_info=True)
-            self._set(job.resource, f"{verb}_FAILED", f"The emulator could not handle these properties: {error!r}")
+            self._set(job.resource, f"{verb}_FAILED", report_fault(error))
             return False
         self._set(job.resource, f"{verb}_COMPLETE", " ".join(job.notes) or None)
         return True
@@ -123,7 +122,7 @@ class ResourceSteps:
         return self._nested.provider(self._stack) if resource.type == STACK_TYPE else providers.of(resource.type)
 
     def _job(self, resource: Resource, desired: Desired, before: Desired) -> Job:
-        return Job(self._registry.services, resource, desired, before, self._stack.id)
+        return Job(self._registry.client, resource, desired, before, self._stack.id)
 
     def _set(self, resource: Resource, status: str, reason: str | None = None) -> None:
         self._registry.set_resource_status(self._stack, resource, status, reason)

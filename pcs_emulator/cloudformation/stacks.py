@@ -7,7 +7,8 @@ from typing import Any
 
 from pcs_emulator.cloudformation import definitions
 from pcs_emulator.cloudformation.engine import Engine
-from pcs_emulator.cloudformation.errors import ValidationError
+from pcs_emulator.cloudformation.errors import NoUpdates, ValidationError
+from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.template import Template
 from pcs_emulator.cloudformation.plan import Plan
 from pcs_emulator.cloudformation.records import ChangeSet, Definition, Stack
@@ -15,7 +16,6 @@ from pcs_emulator.cloudformation.registry import Registry
 from pcs_emulator.wire import Refusal
 
 MAX_CHANGE_SETS = 1000
-NO_UPDATES = "No updates are to be performed."
 _NO_CHANGES = "The submitted information didn't contain changes. Submit different information to create a change set."
 _UPDATABLE = ("CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE")
 _LEFT_FAILED = ("CREATE_FAILED", "UPDATE_FAILED")
@@ -49,7 +49,7 @@ class Stacks:
         _check_status(stack, _UPDATABLE if roll_back else _UPDATABLE + _LEFT_FAILED, "can not be updated")
         definition = self._define(stack, submission)
         if Plan(self.registry, stack, definition).is_empty and stack.status not in _LEFT_FAILED:
-            raise ValidationError(NO_UPDATES)
+            raise NoUpdates
         stack.token = token
         stack.options |= submission.options | {"DisableRollback": not roll_back}
         self.engine.start_update(stack, definition, roll_back)
@@ -165,7 +165,7 @@ class Stacks:
         )
 
     def _define(self, stack: Stack, submission: Submission) -> Definition:
-        current = stack.definition
+        current, stack.budget = stack.definition, Budget()
         completed = dataclasses.replace(
             submission,
             template=submission.template or current.template,
@@ -188,6 +188,7 @@ class Stacks:
             given,
             submission.tags or {},
             submission.capabilities,
+            Budget(),
             submission.options.get("NotificationARNs"),
         )
 

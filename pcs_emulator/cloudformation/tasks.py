@@ -1,12 +1,15 @@
 """Coroutines that the timeline steps, so that clocks and controls apply to stacks as they do to PCS."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Generator
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
+from contextlib import asynccontextmanager
+from contextvars import Context, copy_context
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from pcs_emulator.log import logger
-from pcs_emulator.service.timeline import Timeline
+from pcs_emulator.kernel.timeline import Timeline
+from pcs_emulator.log import report_fault
 
 
 class Signal:
@@ -29,14 +32,33 @@ class Signal:
         return self.result
 
 
+class Turns:
+    """Lets tasks through one at a time, in the order in which they came."""
+
+    def __init__(self) -> None:
+        self._line: deque[Signal] = deque()
+
+    @asynccontextmanager
+    async def taken(self) -> AsyncIterator[None]:
+        self._line.append(turn := Signal())
+        self._line[0].fire()
+        try:
+            await turn
+            yield
+        finally:
+            self._line.remove(turn)
+            if self._line:
+                self._line[0].fire()
+
+
 class Tasks:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
 
     def spawn(self, work: Callable[[], Coroutine[Any, Any, Any]]) -> Signal:
         """The work starts after the present request has its reply."""
-        done = Signal()
-        self._timeline.after(0, lambda: self._step(work(), done))
+        done, context = Signal(), copy_context()
+        self._timeline.after(0, lambda: self._step(work(), context, done))
         return done
 
     def sleep(self, seconds: float) -> Signal:
@@ -44,22 +66,23 @@ class Tasks:
         self._timeline.after(seconds, signal.fire)
         return signal
 
-    def _step(self, coroutine: Coroutine[Any, Any, Any], done: Signal) -> None:
+    def _step(self, coroutine: Coroutine[Any, Any, Any], context: Context, done: Signal) -> None:
         try:
-            awaited = coroutine.send(None)
+            awaited = context.run(coroutine.send, None)
         except StopIteration as stop:
             done.fire(stop.value)
-        except Exception:  # Or it would surface in the reply to whichever request came next.
-            logger.exception("A stack operation stopped on a fault in the emulator")
+        except Exception as error:
+            report_fault(error)
             done.fire()
         else:
-            awaited.waiters.append(partial(self._timeline.after, 0, partial(self._step, coroutine, done)))
+            awaited.waiters.append(partial(self._timeline.after, 0, partial(self._step, coroutine, context, done)))
 
     async def walk(
         self, needs: dict[str, set[str]], step: Callable[[str], Awaitable[bool]], stop_at_failure: bool
     ) -> list[str]:
         """Run `step` for each name once those that it needs have succeeded. Gives the names that failed."""
         order, failed, running, all_done = _sorter(needs), list[str](), 0, Signal()
+        faults: list[Exception] = []
 
         async def run(name: str) -> None:
             nonlocal running
@@ -69,9 +92,9 @@ class Tasks:
                         order.done(name)
                     else:
                         failed.append(name)
-            except Exception:
+            except Exception as error:
                 failed.append(name)
-                logger.exception("A stack operation stopped on a fault in the emulator")
+                faults.append(error)
             running -= 1
             start_ready()
 
@@ -85,6 +108,8 @@ class Tasks:
 
         start_ready()
         await all_done
+        if faults:
+            raise faults[0]
         return failed
 
 

@@ -6,7 +6,7 @@ from pcs_emulator.cloudformation.language import parameters
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.template import Template, iam_capability
 from pcs_emulator.cloudformation.records import ChangeSet, Definition, Event, Resource, Stack
-from pcs_emulator.service.timeline import iso8601
+from pcs_emulator.kernel.timeline import iso8601
 
 Members = dict[str, Any]
 _UNCHECKED = {"StackDriftStatus": "NOT_CHECKED"}

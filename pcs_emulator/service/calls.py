@@ -1,13 +1,15 @@
 """The bounded log of calls. It keeps requests only: secrets travel in replies."""
 
+import itertools
+import logging
 from collections import deque
 from typing import Any, NamedTuple
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
-from pcs_emulator.api.errors import PcsError
-from pcs_emulator.service.account import Scope
-from pcs_emulator.service.timeline import iso8601
+from pcs_emulator.kernel.scope import Caller
+from pcs_emulator.kernel.timeline import iso8601
+from pcs_emulator.log import log_line
 
 MAX_CALLS = 1000
 MAX_LOGGED_BODY = 16 * 1024
@@ -15,8 +17,10 @@ MAX_LOGGED_REASON = 2000
 
 
 class _Entry(NamedTuple):
+    id: int
+    service: str
     operation: str
-    scope: Scope
+    caller: Caller
     time: float
     body: bytes
     resource: str | None
@@ -27,24 +31,37 @@ class _Entry(NamedTuple):
 class CallLog:
     def __init__(self) -> None:
         self._entries: deque[_Entry] = deque(maxlen=MAX_CALLS)
+        self._ids = itertools.count(1)
 
     def add(
-        self, operation: str, scope: Scope, time: float, body: bytes, resource: str | None, error: PcsError | None
+        self,
+        service: str,
+        operation: str,
+        caller: Caller,
+        time: float,
+        body: bytes,
+        resource: str | None,
+        outcome: str,
+        reason: str | None,
     ) -> None:
-        outcome, reason = (error.code, error.message[:MAX_LOGGED_REASON]) if error else ("OK", None)
-        kept = body if len(body) <= MAX_LOGGED_BODY else b""
-        self._entries.append(_Entry(operation, scope, time, kept, resource, outcome, reason))
+        kept, reason = body if len(body) <= MAX_LOGGED_BODY else b"", reason and reason[:MAX_LOGGED_REASON]
+        self._entries.append(_Entry(next(self._ids), service, operation, caller, time, kept, resource, outcome, reason))
+        log_line(logging.INFO, operation, resource, f"{outcome}: {reason}" if reason else outcome)
 
     def as_json(self) -> list[dict[str, Any]]:
         return [
             {
+                "id": entry.id,
+                "service": entry.service,
                 "operation": entry.operation,
                 "parameters": _parameters(entry.body),
                 "outcome": entry.outcome,
                 "time": iso8601(entry.time, 6),
                 "resource": entry.resource,
                 "reason": entry.reason,
-                **entry.scope._asdict(),
+                **entry.caller.scope._asdict(),
+                "caller": entry.caller.arn,
+                "stack": entry.caller.stack,
             }
             for entry in self._entries
         ]
@@ -52,7 +69,8 @@ class CallLog:
 
 def _parameters(body: bytes) -> dict[str, Any]:
     try:
-        parameters = from_json(body, allow_inf_nan=False)
+        # A number such as 1e999 is JSON, but what it is read as is not.
+        parameters = from_json(to_json(from_json(body, allow_inf_nan=False), inf_nan_mode="strings"))
     except ValueError:
         return {}
     return parameters if isinstance(parameters, dict) else {}

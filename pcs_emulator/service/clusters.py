@@ -5,10 +5,11 @@ from functools import partial
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
 from pcs_emulator.service import controller, custom_settings, lifecycle, quotas, references, replies, versions
+from pcs_emulator.service.facts import ClusterCreated
 from pcs_emulator.service.nodes import DEFAULT_IDLE_SECONDS
 from pcs_emulator.service.paging import page
 from pcs_emulator.service.records import Cluster
-from pcs_emulator.service.state import Context, conflict, refuse_duplicate
+from pcs_emulator.service.state import Context, conflict, new_id, refuse_duplicate
 
 _DEFAULT_SLURM = models.ClusterSlurmConfiguration.model_construct(scale_down_idle_time_in_seconds=DEFAULT_IDLE_SECONDS)
 _SlurmChange = models.ClusterSlurmConfigurationRequest | models.UpdateClusterSlurmConfigurationRequest
@@ -27,7 +28,7 @@ def create_cluster(context: Context, request: models.CreateClusterRequest) -> mo
     interface = controller.new_interface(context, networking)
 
     region = context.state.regions.setdefault(context.scope, context.region)
-    cluster_id, now = context.new_id(region.clusters), context.timestamp
+    cluster_id, now = new_id(context.state.cluster_ids, region.clusters), context.timestamp
     view = models.Cluster(
         name=request.cluster_name,
         id=cluster_id,
@@ -41,10 +42,17 @@ def create_cluster(context: Context, request: models.CreateClusterRequest) -> mo
         networking=networking,
     )
     secret = controller.new_secret(context, cluster_id)
-    cluster = Cluster(view=view, tags=dict(request.tags or {}), region=region, secret=secret, interface=interface)
+    cluster = Cluster(
+        view=view,
+        tags=dict(request.tags or {}),
+        region=region,
+        streams=context.state.streams.within(cluster_id),
+        secret=secret,
+        interface=interface,
+    )
     region.clusters.add(cluster)
     region.creating.add(cluster)
-    region.clusters_ever += 1
+    context.state.journal.append(ClusterCreated(context.state.timeline.now, cluster))
     lifecycle.accept(context, cluster, lifecycle.CREATE, None, failure, partial(controller.show_access, cluster))
     return models.CreateClusterResponse(cluster=replies.as_created(view))
 

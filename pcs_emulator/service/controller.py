@@ -7,6 +7,7 @@ import logging
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
 from pcs_emulator.log import log_line
+from pcs_emulator.service.facts import SecretRotated
 from pcs_emulator.service.records import Cluster, Interface, Secret
 from pcs_emulator.service.state import Context, State
 
@@ -17,7 +18,7 @@ _TRUSTED_IPV6_BLOCK = "2001:db8::/64"
 
 def new_interface(context: Context, networking: models.Networking) -> Interface:
     """The last check of a creation, since it takes an address."""
-    account, ids = context.state.account, context.state.ids
+    account, ids = context.state.account, context.state.cluster_ids
     (subnet_id,) = networking.subnet_ids or []
     subnet = account.subnet(context.scope, subnet_id)
     address = account.reserve_address(context.scope, subnet_id) if subnet else None
@@ -32,8 +33,9 @@ def new_interface(context: Context, networking: models.Networking) -> Interface:
 
 
 def new_secret(context: Context, cluster_id: str) -> Secret:
-    ids, name = context.state.ids, f"pcs!slurm-secret-{cluster_id}"
-    return Secret(name, context.scope.arn("secretsmanager", f"secret:{name}-{ids.letters(6)}"), ids.uuid(), ids.key())
+    ids, name = context.state.cluster_ids, f"pcs!slurm-secret-{cluster_id}"
+    arn = context.scope.arn("secretsmanager", f"secret:{name}-{ids.letters(6)}")
+    return Secret(name, arn, ids.uuid(), ids.key(), context.state.timeline.now)
 
 
 def with_access(view: models.Cluster, cluster: Cluster) -> models.Cluster:
@@ -60,9 +62,12 @@ def show_access(cluster: Cluster) -> None:
     cluster.view = with_access(cluster.view, cluster)
 
 
-def rotate_secret(state: State, cluster: Cluster, version: str) -> Secret:
+def rotate_secret(state: State, cluster: Cluster, version: str | None) -> Secret:
     """Start a rotation, and give the secret that it brings if the preconditions hold at its start and its end."""
-    rotated = dataclasses.replace(cluster.secret, version=version, value=state.ids.key())
+    ids = cluster.streams.next("secret")
+    rotated = dataclasses.replace(
+        cluster.secret, value=ids.key(), version=version or ids.uuid(), created=state.timeline.now
+    )
     obstacle_at_start = _rotation_obstacle(cluster)
 
     def finish() -> None:
@@ -71,7 +76,7 @@ def rotate_secret(state: State, cluster: Cluster, version: str) -> Secret:
             return
         cluster.secret = rotated
         show_access(cluster)
-        cluster.region.revision += 1
+        state.journal.append(SecretRotated(state.timeline.now, cluster))
 
     state.timeline.after(state.duration(ROTATION_SECONDS), finish)
     return rotated

@@ -1,109 +1,99 @@
-"""What happens around every operation: parsing, injected errors, token replay and the log."""
+"""The chain that every PCS call goes through: parse, resolve, inject, replay, run, record."""
 
-import logging
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
-from pydantic.alias_generators import to_pascal
-
-from pcs_emulator.api import models
-from pcs_emulator.api.errors import ERRORS, PcsError, ValidationException
+from pcs_emulator.api.errors import ERRORS, InternalServerException, PcsError, ValidationException
 from pcs_emulator.api.parsing import parse
 from pcs_emulator.api.shape import Shape
-from pcs_emulator.log import log_line
-from pcs_emulator.service import clusters, groups, lifecycle, nodes, queues, tags
-from pcs_emulator.service.account import Caller
-from pcs_emulator.service.records import Cluster, Group, Queue
+from pcs_emulator.kernel.scope import Caller
+from pcs_emulator.log import report_fault
+from pcs_emulator.service import lifecycle
+from pcs_emulator.service.faults import InjectedError
+from pcs_emulator.service.operations import OPERATIONS, REQUESTS, Naming, Operation
+from pcs_emulator.service.records import AnyResource, Cluster, Region
 from pcs_emulator.service.state import Context, State
 from pcs_emulator.service.tokens import TokenUse
 
-_FUNCTIONS: list[Callable[[Context, Any], Shape]] = [
-    clusters.create_cluster,
-    clusters.delete_cluster,
-    clusters.get_cluster,
-    clusters.list_clusters,
-    clusters.update_cluster,
-    groups.create_compute_node_group,
-    groups.delete_compute_node_group,
-    groups.get_compute_node_group,
-    groups.list_compute_node_groups,
-    groups.update_compute_node_group,
-    nodes.register_compute_node_group_instance,
-    queues.create_queue,
-    queues.delete_queue,
-    queues.get_queue,
-    queues.list_queues,
-    queues.update_queue,
-    tags.list_tags_for_resource,
-    tags.tag_resource,
-    tags.untag_resource,
-]
-OPERATIONS = {to_pascal(function.__name__): function for function in _FUNCTIONS}
-# The members that say what a request is about, outermost first.
-_NAMING_MEMBERS = (
-    "resource_arn",
-    "cluster_name",
-    "cluster_identifier",
-    "compute_node_group_name",
-    "compute_node_group_identifier",
-    "queue_name",
-    "queue_identifier",
-)
+
+class Subject(NamedTuple):
+    """What a request is about: the names that it gives, outermost first, and the resources that have them."""
+
+    names: list[str]
+    cluster: Cluster | None
+    resource: AnyResource | None
+
+    def identifiers(self) -> set[str]:
+        return {*self.names} | lifecycle.identifiers(self.cluster, self.resource)
 
 
-def call(state: State, caller: Caller, operation: str, body: bytes) -> bytes:
+_NO_SUBJECT = Subject([], None, None)
+
+
+def call(state: State, caller: Caller, name: str, body: bytes) -> bytes:
     """The reply's JSON, or a PcsError. The caller holds the lock and has caught up with the timeline."""
-    names: list[str] = []
-    refusal = None
+    context, subject = Context(state, caller, state.region(caller.scope), name[:100]), _NO_SUBJECT
     try:
-        if operation not in OPERATIONS:
-            operation = operation[:100]
-            raise ValidationException(f"AWS PCS has no operation {operation}.", "unknownOperation")
-        request = parse(getattr(models, f"{operation}Request"), body)
-        members = vars(request)
-        names = [members[member] for member in _NAMING_MEMBERS if member in members]
-        return _run_with_faults(Context(state, caller, state.region(caller.scope), operation), request, names)
-    except PcsError as error:
-        refusal = error
-        raise
-    finally:
-        resource = "/".join(names)[:200] or None
-        state.calls.add(operation, caller.scope, state.timeline.now, body, resource, refusal)
-        log_line(logging.INFO, operation, resource, f"{refusal.code}: {refusal.message}" if refusal else "OK")
-        if operation.startswith(("Get", "List")):
-            state.timeline.note_poll()
+        operation, request = _parse(context.operation, body)
+        subject = _resolve(context.region, operation.naming, request)
+        injected = state.faults.next_error(name, caller.scope.account, subject.identifiers)
+        if injected and not injected.after_commit:
+            raise _inject(state, injected, operation, subject)
+        reply = _replay_or_run(context, operation, request, subject)
+        if injected:
+            raise _inject(state, injected, operation, subject)
+    except Exception as error:
+        refusal = error if isinstance(error, PcsError) else InternalServerException(report_fault(error))
+        _record(context, body, subject, refusal)
+        raise refusal from None
+    _record(context, body, subject, None)
+    return reply
 
 
-def _run_with_faults(context: Context, request: Shape, names: list[str]) -> bytes:
-    faults = context.state.faults
-    injected = faults.next_error(context.operation, context.scope.account, lambda: _subjects(context, request, names))
-    if not injected:
-        return _run_once(context, request)
-    if injected.after_commit:
-        _run_once(context, request)
-    faults.spend_error(injected)
-    kind = Queue if "Queue" in context.operation else Group if "Group" in context.operation else Cluster
-    error = ERRORS[injected.error].well_formed(injected.message, names[-1] if names else "*", kind.resource_type)
+def _parse(name: str, body: bytes) -> tuple[Operation, Shape]:
+    if name not in OPERATIONS:
+        raise ValidationException(f"AWS PCS has no operation {name}.", "unknownOperation")
+    return OPERATIONS[name], parse(REQUESTS[name], body)
+
+
+def _resolve(region: Region, naming: Naming, request: Shape) -> Subject:
+    names = [getattr(request, member) for member in naming if member]
+    if naming.arn:
+        resource = region.by_arn(names[0])
+        return Subject(names, resource.cluster if resource else None, resource)
+    cluster = region.clusters.get(names[0]) if naming.cluster else None
+    if cluster and (naming.group or naming.queue):
+        return Subject(names, cluster, (cluster.groups if naming.group else cluster.queues).get(names[1]))
+    return Subject(names, cluster, cluster)
+
+
+def _inject(state: State, injected: InjectedError, operation: Operation, subject: Subject) -> PcsError:
+    state.faults.spend_error(injected)
+    name = subject.names[-1] if subject.names else "*"
+    error = ERRORS[injected.error].well_formed(injected.message, name, operation.about.resource_type)
     error.delay = injected.delay
-    raise error
+    return error
 
 
-def _run_once(context: Context, request: Shape) -> bytes:
-    operation = OPERATIONS[context.operation]
+def _replay_or_run(context: Context, operation: Operation, request: Shape, subject: Subject) -> bytes:
     if not (token := vars(request).get("client_token")):
-        return operation(context, request).to_json()
+        return _run(context, operation, request, subject)
     tokens, now = context.state.client_tokens, context.state.timeline.now
     use = TokenUse(context.scope, context.operation, token)
     if (reply := tokens.replay(use, request, now)) is None:
-        reply = operation(context, request).to_json()
+        reply = _run(context, operation, request, subject)
         tokens.keep(use, request, reply, now)
     return reply
 
 
-def _subjects(context: Context, request: Shape, names: list[str]) -> set[str]:
-    members = vars(request)
-    tagged = context.region.by_arn(members.get("resource_arn", ""))
-    cluster = tagged.cluster if tagged else context.region.clusters.get(members.get("cluster_identifier", ""))
-    group = cluster.groups.get(members.get("compute_node_group_identifier", "")) if cluster else None
-    queue = cluster.queues.get(members.get("queue_identifier", "")) if cluster else None
-    return {*names} | lifecycle.identifiers(tagged, cluster, group, queue)
+def _run(context: Context, operation: Operation, request: Shape, subject: Subject) -> bytes:
+    if operation.hides_unknown_cluster and not subject.cluster and not subject.names[0].startswith("pcs_"):
+        raise context.denied(subject.names[0])
+    return operation.run(context, request).to_json()
+
+
+def _record(context: Context, body: bytes, subject: Subject, refusal: PcsError | None) -> None:
+    state, resource = context.state, "/".join(subject.names)[:200] or None
+    outcome = (refusal.code, refusal.message) if refusal else ("OK", None)
+    state.calls.add("pcs", context.operation, context.caller, state.timeline.now, body, resource, *outcome)
+    if context.operation in OPERATIONS and OPERATIONS[context.operation].only_reads:
+        state.timeline.note_poll()

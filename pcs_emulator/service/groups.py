@@ -7,7 +7,7 @@ from pcs_emulator.api.shape import Shape
 from pcs_emulator.service import group_rules, lifecycle, quotas, references, replies
 from pcs_emulator.service.paging import page
 from pcs_emulator.service.records import Group
-from pcs_emulator.service.state import Context, conflict, find, refuse_duplicate
+from pcs_emulator.service.state import Context, conflict, find, new_id, refuse_duplicate
 
 # An update that gives none of these does not look at the launch template or the network again.
 _LAUNCH_MEMBERS = (
@@ -51,7 +51,7 @@ def create_compute_node_group(
     quotas.check_new_child(context, cluster, Group)
     quotas.check_instances(cluster, view.scaling_configuration.max_instance_count)
 
-    group_id = context.new_id(cluster.groups)
+    group_id = new_id(cluster.streams.next("group", view.name), cluster.groups)
     view = view.but(id=group_id, arn=f"{cluster.view.arn}/computenodegroup/{group_id}")
     group = Group(view=view, tags=dict(request.tags or {}), cluster=cluster, launch=launch)
     cluster.groups.add(group)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pcs_emulator.api.models import ErrorInfo
+from pcs_emulator.log import report_fault
 from pcs_emulator.service import nodes, versions
+from pcs_emulator.service.facts import ClusterDeleted
 from pcs_emulator.service.records import AnyResource, Cluster, Group, Pending, Queue
 from pcs_emulator.service.state import Context, State, conflict
 
@@ -84,8 +86,7 @@ def begin(
     """`view` is the configuration that the transition brings, and `on_success` its other effects."""
     ends_in = transition.failure if failure and transition.failure else transition.success
 
-    def finish() -> None:
-        resource.pending = None
+    def arrive() -> None:
         if not failure:
             resource.view = view or resource.view
             if on_success:
@@ -95,14 +96,21 @@ def begin(
         else:
             _set(resource, status=ends_in, error_info=[failure] if failure else None)
             _follow_on(state, resource)
-        resource.cluster.region.revision += 1
+
+    def finish() -> None:
+        resource.pending = None
+        try:
+            arrive()
+        except Exception as error:
+            fault = ErrorInfo(code="InternalFailure", message=report_fault(error))
+            _set(resource, status=transition.failure or transition.success, error_info=[fault])
+            resource.cluster.region.creating.discard(resource)
         while resource.watchers:
             resource.watchers.pop(0)()
 
     timer = state.timeline.after(state.duration(transition.realistic_seconds[type(resource)]), finish)
     resource.pending = Pending[Any](ends_in, timer, view)
     _set(resource, status=transition.during)
-    resource.cluster.region.revision += 1
     if isinstance(resource, Cluster):
         for child in resource.children:
             _follow_cluster(state, child)
@@ -115,6 +123,11 @@ def suspend_if_past_grace(state: State, cluster: Cluster) -> None:
     if due and cluster.suspended_for_version != version and cluster.status in SUSPEND.allowed_from:
         cluster.suspended_for_version = version
         begin(state, cluster, SUSPEND)
+
+
+def watch_end_of_life(state: State) -> None:
+    for version in versions.VERSIONS:
+        state.timeline.on_date(versions.grace_ends(version), lambda: enforce_end_of_life(state))
 
 
 def enforce_end_of_life(state: State) -> None:
@@ -150,6 +163,7 @@ def _follow_cluster(state: State, child: Group | Queue) -> None:
 def _remove(state: State, resource: AnyResource) -> None:
     if isinstance(resource, Cluster):
         resource.region.clusters.remove(resource)
+        state.journal.append(ClusterDeleted(state.timeline.now, resource))
         state.account.release_address(resource.region.scope, resource.interface.subnet_id, resource.interface.address)
     elif isinstance(resource, Group):
         nodes.terminate_all(state, resource)

@@ -4,6 +4,7 @@ from functools import partial
 
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import AccessDeniedException
+from pcs_emulator.service.facts import NodeChanged
 from pcs_emulator.service.records import Group, Node
 from pcs_emulator.service.state import Context, State
 
@@ -32,7 +33,7 @@ def follow_group(state: State, group: Group) -> None:
         if outdated or node.number > scaling.max_instance_count:
             _terminate(state, node)
         elif node.number <= scaling.min_instance_count:
-            _stop_idling(node)
+            _stop_idling(state, node)
         elif not node.idle_timer:
             _start_idling(state, node)
     group.nodes_made_from = made_from
@@ -59,33 +60,44 @@ def terminate_all(state: State, group: Group) -> None:
 
 
 def _launch(state: State, group: Group, number: int) -> Node:
-    while (instance_id := state.ids.ec2("i")) in state.nodes:
+    ids = group.cluster.streams.next("instance", group.id, number)
+    while (instance_id := ids.ec2("i")) in state.nodes:
         pass
     # The order of the subnets is their priority, and capacity never runs out here.
-    node = Node(instance_id, number, group, group.view.subnet_ids[0], state.timeline.now)
+    scope, subnet_id, now = group.cluster.region.scope, group.view.subnet_ids[0], state.timeline.now
+    address = state.account.subnet(scope, subnet_id) and state.account.reserve_address(scope, subnet_id)
+    made_up = f"10.{128 + ids.below(128)}.{ids.below(256)}.{4 + ids.below(250)}"
+    node = Node(instance_id, number, group, subnet_id, now, address or made_up, group.view, group.launch)
     group.nodes[number] = state.nodes[node.id] = node
-    group.cluster.region.revision += 1
+    state.journal.append(NodeChanged(now, node))
     return node
 
 
 def _terminate(state: State, node: Node) -> None:
-    _stop_idling(node)
+    _stop_idling(state, node)
     del node.group.nodes[node.number], state.nodes[node.id]
-    node.group.cluster.region.revision += 1
+    node.ended_at = state.timeline.now
+    state.timeline.after(3600, partial(_forget, state, node), in_background=True)
+    state.account.release_address(node.group.cluster.region.scope, node.subnet_id, node.address)
+    state.journal.append(NodeChanged(state.timeline.now, node))
+
+
+def _forget(state: State, node: Node) -> None:
+    node.is_forgotten = True
+    state.journal.append(NodeChanged(state.timeline.now, node))
 
 
 def _start_idling(state: State, node: Node) -> None:
-    _stop_idling(node)
+    _stop_idling(state, node)
     configurations = (node.group.view.slurm_configuration, node.group.cluster.view.slurm_configuration)
     idle_times = (slurm.scale_down_idle_time_in_seconds for slurm in configurations if slurm)
     seconds = next((time for time in idle_times if time is not None), DEFAULT_IDLE_SECONDS)
     node.idle_timer = state.timeline.after(seconds, partial(_terminate, state, node), in_background=True)
 
 
-def _stop_idling(node: Node) -> None:
-    if node.idle_timer:
-        node.idle_timer.cancel()
-        node.idle_timer = None
+def _stop_idling(state: State, node: Node) -> None:
+    state.timeline.cancel(node.idle_timer)
+    node.idle_timer = None
 
 
 def register_compute_node_group_instance(

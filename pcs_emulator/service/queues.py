@@ -6,7 +6,7 @@ from pcs_emulator.api.shape import Shape
 from pcs_emulator.service import custom_settings, lifecycle, quotas, replies, setting_rules
 from pcs_emulator.service.paging import page
 from pcs_emulator.service.records import Cluster, Group, Queue
-from pcs_emulator.service.state import Context, find, refuse_duplicate
+from pcs_emulator.service.state import Context, find, new_id, refuse_duplicate
 
 _GROUPS = "computeNodeGroupConfigurations"
 
@@ -21,7 +21,7 @@ def create_queue(context: Context, request: models.CreateQueueRequest) -> models
     quotas.check_tags(context, request.tags)
     quotas.check_new_child(context, cluster, Queue)
 
-    queue_id, now = context.new_id(cluster.queues), context.timestamp
+    queue_id, now = new_id(cluster.streams.next("queue", request.queue_name), cluster.queues), context.timestamp
     view = models.Queue(
         name=request.queue_name,
         id=queue_id,

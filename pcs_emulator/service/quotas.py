@@ -9,7 +9,6 @@ from pcs_emulator.service.state import Context
 MAX_INSTANCES = {"SMALL": 32, "MEDIUM": 512, "LARGE": 2048}
 MAX_JOBS = {"SMALL": 256, "MEDIUM": 8192, "LARGE": 16384}
 CLUSTERS_QUOTA_CODE = "L-0ADE95E3"
-ONE_CREATING_MESSAGE = "You have reached the quota of clusters in the CREATING state in this Region"
 
 
 def check_new_cluster(context: Context) -> None:
@@ -22,7 +21,9 @@ def check_new_cluster(context: Context) -> None:
         )
     if len(context.region.creating) >= quotas["creating_clusters"]:
         raise ServiceQuotaExceededException(
-            f"{ONE_CREATING_MESSAGE} ({quotas['creating_clusters']}).", resourceType=Cluster.resource_type
+            "You have reached the quota of clusters in the CREATING state in this Region "
+            f"({quotas['creating_clusters']}).",
+            resourceType=Cluster.resource_type,
         )
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pcs_emulator.api import models
-from pcs_emulator.service.account import Scope
-from pcs_emulator.service.timeline import Timer
+from pcs_emulator.kernel.ids import Streams
+from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.kernel.timeline import Timer
 
 V = TypeVar("V", models.Cluster, models.ComputeNodeGroup, models.Queue)
 
@@ -31,6 +32,7 @@ class Resource(Generic[V]):
     pending: Pending[V] | None = None
     watchers: list[Callable[[], None]] = field(default_factory=list)
     position: int = 0
+    is_deleted: bool = False
 
     @property
     def id(self) -> str:
@@ -76,6 +78,7 @@ class Collection(Generic[R]):
         self._ordered.append(resource)
 
     def remove(self, resource: R) -> None:
+        resource.is_deleted = True
         del self._by_id_and_name[resource.id], self._by_id_and_name[resource.name]
         del self._ordered[self._index_after(resource.position) - 1]
 
@@ -93,6 +96,7 @@ class Secret:
     arn: str
     version: str
     value: str = field(repr=False)
+    created: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +125,11 @@ class Node:
     group: "Group"
     subnet_id: str
     launched_at: float
+    address: str
+    view: models.ComputeNodeGroup  # The group's, at the launch.
+    launch: Launch
+    ended_at: float | None = None
+    is_forgotten: bool = False
     idle_timer: Timer | None = None
 
     @property
@@ -157,6 +166,7 @@ class Cluster(Resource[models.Cluster]):
     resource_type = "Cluster ID"
 
     region: "Region"
+    streams: Streams
     secret: Secret
     interface: Interface
     groups: Collection[Group] = field(default_factory=Collection)
@@ -182,8 +192,6 @@ class Region:
     scope: Scope
     clusters: Collection[Cluster] = field(default_factory=Collection)
     creating: set[Cluster] = field(default_factory=set)
-    revision: int = 0  # Rises whenever something that shows in another service may have changed.
-    clusters_ever: int = 0
 
     def resources(self) -> Iterator[AnyResource]:
         for cluster in self.clusters:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
-from pcs_emulator.service.account import Account, Caller, Scope
+from pcs_emulator.kernel.ids import Ids, Streams
+from pcs_emulator.kernel.journal import Journal
+from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.kernel.timeline import Timeline, iso8601
+from pcs_emulator.service.account import Account
 from pcs_emulator.service.calls import CallLog
+from pcs_emulator.service.facts import Fact
 from pcs_emulator.service.faults import Faults
-from pcs_emulator.service.ids import Ids
 from pcs_emulator.service.records import AnyResource, Cluster, Collection, Node, R, Region
-from pcs_emulator.service.timeline import Timeline, iso8601
 from pcs_emulator.service.tokens import ClientTokens
 from pcs_emulator.settings import Settings
-
-# Observed on these five; the others were never seen with an unknown name.
-_DENY_UNKNOWN_CLUSTER_NAME = {"GetComputeNodeGroup", "DeleteComputeNodeGroup", "CreateQueue", "GetQueue", "DeleteQueue"}
 
 
 class State:
@@ -23,13 +23,18 @@ class State:
         self.settings = settings
         self.account = account
         self.timeline = Timeline(manual=settings.timing == "manual")
-        self.ids = Ids(settings.seed)
+        self.journal: Journal[Fact] = Journal()
+        self.seed()
         self.regions: dict[Scope, Region] = {}
         self.nodes: dict[str, Node] = {}
         self.faults = Faults()
         self.calls = CallLog()
         self.client_tokens = ClientTokens()
         self.page_key = secrets.token_bytes(16)
+
+    def seed(self) -> None:
+        self.cluster_ids = Ids(self.settings.seed)
+        self.streams = Streams(self.settings.seed)
 
     def region(self, scope: Scope) -> Region:
         """A region is stored from its first cluster on, so that reading leaves nothing behind."""
@@ -58,9 +63,6 @@ class Context:
         return iso8601(self.state.timeline.now)
 
     def cluster(self, identifier: str) -> Cluster:
-        unknown_name = not identifier.startswith("pcs_") and not self.region.clusters.get(identifier)
-        if unknown_name and self.operation in _DENY_UNKNOWN_CLUSTER_NAME:
-            raise self.denied(identifier)
         return find(self.region.clusters, Cluster, identifier)
 
     def denied(self, resource: str) -> AccessDeniedException:
@@ -69,11 +71,12 @@ class Context:
             "either the resource does not exist, some policy explicitly denies access, or no policy grants access"
         )
 
-    def new_id(self, siblings: Collection[R]) -> str:
-        # Setting the same seed again restarts the sequence.
-        while siblings.get(candidate := self.state.ids.pcs()):
-            pass
-        return candidate
+
+def new_id(ids: Ids, siblings: Collection[R]) -> str:
+    # Setting the same seed again restarts the sequence.
+    while siblings.get(candidate := ids.pcs()):
+        pass
+    return candidate
 
 
 def find(collection: Collection[R], kind: type[R], identifier: str) -> R:
@@ -90,4 +93,6 @@ def conflict(resource: AnyResource, message: str) -> ConflictException:
 
 def refuse_duplicate(existing: AnyResource | None) -> None:
     if existing:
-        raise conflict(existing, f"A {existing.noun} with the name you specified already exists.")
+        error = conflict(existing, f"A {existing.noun} with the name you specified already exists.")
+        error.is_duplicate = True
+        raise error

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pcs_emulator.api.errors import ConflictException
 from pcs_emulator.api.shape import Shape
-from pcs_emulator.service.account import Scope
+from pcs_emulator.kernel.scope import Scope
 
 LIFETIME = 24 * 3600
 MAX_TOKENS = 10_000

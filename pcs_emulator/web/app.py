@@ -7,10 +7,12 @@ from http import HTTPStatus
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from pcs_emulator.core import Core
+from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.outside import current_work, work_of
 from pcs_emulator.web.router import route
 from pcs_emulator.wire import Reply, Request, json_reply
 
+HEALTH_PATH = "/_pcs/health"
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _HEALTHY = Reply(200, [("Content-Type", "application/json")], b'{"status": "ok"}')
 
@@ -27,11 +29,12 @@ class App:
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ["PATH_INFO"]
+        current_work.set(work_of(environ.get("HTTP_X_AMZ_SECURITY_TOKEN", "")))
         if _is_from_foreign_page(environ):
             reply = json_reply({"message": "Requests from other web pages are refused."}, 403)
-        elif path == "/_pcs/health":
+        elif path == HEALTH_PATH:
             reply = _HEALTHY
-        elif path.startswith("/_pcs") or path == "/moto-api/reset" or _is_browsers_first_visit(environ):
+        elif path.split("/")[1:2] == ["_pcs"] or path == "/moto-api/reset" or _is_browsers_first_visit(environ):
             return self._own_routes(environ, start_response)
         else:
             reply = route(self._core, _request(environ))

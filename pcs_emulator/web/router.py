@@ -1,101 +1,97 @@
 """Sends an AWS request to the service that it is for."""
 
 import logging
-import re
 
-from pcs_emulator.account.gateway import UNLOCKED_SERVICES, Forward
-from pcs_emulator.account.lookups import identify
+from pcs_emulator.account.exchange import Forward
+from pcs_emulator.account.gateway import UNLOCKED_SERVICES
+from pcs_emulator.account.identity import identify
 from pcs_emulator.api.errors import PcsError, ValidationException
-from pcs_emulator.core import Core, World
-from pcs_emulator.log import log_line
+from pcs_emulator.core.lock import Core
+from pcs_emulator.core.world import World
+from pcs_emulator.kernel.scope import DEFAULT_REGION, Caller
+from pcs_emulator.kernel.timeline import TooManySteps
+from pcs_emulator.log import log_line, report_fault
 from pcs_emulator.service import dispatch
-from pcs_emulator.service.account import DEFAULT_REGION
-from pcs_emulator.wire import (
-    CUSTOM_RESOURCE_TOKEN,
-    Credential,
-    Refusal,
-    Reply,
-    Request,
-    credential,
-    json_reply,
-    refusal_reply,
-)
+from pcs_emulator.wire import Credential, Refusal, Reply, Request, credential, json_reply, named_action, refusal_reply
 
 MIB = 1024 * 1024
 MAX_UPLOAD = 256 * MIB
 _MAX_BODY = {"pcs": MIB, "cloudcontrolapi": MIB, "cloudformation": 4 * MIB, "s3": MAX_UPLOAD, "lambda": MAX_UPLOAD}
 _MAX_OTHER_BODY = 8 * MIB
-_INSTANT_PATIENCE_SECONDS = 5
-_FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w+)")
-PCS_TARGET = "AWSParallelComputingService."
+_SERVICES_BY_TARGET = {"AWSParallelComputingService": "pcs", "CloudApiService": "cloudcontrolapi"}
+_LOOKS_A_SECOND = 20
 
 
 def route(core: Core, request: Request, forward: Forward | None = None) -> Reply:
     service = None
     try:
         signed = credential(request)
-        service = _service(request, signed)
-        if len(request.body) > (limit := _MAX_BODY.get(service, _MAX_OTHER_BODY)):
-            message = f"The request has {len(request.body)} bytes, but the limit for {service} is {limit // MIB} MiB."
-            if service == "pcs":
-                return _pcs_error(ValidationException(message, "cannotParse"))
-            raise Refusal("RequestEntityTooLarge", message, 413)
+        target, _, operation = request.headers.get("x-amz-target", "").partition(".")
+        service = _SERVICES_BY_TARGET.get(target) or signed.service or "s3"  # moto, too, takes the unknown for S3.
+        _check_size(service, request)
         if service == "pcs":
-            return _serve_pcs(core, request, signed)
-        reply = _serve_other(core, request, signed, service, forward)
-        log_line(logging.INFO, service, _action(request), "OK" if reply.status < 400 else f"HTTP {reply.status}")
-        return reply
-    except Refusal as refusal:
-        log_line(logging.INFO, service, _action(request), f"{refusal.code}: {refusal.message}")
-        return refusal_reply(request, service, refusal)
+            return _serve_pcs(core, signed, operation, request.body)
+        if service in ("cloudformation", "cloudcontrolapi"):
+            return _serve_stacks(core, signed, service, request)
+        return _serve_account(core, signed, service, request, forward)
+    except PcsError as error:
+        return json_reply(error.body(), error.status)
+    except Refusal as error:
+        refusal = error
+    except TooManySteps as error:
+        refusal = Refusal("TooManySteps", str(error))
+    except Exception as error:
+        refusal = Refusal("InternalFailure", report_fault(error), 500)
+    finally:
+        core.send_deliveries()
+    log_line(logging.INFO, service, named_action(request), f"{refusal.code}: {refusal.message}")
+    return refusal_reply(request, service, refusal)
 
 
-def _action(request: Request) -> str:
-    if target := request.headers.get("x-amz-target"):
-        return target.rpartition(".")[2]
-    named = _FORM_ACTION.search(request.body) if "urlencoded" in request.headers.get("content-type", "") else None
-    return named[1].decode() if named else f"{request.method} {request.path}"
+def _check_size(service: str, request: Request) -> None:
+    if len(request.body) > (limit := _MAX_BODY.get(service, _MAX_OTHER_BODY)):
+        message = f"The request has {len(request.body)} bytes, but the limit for {service} is {limit // MIB} MiB."
+        raise (
+            ValidationException(message, "cannotParse")
+            if service == "pcs"
+            else Refusal("RequestEntityTooLarge", message, 413)
+        )
 
 
-def _service(request: Request, signed: Credential) -> str:
-    target = request.headers.get("x-amz-target", "")
-    if target.startswith(PCS_TARGET):
-        return "pcs"
-    if target.startswith("CloudApiService."):
-        return "cloudcontrolapi"
-    return signed.service or "s3"  # As in moto, which takes whatever it does not recognise for S3.
+def _caller(world: World, signed: Credential) -> Caller:
+    return identify(world.state, world.space, signed.key, signed.region or DEFAULT_REGION)
 
 
-def _serve_pcs(core: Core, request: Request, signed: Credential) -> Reply:
-    operation = request.headers.get("x-amz-target", "").removeprefix(PCS_TARGET)
+def _serve_pcs(core: Core, signed: Credential, operation: str, body: bytes) -> Reply:
     try:
         with core as world:
-            caller = identify(world.state, signed.key, signed.region or DEFAULT_REGION)
-            return json_reply(dispatch.call(world.state, caller, operation, request.body))
+            return json_reply(dispatch.call(world.state, _caller(world, signed), operation, body))
     except PcsError as error:
         if error.delay:
             world.ended.wait(error.delay)
-        return _pcs_error(error)
+        raise
 
 
-def _pcs_error(error: PcsError) -> Reply:
-    return json_reply(error.body(), error.status)
-
-
-def _should_see_the_end(world: World, request: Request) -> bool:
-    """Under `instant` a waiter's first look should find its stack done, although custom resources take real time."""
-    is_own_call = request.headers.get("x-amz-security-token") == CUSTOM_RESOURCE_TOKEN
-    return world.state.settings.timing == "instant" and _action(request) == "DescribeStacks" and not is_own_call
-
-
-def _serve_other(core: Core, request: Request, signed: Credential, service: str, forward: Forward | None) -> Reply:
+def _serve_stacks(core: Core, signed: Credential, service: str, request: Request) -> Reply:
+    action = named_action(request)
     with core as world:
-        caller = identify(world.state, signed.key, signed.region or DEFAULT_REGION)
-        if service in ("cloudformation", "cloudcontrolapi"):
-            if _should_see_the_end(world, request):
-                core.wait_for_custom_resources(world, _INSTANT_PATIENCE_SECONDS)
-            with core as world:  # There may have been a reset meanwhile.
-                return world.formation(caller.scope).serve(service, request)
-        if service not in UNLOCKED_SERVICES:
-            return world.gateway.serve(caller, service, request, forward)
-    return world.gateway.serve(caller, service, request, forward)
+        world.cloudformation.let_work_finish(action)
+    with core as world:  # There may have been a reset meanwhile.
+        reply = world.cloudformation.serve(_caller(world, signed), service, action, request)
+    log_line(logging.INFO, service, action, "OK")
+    return reply
+
+
+def _serve_account(core: Core, signed: Credential, service: str, request: Request, forward: Forward | None) -> Reply:
+    with core as world:
+        exchange = world.gateway.parse(_caller(world, signed), service, request, forward)
+        reply = None if service in UNLOCKED_SERVICES else world.gateway.serve(exchange)
+    reply = reply or world.gateway.serve(exchange)
+    for _ in range(exchange.wait[0] * _LOOKS_A_SECOND if exchange.wait else 0):
+        if not exchange.wait or world.ended.wait(1 / _LOOKS_A_SECOND):
+            break
+        with core:
+            reply = world.gateway.serve_if_ready(exchange) or reply
+    action = exchange.action or f"{request.method} {request.path}"
+    log_line(logging.INFO, service, action, "OK" if reply.status < 400 else f"HTTP {reply.status}")
+    return reply

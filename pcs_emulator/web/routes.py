@@ -8,9 +8,12 @@ from pydantic_core import from_json
 from werkzeug.exceptions import HTTPException
 
 from pcs_emulator.api.errors import ERRORS
-from pcs_emulator.controls import CONTROLS, FALLIBLE_OPERATIONS, Control
-from pcs_emulator.core import Core
-from pcs_emulator.service.dispatch import OPERATIONS
+from pcs_emulator.controls import CONTROLS
+from pcs_emulator.controls.faults import FALLIBLE_OPERATIONS
+from pcs_emulator.controls.table import Control
+from pcs_emulator.core.lock import Core
+from pcs_emulator.log import report_fault
+from pcs_emulator.service.operations import OPERATIONS
 from pcs_emulator.service.quotas import MAX_INSTANCES
 from pcs_emulator.settings import ControlError
 
@@ -30,6 +33,7 @@ def create_app(core: Core) -> Flask:
     app.after_request(_with_safe_headers)
     app.register_error_handler(ControlError, lambda error: (jsonify(message=str(error)), 400))
     app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(Exception, lambda error: (jsonify(message=report_fault(error)), 500))
     return app
 
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import os
 import socket
 import threading
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
-from pcs_emulator.core import Core
+from pcs_emulator.core.lock import Core
 from pcs_emulator.web.app import App
-from pcs_emulator.web.channel import tune
+from pcs_emulator.web.channel import Channel
 from pcs_emulator.web.router import MAX_UPLOAD
+from pcs_emulator.web.workers import Workers
 
-THREADS = 32  # Long polls, delayed errors and custom resources each hold one.
 MAX_CONNECTIONS = 1000
 _NEVER = 10**12
 
@@ -29,19 +30,21 @@ class Server:
         self.url = f"http://{_bracketed(host)}:{self.port}"
         self.local_url = f"http://{_bracketed({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(host, host))}:{self.port}"
         self._channels: dict[int, Any] = {}
+        self._workers, self._limit = Workers(), _connection_limit()
         server: Any = create_server(
             App(core),
             map=self._channels,
             sockets=[listener],
-            threads=THREADS,
-            connection_limit=MAX_CONNECTIONS,
+            _dispatcher=self._workers,  # type: ignore[arg-type]
+            connection_limit=_NEVER,
             max_request_body_size=MAX_UPLOAD,
             asyncore_use_poll=True,
             channel_timeout=_NEVER,  # A test that jumps the clock would otherwise cut its own connections.
             clear_untrusted_proxy_headers=False,  # Nothing here reads them.
             ident="pcs-emulator",
         )
-        tune(server, core)
+        server.channel_class, server.readable = Channel, self._has_room
+        self._accept, server.handle_accept = server.handle_accept, self._make_room_and_accept
         self._waitress = server
         self._thread = threading.Thread(target=self._waitress.run, name="pcs-emulator", daemon=True)
         self._thread.start()
@@ -51,9 +54,25 @@ class Server:
         return self._address.is_loopback
 
     def stop(self) -> None:
-        self._waitress.task_dispatcher.set_thread_count(0)
+        self._workers.stop()
         self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
         self._thread.join()
+
+    def _idle(self) -> list[Channel]:
+        return [channel for channel in self._channels.values() if isinstance(channel, Channel) and channel.is_idle]
+
+    def _has_room(self) -> bool:
+        return len(self._channels) < self._limit or bool(self._idle())
+
+    def _make_room_and_accept(self) -> None:
+        if len(self._channels) >= self._limit and (idle := self._idle()):
+            min(idle, key=lambda channel: channel.last_use).handle_close()
+        self._accept()
+
+
+def _connection_limit() -> int:
+    """Half of the file descriptors stay free for imports, uploads and custom resources."""
+    return min(MAX_CONNECTIONS, os.sysconf("SC_OPEN_MAX") // 2) if hasattr(os, "sysconf") else MAX_CONNECTIONS
 
 
 def _bracketed(host: str) -> str:

@@ -5,13 +5,15 @@ import ipaddress
 import itertools
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
 from pcs_emulator.cloudformation.errors import ValidationError
+from pcs_emulator.cloudformation.language.budget import NODE_COST, Budget
 from pcs_emulator.cloudformation.language.decode import text
 
 MAX_TEXT = 1_000_000
+_LOOKUP_COST = 20_000  # A call to another service takes as long as that much text does.
 NO_VALUE = object()
 SUB_VARIABLE = re.compile(r"\$\{([^{}]*)\}")
 _DYNAMIC_REFERENCE = re.compile(r"\{\{resolve:(ssm-secure|ssm|secretsmanager):([^{}]+)\}\}")
@@ -76,12 +78,20 @@ def misuse(name: str) -> ValidationError:
 
 
 class Evaluator:
-    def __init__(self, document: dict[str, Any], parameters: dict[str, Any], environment: Environment) -> None:
-        """`parameters` include the pseudo parameters."""
+    def __init__(
+        self,
+        document: dict[str, Any],
+        parameters: dict[str, Any],
+        environment: Environment,
+        budget: Budget,
+        conditions: dict[str, bool] | None = None,
+    ) -> None:
+        """`parameters` include the pseudo parameters. `conditions` are those that are known already."""
         self._document = document
         self._parameters = parameters
         self._environment = environment
-        self._conditions: dict[str, bool | None] = {}
+        self.budget = budget
+        self.conditions = {} if conditions is None else conditions
 
     def value(self, node: Any) -> Any:
         if call := function_of(node):
@@ -100,14 +110,22 @@ class Evaluator:
         return self._with_dynamic_references(self.value(node))
 
     def condition(self, name: Any) -> bool:
-        if not isinstance(name, str) or name not in self._document["Conditions"]:
+        """Those that it rests on go first, from a list: a chain may be longer than Python's stack is deep."""
+        declared = self._document["Conditions"]
+        if not isinstance(name, str) or name not in declared:
             raise ValidationError(f"Template format error: Unresolved condition {name!s:.200}.")
-        if name not in self._conditions:
-            self._conditions[name] = None
-            self._conditions[name] = self.truth(self._document["Conditions"][name])
-        if (result := self._conditions[name]) is None:
-            raise ValidationError(f"Template format error: Circular dependency in the condition {name}.")
-        return result
+        path = {} if name in self.conditions else {name: _conditions_in(declared[name])}
+        while path:
+            last = next(reversed(path))
+            needed = next((other for other in path[last] if other in declared and other not in self.conditions), None)
+            if needed in path:
+                raise ValidationError(f"Template format error: Circular dependency in the condition {needed}.")
+            if needed is None:
+                self.conditions[last] = self.truth(declared[last])
+                del path[last]
+            else:
+                path[needed] = _conditions_in(declared[needed])
+        return self.conditions[name]
 
     def truth(self, node: Any) -> bool:
         match node:
@@ -135,8 +153,10 @@ class Evaluator:
             case "Fn::Select", [index, list() as items]:  # The others may name things that do not exist.
                 return self.value(_select(self.value(index), items))
             case "Fn::FindInMap", [_, _, _] | [_, _, _, {"DefaultValue": _}]:
-                return self._find_in_map([text(self.value(key)) for key in argument[:3]], argument[3:])
-        return self._apply(name, self.value(argument))
+                return self.budget.pay_for(
+                    self._find_in_map([text(self.value(key)) for key in argument[:3]], argument[3:])
+                )
+        return self.budget.pay_for(self._apply(name, self.value(argument)))
 
     def _apply(self, name: str, argument: Any) -> Any:
         match name, argument:
@@ -167,6 +187,8 @@ class Evaluator:
         return self._apply_rule_function(name, argument)
 
     def _apply_rule_function(self, name: str, argument: Any) -> Any:
+        if name in ("Fn::RefAll", "Fn::ValueOf", "Fn::ValueOfAll"):
+            self.budget.spend(_LOOKUP_COST)
         match name, argument:
             case "Fn::Contains", [list() as items, item]:
                 return text(item) in map(text, items)
@@ -208,7 +230,9 @@ class Evaluator:
 
         if not isinstance(pattern, str):
             raise misuse("Fn::Sub")
-        return _joined("", (variable(part) if n % 2 else part for n, part in enumerate(SUB_VARIABLE.split(pattern))))
+        parts = SUB_VARIABLE.split(pattern)
+        self.budget.spend(NODE_COST * len(parts))
+        return self.budget.pay_for(_joined("", (variable(part) if n % 2 else part for n, part in enumerate(parts))))
 
     def _with_dynamic_references(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -216,8 +240,20 @@ class Evaluator:
         if isinstance(value, list):
             return [self._with_dynamic_references(part) for part in value]
         if isinstance(value, str):
-            return _DYNAMIC_REFERENCE.sub(lambda match: self._environment.dynamic_reference(*match.groups()), value)
+            return _DYNAMIC_REFERENCE.sub(self._resolve, value)
         return value
+
+    def _resolve(self, match: re.Match[str]) -> str:
+        self.budget.spend(_LOOKUP_COST)
+        return self.budget.pay_for(self._environment.dynamic_reference(*match.groups()))
+
+
+def _conditions_in(node: Any) -> Iterator[str]:
+    match node:
+        case {"Condition": str() as name} | {"Fn::If": [str() as name, *_]}:
+            yield name
+    for part in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _conditions_in(part)
 
 
 def _is_scalar(value: Any) -> bool:

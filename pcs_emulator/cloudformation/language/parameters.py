@@ -1,14 +1,16 @@
 """Parameter values: their defaults, types and constraints."""
 
 import math
-import re
+import time
 from collections.abc import Callable
 from typing import Any
 
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language.decode import text
+from pcs_emulator.kernel import patterns
 
 MAX_VALUE_LENGTH = 4096
+MAX_CHECK_SECONDS = 2
 AWS_TYPES = (
     "AWS::EC2::AvailabilityZone::Name",
     "AWS::EC2::Image::Id",
@@ -67,18 +69,23 @@ def bind(
 ) -> dict[str, str | list[str]]:
     """What `Ref` gives for each parameter."""
     values: dict[str, str | list[str]] = {}
+    seconds = 0.0
     for name, declaration in declarations.items():
         kind, is_list = item_type(name, declaration)
         if len(given[name]) > MAX_VALUE_LENGTH:
             raise ValidationError(f"Parameter '{name}' must have at most {MAX_VALUE_LENGTH} characters.")
         whole = read_ssm(given[name]) if is_from_ssm(declaration) else given[name]
         items = [item.strip() for item in whole.split(",")] if is_list else [whole]
-        for item in [given[name]] if is_from_ssm(declaration) else items:
-            if broken := _broken_constraint(name, declaration, kind, item):
+        for item in [given[name]] if is_from_ssm(declaration) else dict.fromkeys(items):
+            started = time.thread_time()
+            broken = _broken_constraint(name, declaration, kind, item)
+            if (seconds := seconds + time.thread_time() - started) > MAX_CHECK_SECONDS:
+                raise ValidationError(f"The constraints of the parameters up to '{name}' take too long to check.")
+            if broken:
                 if description := declaration.get("ConstraintDescription"):
                     raise ValidationError(f"Parameter {name} failed to satisfy constraint: {description}")
                 raise ValidationError(f"Parameter '{name}' must {broken}")
-        for item in items if kind in AWS_TYPES else ():
+        for item in dict.fromkeys(items) if kind in AWS_TYPES else ():
             if not exists(kind, item):
                 shown = "****" if is_hidden(declaration) else item
                 raise ValidationError(
@@ -105,7 +112,7 @@ def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value:
             _number(choice) == _number(value) if kind == "Number" else text(choice) == value for choice in allowed
         ):
             return f"be one of AllowedValues: {', '.join(map(text, allowed))}"
-    if (pattern := declaration.get("AllowedPattern")) is not None and not _matches(text(pattern), value):
+    if (pattern := declaration.get("AllowedPattern")) is not None and not _matches(name, text(pattern), value):
         return f"match pattern {pattern}"
     bounds = (
         ("MinLength", len(value), -1, "contain at least {} characters"),
@@ -119,8 +126,10 @@ def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value:
     return None
 
 
-def _matches(pattern: str, value: str) -> bool:
+def _matches(name: str, pattern: str, value: str) -> bool:
     try:
-        return bool(re.fullmatch(pattern, value))
-    except (re.error, OverflowError, RecursionError):
+        return patterns.matches(pattern, value)
+    except patterns.PatternTooCostly as error:
+        raise ValidationError(f"Parameter '{name}' cannot be checked. {error}") from None
+    except patterns.PatternError:
         return True  # CloudFormation's patterns are Java's. One that Python cannot read must not block a test.

@@ -41,7 +41,9 @@ class _Scan:
                     yield str(self._evaluate(computed)), None
             case ("Fn::Sub", str() as pattern) | ("Fn::Sub", [str() as pattern, dict()]):
                 variables = {} if isinstance(node["Fn::Sub"], str) else node["Fn::Sub"][1]
-                names = [name.strip() for name in SUB_VARIABLE.findall(pattern) if not name.startswith("!")]
+                names = dict.fromkeys(
+                    name.strip() for name in SUB_VARIABLE.findall(pattern) if not name.startswith("!")
+                )
                 yield from (_split(name) for name in names if name not in variables)
                 yield from self.references(list(variables.values()))
             case "Fn::If", [condition, *values] if len(values) == 2:
@@ -79,7 +81,11 @@ def check(document: dict[str, Any]) -> None:
             try:
                 if allowed and "Condition" in entry:
                     both_branches(entry["Condition"])
-                found = [reference for reference in scan.references(entry) if reference[1] or reference[0] not in plain]
+                found = [
+                    reference
+                    for reference in dict.fromkeys(scan.references(entry))
+                    if reference[1] or reference[0] not in plain
+                ]
                 found += [(str(other), None) for other in (_depends_on(entry) if section == "Resources" else ())]
                 for other, attribute in found:
                     _check_reference(allowed, other, attribute, section, plain)

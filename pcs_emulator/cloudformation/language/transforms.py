@@ -50,13 +50,13 @@ class Expansion:
                 items := self._evaluator.value(collection), list
             ):
                 self._grow(decode.measure(body) * len(items))
-                return [self.expand(_with_variable(body, variable, decode.text(item))) for item in items]
+                return [self.expand(self._with_variable(body, variable, decode.text(item))) for item in items]
         raise format_error(f"{name} takes [identifier, list, map].")
 
     def _include(self, argument: Any) -> Any:
         match self._evaluator.value(argument):
             case {"Name": "AWS::Include", "Parameters": {"Location": str() as location}}:
-                included = decode.decode(self._read_url(location))
+                included = decode.decode(self._evaluator.budget.pay_for(self._read_url(location)))
                 self._grow(decode.measure(included))
                 return included
         raise format_error("Fn::Transform takes AWS::Include with a Location. The emulator runs no macros.")
@@ -66,16 +66,24 @@ class Expansion:
         if self._added_nodes > decode.MAX_NODES:
             raise format_error(f"Loops and includes add more than {decode.MAX_NODES} nodes to the template.")
 
-
-def _with_variable(node: Any, variable: str, value: str) -> Any:
-    if isinstance(node, str):
-        if (length := node.count(f"{{{variable}}}") * len(value)) > decode.MAX_TEMPLATE_BYTES:
-            raise format_error(f"Fn::ForEach would put {length} characters into one string.")
-        return node.replace(f"${{{variable}}}", value).replace(f"&{{{variable}}}", re.sub("[^A-Za-z0-9]", "", value))
-    if isinstance(node, list):
-        return [_with_variable(item, variable, value) for item in node]
-    if function_of(node) == ("Ref", variable):
-        return value
-    if isinstance(node, dict):
-        return {_with_variable(k, variable, value): _with_variable(v, variable, value) for k, v in node.items()}
-    return node
+    def _with_variable(self, node: Any, variable: str, value: str) -> Any:
+        if isinstance(node, str):
+            if (length := node.count(f"{{{variable}}}") * len(value)) > decode.MAX_TEMPLATE_BYTES:
+                raise format_error(f"Fn::ForEach would put {length} characters into one string.")
+            self._evaluator.budget.spend(len(node) + length)
+            node = node.replace(f"${{{variable}}}", value)
+            # Counted again, since the value may itself hold the variable.
+            if count := node.count(f"&{{{variable}}}"):
+                self._evaluator.budget.spend(count * len(value))
+                node = node.replace(f"&{{{variable}}}", re.sub("[^A-Za-z0-9]", "", value))
+            return node
+        if isinstance(node, list):
+            return [self._with_variable(item, variable, value) for item in node]
+        if function_of(node) == ("Ref", variable):
+            return value
+        if isinstance(node, dict):
+            return {
+                self._with_variable(k, variable, value): self._with_variable(v, variable, value)
+                for k, v in node.items()
+            }
+        return node

@@ -5,15 +5,15 @@ import string
 from dataclasses import dataclass, field
 from typing import Any
 
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.records import Desired, Resource
-from pcs_emulator.cloudformation.services import Services
-from pcs_emulator.service.ids import Ids
 
 
-def generated_name(ids: Ids, stack_name: str, logical_id: str, limit: int) -> str:
+def generated_name(client: AccountClient, stack_name: str, logical_id: str, limit: int) -> str:
+    ids = client.state.streams.next("name", stack_name, logical_id)
     suffix = ids.letters(12 if limit > 40 else 8, string.ascii_uppercase + string.digits)
     room = limit - len(suffix) - 2
     stack_part = stack_name[: max(room - len(logical_id), room // 2)].rstrip("-")
@@ -30,7 +30,7 @@ def own_tags(tags: Any) -> dict[str, str]:
 class Job:
     """One create, update or delete. `before` is empty unless it is an update."""
 
-    services: Services
+    client: AccountClient
     resource: Resource
     desired: Desired
     before: Desired
@@ -79,10 +79,13 @@ class Job:
 
     def new_name(self, limit: int) -> str:
         stack_name = self.stack_id.split("/")[1] if self.stack_id else "cc"
-        return generated_name(self.services.state.ids, stack_name, self.resource.logical_id, limit)
+        return generated_name(self.client, stack_name, self.resource.logical_id, limit)
+
+    def new_ec2_id(self, prefix: str) -> str:
+        return self.client.state.streams.next("stand-in", self.resource.logical_id).ec2(prefix)
 
     def arn(self, service: str, resource: str) -> str:
-        return self.services.scope.arn(service, resource)
+        return self.client.scope.arn(service, resource)
 
 
 class Provider:
@@ -114,7 +117,7 @@ class Provider:
         is_kept = name and all(old.get(key) == new.get(key) for key in (name, *self.unique_within))
         return new.get(name) if name and is_kept else None
 
-    def current_attribute(self, services: Services, physical_id: str, name: str) -> Any:
+    def current_attribute(self, client: AccountClient, physical_id: str, name: str) -> Any:
         """An attribute that `job.attributes` lacks because it has to be read when it is asked for."""
         return None
 

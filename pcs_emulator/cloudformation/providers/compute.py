@@ -55,13 +55,11 @@ class KeyPair(Ec2Provider):
 
     def created(self, job: Job, reply: dict[str, Any]) -> None:
         if private_key := reply.get("KeyMaterial"):
-            job.services.call(
-                "ssm", "PutParameter", _key_parameter(job) | {"Type": "SecureString", "Value": private_key}
-            )
+            job.client.call("ssm", "PutParameter", _key_parameter(job) | {"Type": "SecureString", "Value": private_key})
 
     async def delete(self, job: Job) -> None:
         with unless_gone():
-            job.services.call("ssm", "DeleteParameter", _key_parameter(job))
+            job.client.call("ssm", "DeleteParameter", _key_parameter(job))
         await super().delete(job)
 
 
@@ -101,9 +99,7 @@ class Function(ApiProvider):
 
 
 def _is_missing(job: Job, code: dict[str, Any]) -> bool:
-    return "ZipFile" not in code and not job.services.state.account.has_bucket(
-        job.services.scope, code.get("S3Bucket", "")
-    )
+    return "ZipFile" not in code and not job.client.state.account.has_bucket(job.client.scope, code.get("S3Bucket", ""))
 
 
 class Permission(ApiProvider):

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from pcs_emulator.cloudformation.account_client import Handler
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.providers.base import Job, Provider
 from pcs_emulator.cloudformation.runtime.invocation import Function, Invocation
-from pcs_emulator.cloudformation.services import Handler
 from pcs_emulator.cloudformation.tasks import Signal
 from pcs_emulator.wire import request_id
 
@@ -44,24 +44,25 @@ class CustomResource(Provider):
             **members,
         }
         answered = Signal()
-        job.services.host.run_outside(_answerer(job, copy.deepcopy(event)), answered.fire)
+        job.client.host.outside.start(
+            _answerer(job, copy.deepcopy(event)), answered.fire, lambda fault: {"Reason": fault}
+        )
         response: Response = await answered
         has_succeeded, physical_id = response.get("Status") == "SUCCESS", response.get("PhysicalResourceId")
         # CloudFormation sends Delete for a creation that answered FAILED, but not for one that never answered.
         if (request_type == "Create" and "Status" in response) or (request_type == "Update" and has_succeeded):
             job.id = text(physical_id) if physical_id else job.id or job.new_name(128)
         if not has_succeeded:
-            failed = "Received response status [FAILED] from custom resource. Message returned: " * (
-                "Status" in response
-            )
-            raise ResourceError(f"{failed}{response.get('Reason')!s:.4000}")
+            reason = f"{response.get('Reason')!s:.4000}"
+            answered_so = f"Received response status [FAILED] from custom resource. Message returned: {reason}"
+            raise ResourceError(answered_so if "Status" in response else reason)
         data = response.get("Data")
         job.resource.attributes = dict(data) if isinstance(data, dict) else {}
 
 
 def _answerer(job: Job, event: dict[str, Any]) -> Callable[[], Response]:
-    host, resource = job.services.host, job.resource
-    handlers = host.custom_resource_handlers
+    host, resource = job.client.host, job.resource
+    handlers = job.client.handlers
     if handler := handlers.get(resource.logical_id) or handlers.get(resource.type):
         return partial(_call_handler, handler, event)
     if not host.state.settings.run_custom_resources:
@@ -70,8 +71,8 @@ def _answerer(job: Job, event: dict[str, Any]) -> Callable[[], Response]:
             "Emulator.register_custom_resource, or let the template's own Python run with --run-custom-resources "
             "(the setting run_custom_resources)."
         )
-    invocation = Invocation(_function(job, event["ServiceToken"]), event, job.services.scope, host.endpoint_url())
-    return partial(invocation.run, host.on_end)
+    invocation = Invocation(_function(job, event["ServiceToken"]), event, job.client.scope, host.endpoint_url())
+    return partial(invocation.run, host.outside)
 
 
 def _call_handler(handler: Handler, event: dict[str, Any]) -> Response:
@@ -85,10 +86,8 @@ def _call_handler(handler: Handler, event: dict[str, Any]) -> Response:
 
 
 def _function(job: Job, arn: str) -> Function:
-    from pcs_emulator.account.clients import function_code
-
     try:
-        found = job.services.call("lambda", "GetFunctionConfiguration", {"FunctionName": arn})
+        found = job.client.call("lambda", "GetFunctionConfiguration", {"FunctionName": arn})
     except ResourceError:
         raise ResourceError(f"The ServiceToken {arn} is no Lambda function of the emulated account.") from None
     if not found.get("Runtime", "").startswith("python"):
@@ -97,5 +96,5 @@ def _function(job: Job, arn: str) -> Function:
             "Answer for it with Emulator.register_custom_resource."
         )
     variables = found.get("Environment", {}).get("Variables", {})
-    code = function_code(job.services.scope, arn)
+    code = job.client.host.account.function_code(job.client.scope, arn)
     return Function(found["FunctionArn"], code, found["Handler"], found.get("Timeout", 3), variables)

@@ -60,7 +60,7 @@ class ApiProvider(Provider):
         self.takes_tags = self.tagging is not None
 
     def call(self, job: Job, operation: str, /, **members: Any) -> dict[str, Any]:
-        return job.services.call(self.service, operation, members)
+        return job.client.call(self.service, operation, members)
 
     def call_on(self, job: Job, operation: str, /, **members: Any) -> dict[str, Any]:
         return self.call(job, operation, **members | self.identity(job))
@@ -121,7 +121,7 @@ class ApiProvider(Provider):
         self.configure(job)
         if self.tagging:
             self._tag(job, self.tagging)
-        taken = job.services.members_of(self.service, main_call) if main_call else set()
+        taken = job.client.members_of(self.service, main_call) if main_call else set()
         if left := sorted(
             name for name in job.changed - self._own if self.renames.get(name, name).lower() not in taken
         ):

@@ -101,7 +101,7 @@ class InlinePolicy(Provider):
             raise ResourceError("At least one of [Groups,Roles,Users] must be non-empty.")
         job.id = job.attributes["Id"] = job.id or job.new_name(128)
         for kind, name in _holders(job.properties):
-            job.services.call("iam", f"Put{kind}Policy", job.properties | {f"{kind}Name": name})
+            job.client.call("iam", f"Put{kind}Policy", job.properties | {f"{kind}Name": name})
 
     async def update(self, job: Job) -> None:
         await self.delete(dataclasses.replace(job, desired=job.before))
@@ -110,7 +110,7 @@ class InlinePolicy(Provider):
     async def delete(self, job: Job) -> None:
         for kind, name in _holders(job.properties):
             with unless_gone():
-                job.services.call("iam", f"Delete{kind}Policy", job.properties | {f"{kind}Name": name})
+                job.client.call("iam", f"Delete{kind}Policy", job.properties | {f"{kind}Name": name})
 
 
 class RolePolicy(InlinePolicy):

@@ -4,10 +4,10 @@ from typing import Any
 
 import jmespath
 
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.providers.base import Job
 from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, Setter, Tagging
-from pcs_emulator.cloudformation.services import Services
 
 
 class Vpc(Ec2Provider):
@@ -28,7 +28,7 @@ class Vpc(Ec2Provider):
             DefaultNetworkAcl=self.call(job, "DescribeNetworkAcls", Filters=inside)["NetworkAcls"][0]["NetworkAclId"],
         )
 
-    def current_attribute(self, services: Services, physical_id: str, name: str) -> Any:
+    def current_attribute(self, client: AccountClient, physical_id: str, name: str) -> Any:
         """VPCCidrBlock resources add to these after the VPC is made."""
         paths = {
             "CidrBlockAssociations": "Vpcs[0].CidrBlockAssociationSet[].AssociationId",
@@ -36,7 +36,7 @@ class Vpc(Ec2Provider):
         }
         if name not in paths:
             return None
-        return jmespath.search(paths[name], services.call("ec2", "DescribeVpcs", {"VpcIds": [physical_id]})) or []
+        return jmespath.search(paths[name], client.call("ec2", "DescribeVpcs", {"VpcIds": [physical_id]})) or []
 
 
 class VpcCidrBlock(Ec2Provider):

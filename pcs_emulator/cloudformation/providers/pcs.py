@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Job, Provider
-from pcs_emulator.cloudformation.services import Services
 from pcs_emulator.service.nodes import DEFAULT_IDLE_SECONDS
-from pcs_emulator.service.quotas import ONE_CREATING_MESSAGE
 
 _SLURM = "SlurmConfiguration"
 _USERS_KEYS = ("tags", "grescustomsettings")
@@ -50,15 +49,15 @@ class PcsProvider(Provider):
         path = arn.split("/")
         return {"clusterIdentifier": path[1], f"{self._member}Identifier": path[-1]}
 
-    def read(self, services: Services, arn: str) -> Properties:
+    def read(self, client: AccountClient, arn: str) -> Properties:
         """The resource as its registry schema describes it."""
-        tags = services.pcs_once("ListTagsForResource", resourceArn=arn)["tags"]
-        model = self._model(services.pcs_once(f"Get{self.noun}", **self._identity(arn)))
+        tags = client.pcs_once("ListTagsForResource", resourceArn=arn)["tags"]
+        model = self._model(client.pcs_once(f"Get{self.noun}", **self._identity(arn)))
         tags = {key: value for key, value in tags.items() if not key.startswith("aws:")}
         return model | {"Tags": tags} if tags else model
 
-    def list_page(self, services: Services, **members: Any) -> tuple[list[Properties], str | None]:
-        reply = services.pcs_once(f"List{self.noun}s", **members)
+    def list_page(self, client: AccountClient, **members: Any) -> tuple[list[Properties], str | None]:
+        reply = client.pcs_once(f"List{self.noun}s", **members)
         return [self._model({self._member: summary}) for summary in reply[f"{self._member}s"]], reply.get("nextToken")
 
     def _model(self, reply: dict[str, Any]) -> Properties:
@@ -73,7 +72,7 @@ class PcsProvider(Provider):
         await self._expect(job, "ACTIVE")
 
     async def _start_creation(self, job: Job, members: dict[str, Any]) -> dict[str, Any]:
-        return await job.services.pcs(f"Create{self.noun}", **members)
+        return await job.client.pcs(f"Create{self.noun}", **members)
 
     async def update(self, job: Job) -> None:
         live = await self._at_rest(job)
@@ -84,13 +83,13 @@ class PcsProvider(Provider):
             for path, value in changes.items():
                 outer, _, inner = path.partition(".")
                 request[outer] = request.get(outer, {}) | {inner: value} if inner else value
-            await job.services.pcs(f"Update{self.noun}", **_to_api(request) | self._identity(job.id))
+            await job.client.pcs(f"Update{self.noun}", **_to_api(request) | self._identity(job.id))
             await self._expect(job, "ACTIVE")
         old, new = job.tags(job.before), job.tags(job.desired)
         if removed := sorted(old.keys() - new.keys()):
-            await job.services.pcs("UntagResource", resourceArn=job.id, tagKeys=removed)
+            await job.client.pcs("UntagResource", resourceArn=job.id, tagKeys=removed)
         if added := dict(new.items() - old.items()):
-            await job.services.pcs("TagResource", resourceArn=job.id, tags=dict(sorted(added.items())))
+            await job.client.pcs("TagResource", resourceArn=job.id, tags=dict(sorted(added.items())))
 
     def _settings(self, properties: Properties) -> dict[str, Any]:
         """Each part that an update can set on its own, with absent ones as their clearing values."""
@@ -102,7 +101,7 @@ class PcsProvider(Provider):
 
     async def delete(self, job: Job) -> None:
         await self._at_rest(job)
-        await job.services.pcs(f"Delete{self.noun}", **self._identity(job.id))
+        await job.client.pcs(f"Delete{self.noun}", **self._identity(job.id))
         try:
             await self._expect(job, "DELETED")
         except ResourceError as error:
@@ -111,8 +110,8 @@ class PcsProvider(Provider):
 
     async def _at_rest(self, job: Job) -> Properties:
         while True:
-            await job.services.transition_of(job.id)
-            model = self._model(await job.services.pcs(f"Get{self.noun}", **self._identity(job.id)))
+            await job.client.transition_of(job.id)
+            model = self._model(await job.client.pcs(f"Get{self.noun}", **self._identity(job.id)))
             if not model["Status"].endswith("ING"):
                 return model
 
@@ -144,20 +143,15 @@ class Cluster(PcsProvider):
 
     async def _start_creation(self, job: Job, members: dict[str, Any]) -> dict[str, Any]:
         """Only one cluster of a region can be CREATING, so clusters take turns."""
-        while True:
-            try:
-                return await super()._start_creation(job, members)
-            except ResourceError as error:
-                if not (error.message.startswith(ONE_CREATING_MESSAGE) and (other := self._creating(job.services))):
-                    raise
-            await job.services.transition_of(other)
-
-    def _creating(self, services: Services) -> str | None:
-        token = None
-        while True:
-            clusters, token = self.list_page(services, maxResults=100, nextToken=token)
-            if (arn := next((str(c["Arn"]) for c in clusters if c["Status"] == "CREATING"), None)) or not token:
-                return arn
+        client = job.client
+        async with client.cluster_turns.taken():
+            while (
+                0
+                < client.state.settings.quotas["creating_clusters"]
+                <= len(ahead := client.state.region(client.scope).creating)
+            ):
+                await client.transition_of(min(ahead, key=lambda cluster: cluster.position).view.arn)
+            return await super()._start_creation(job, members)
 
 
 class ComputeNodeGroup(PcsProvider):

@@ -31,13 +31,13 @@ class Placeholder(Provider):
 
 
 def _plausible(job: Job, attribute: str, schema: schemas.Schema, name: str, arn: str) -> Any:
-    last, scope = attribute.rpartition(".")[2].lower(), job.services.scope
+    last, scope = attribute.rpartition(".")[2].lower(), job.client.scope
     if last == "imageid":  # Node groups launch from what Image Builder makes, so this one has to exist.
         from pcs_emulator.account.images import pcs_images
 
         return pcs_images(scope.region)[0].id
     if last == "instanceid":
-        return job.services.state.ids.ec2("i")
+        return job.new_ec2_id("i")
     host = f"{name.lower()}.{scope.region}.placeholder.invalid"
     by_word = {"arn": arn, "url": f"https://{host}", "dns": host, "endpoint": host, "address": host, "port": "443"}
     value = (

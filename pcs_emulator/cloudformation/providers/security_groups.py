@@ -29,12 +29,12 @@ def _change_rule(job: Job, operation: str, group: Properties, rule: Properties) 
     peer = {member: rule[peers[0]], "Description": rule.get("Description")}
     permission = {"IpProtocol": rule["IpProtocol"], **ports, listed: [peer]}
     names = {name: group.get(name) for name in ("GroupId", "GroupName")}
-    return job.services.call("ec2", operation, names | {"IpPermissions": [permission]})
+    return job.client.call("ec2", operation, names | {"IpPermissions": [permission]})
 
 
 def _authorize(job: Job, direction: str, group: Properties, rule: Properties) -> str | None:
     """Gives the rule's id. As in CloudFormation, a group's first egress rule takes the place of the default one."""
-    replaced_default = job.services.groups_with_own_egress
+    replaced_default = job.client.groups_with_own_egress
     if direction == "Egress" and group["GroupId"] not in replaced_default:
         _revoke(job, direction, group, _DEFAULT_EGRESS)
         replaced_default.add(group["GroupId"])
@@ -69,7 +69,7 @@ class SecurityGroup(Ec2Provider):
 
     async def delete(self, job: Job) -> None:
         await super().delete(job)
-        job.services.groups_with_own_egress.discard(job.id)
+        job.client.groups_with_own_egress.discard(job.id)
 
 
 class Ingress(Provider):
@@ -78,7 +78,7 @@ class Ingress(Provider):
 
     async def create(self, job: Job) -> None:
         rule_id = _authorize(job, self.direction, job.properties, job.properties)
-        job.id = job.attributes["Id"] = job.id or rule_id or job.services.state.ids.ec2("sgr")
+        job.id = job.attributes["Id"] = job.id or rule_id or job.new_ec2_id("sgr")
 
     async def update(self, job: Job) -> None:
         _revoke(job, self.direction, job.old, job.old)

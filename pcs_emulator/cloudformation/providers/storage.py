@@ -71,12 +71,12 @@ class Bucket(ApiProvider):
         return super().new_name(job).lower()
 
     def members(self, job: Job) -> dict[str, Any]:
-        region = job.services.scope.region
+        region = job.client.scope.region
         place = None if region == "us-east-1" else {"LocationConstraint": region}
         return super().members(job) | {"CreateBucketConfiguration": place}
 
     def created(self, job: Job, reply: dict[str, Any]) -> None:
-        scope = job.services.scope
+        scope = job.client.scope
         job.attributes.update(
             Arn=f"arn:{scope.partition}:s3:::{job.id}",
             DomainName=f"{job.id}.s3.amazonaws.com",

@@ -7,17 +7,17 @@ import logging
 import tempfile
 import threading
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcs_emulator.cloudformation.runtime import workers
+from pcs_emulator.kernel.outside import OutsideWork, session_token
+from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.log import log_line
-from pcs_emulator.service.account import Scope
-from pcs_emulator.wire import CUSTOM_RESOURCE_TOKEN
 
 START_UP_SECONDS = 30  # As on Lambda, imports do not count against a function's timeout.
 LOGGED_LINES = 200
+MAX_UNZIPPED_BYTES = 262_144_000
 
 
 class Function(NamedTuple):
@@ -34,13 +34,18 @@ class Invocation(NamedTuple):
     scope: Scope
     endpoint_url: str
 
-    def run(self, on_end: set[Callable[[], None]]) -> dict[str, Any]:
+    def run(self, outside: OutsideWork) -> dict[str, Any]:
         """What the function sent to its ResponseURL, or only a Reason if it sent nothing."""
         with tempfile.TemporaryDirectory(prefix="pcs-function-") as folder, workers.borrowed() as worker:
+            if outside.ended.is_set():  # While it waited for a worker.
+                return {"Reason": "The emulator was reset."}
             arn, code, handler, timeout, _ = self.function
             result, output = Path(folder, "result.json"), Path(folder, "output")
             try:
-                zipfile.ZipFile(io.BytesIO(code)).extractall(Path(folder, "task"))
+                archive = zipfile.ZipFile(io.BytesIO(code))
+                if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
+                    return {"Reason": f"Unzipped size must be smaller than {MAX_UNZIPPED_BYTES} bytes"}
+                archive.extractall(Path(folder, "task"))
             except zipfile.BadZipFile:
                 return {"Reason": f"The code of {arn} is not a zip file."}
             output.touch()
@@ -48,9 +53,9 @@ class Invocation(NamedTuple):
             deadline = threading.Timer(timeout + START_UP_SECONDS, worker.kill)
             deadline.daemon = True
             deadline.start()
-            on_end.add(worker.kill)
+            outside.on_end.add(worker.kill)
             status = worker.run(order | {"environment": self._environment(folder)})
-            on_end.discard(worker.kill)
+            outside.on_end.discard(worker.kill)
             deadline.cancel()
             with output.open(encoding="utf-8", errors="replace") as lines:
                 for line in itertools.islice(lines, LOGGED_LINES):
@@ -65,7 +70,7 @@ class Invocation(NamedTuple):
             "HOME": home,
             "AWS_ACCESS_KEY_ID": self.scope.account,
             "AWS_SECRET_ACCESS_KEY": "emulated",
-            "AWS_SESSION_TOKEN": CUSTOM_RESOURCE_TOKEN,
+            "AWS_SESSION_TOKEN": session_token(),
             "AWS_REGION": self.scope.region,
             "AWS_DEFAULT_REGION": self.scope.region,
             "AWS_ENDPOINT_URL": self.endpoint_url,

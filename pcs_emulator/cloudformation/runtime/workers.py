@@ -7,12 +7,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-MAX_IDLE = 4
+MAX_WORKERS = 3  # In the whole process. Further runs wait, and their time limits with them.
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
 
 
@@ -50,21 +51,23 @@ class Worker:
 
 
 _idle: deque[Worker] = deque()
+_free = threading.Semaphore(MAX_WORKERS)
 
 
 @contextlib.contextmanager
 def borrowed() -> Iterator[Worker]:
-    try:
-        worker = _idle.pop()
-    except IndexError:
-        worker = Worker()
-    try:
-        yield worker
-    finally:
-        if worker.is_usable and len(_idle) < MAX_IDLE:
-            _idle.append(worker)
-        else:
-            worker.close()
+    with _free:
+        try:
+            worker = _idle.pop()
+        except IndexError:
+            worker = Worker()
+        try:
+            yield worker
+        finally:
+            if worker.is_usable:
+                _idle.append(worker)
+            else:
+                worker.close()
 
 
 @atexit.register

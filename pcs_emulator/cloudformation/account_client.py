@@ -2,19 +2,25 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from pcs_emulator.account.gateway import Gateway
+from pcs_emulator.account.lookups import MotoAccount
 from pcs_emulator.api.errors import PcsError
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.decode import file_text, text
-from pcs_emulator.cloudformation.tasks import Signal, Tasks
+from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
+from pcs_emulator.kernel.outside import OutsideWork
+from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.service import dispatch
-from pcs_emulator.service.account import Caller, Scope
+from pcs_emulator.service.operations import REQUESTS
 from pcs_emulator.service.state import State
+from pcs_emulator.wire import request_id
 
 ATTEMPTS = 3
 _HANDLER_CODES = {
@@ -25,54 +31,69 @@ _HANDLER_CODES = {
     "ServiceQuotaExceededException": "ServiceLimitExceeded",
     "ThrottlingException": "Throttling",
 }
-_NOT_FOUND = re.compile(r"NotFound|NoSuch|\.Unknown|NotAttached|InvalidDocument$")
+_NOT_FOUND = re.compile(r"[\w.]*NotFound(Exception|Fault)?|NoSuch\w+|\w+\.(Unknown|NotAttached)|InvalidDocument")
 _BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+){0,3}\.amazonaws\.com(?:\.cn)?|(.+?)(?:\.s3)?\.localhost")
 
 Handler = Callable[[dict[str, Any]], dict[str, Any] | None]
+
+
+_caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
+
+
+@contextmanager
+def acting_as(caller: Caller) -> Iterator[None]:
+    """For the calls made inside, and by every task that is spawned inside."""
+    token = _caller.set(caller)
+    try:
+        yield
+    finally:
+        _caller.reset(token)
 
 
 class Host(Protocol):
     """The emulated world that stacks live in."""
 
     state: State
+    account: MotoAccount
     gateway: Gateway
-    custom_resource_handlers: dict[str, Handler]
-    on_end: set[Callable[[], None]]
-
-    def endpoint_url(self) -> str: ...
-
-    def run_outside(self, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        """Run `work` on a thread without the lock, so that it can call back, and `then` with the lock."""
+    outside: OutsideWork
+    endpoint_url: Callable[[], str]
 
 
 @dataclass
-class Services:
+class AccountClient:
     """For one account and region."""
 
     host: Host
     scope: Scope
     tasks: Tasks
+    handlers: dict[str, Handler]
+    cluster_turns: Turns = field(default_factory=Turns)
     groups_with_own_egress: set[str] = field(default_factory=set)
 
     @property
     def state(self) -> State:
         return self.host.state
 
+    @property
+    def caller(self) -> Caller:
+        return _caller.get() or Caller(self.scope)
+
     def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:
         try:
             reply: dict[str, Any] = json.loads(
-                dispatch.call(self.state, Caller(self.scope), operation, json.dumps(members).encode())
+                dispatch.call(self.state, self.caller, operation, json.dumps(members).encode())
             )
         except PcsError as error:
             code = _HANDLER_CODES.get(error.code, "InvalidRequest")
-            code = "AlreadyExists" if error.message.endswith("already exists.") else code
+            code = "AlreadyExists" if error.is_duplicate else code
             raise ResourceError(error.message, code, error.code) from None
         return reply
 
     async def pcs(self, operation: str, **members: Any) -> dict[str, Any]:
         """With an SDK's retries and client token, as CloudFormation's own handlers have."""
-        if operation.startswith(("Create", "Update", "Delete")):
-            members["clientToken"] = self.state.ids.uuid()
+        if "client_token" in REQUESTS[operation].model_fields:
+            members["clientToken"] = request_id()
         for attempt in range(1, ATTEMPTS):
             try:
                 return self.pcs_once(operation, **members)
@@ -102,14 +123,14 @@ class Services:
 
         from pcs_emulator.account import clients
 
-        caller = Caller(Scope(self.scope.account, region or self.scope.region))
+        caller = self.caller._replace(scope=Scope(self.scope.account, region or self.scope.region))
         try:
             fitted = _fit(members, clients.input_shape(service, caller.scope.region, operation))
             return clients.call(self.host.gateway, caller, service, operation, fitted)
         except ClientError as error:
             cause, message = str(error.response["Error"].get("Code")), error.response["Error"].get("Message")
             raise ResourceError(
-                message or cause, "NotFound" if _NOT_FOUND.search(cause) else "InvalidRequest", cause
+                message or cause, "NotFound" if _NOT_FOUND.fullmatch(cause) else "InvalidRequest", cause
             ) from None
         except (BotoCoreError, ValueError) as error:
             raise ResourceError(" ".join(str(error).split())) from None

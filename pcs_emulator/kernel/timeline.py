@@ -5,12 +5,14 @@ import heapq
 import itertools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from pcs_emulator.log import logger
+from pcs_emulator.log import logger, report_fault
+from pcs_emulator.settings import ControlError
 
 SECOND = 1_000_000  # Whole microseconds, so that many small steps add up to exactly one big one.
 POLLS_BEFORE_HINT = 10
+MAX_STEPS = 500_000
 
 
 def _wall_clock() -> int:
@@ -24,15 +26,19 @@ def iso8601(timestamp: float, fraction_digits: int = 0) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + fraction + "Z"
 
 
-@dataclass(order=True, slots=True)
+class TooManySteps(ControlError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"The emulator stopped its clock after {MAX_STEPS} steps, since work keeps causing more work. "
+            "Move the clock in smaller steps, or reset."
+        )
+
+
+@dataclass(eq=False, slots=True)
 class Timer:
     deadline: int
-    order: int
-    action: Callable[[], None] | None = field(compare=False)
-    in_background: bool = field(compare=False)
-
-    def cancel(self) -> None:
-        self.action = None
+    action: Callable[[], object] | None  # None once it has run or is cancelled.
+    in_background: bool
 
 
 class Timeline:
@@ -43,7 +49,9 @@ class Timeline:
         self._last_wall = self._origin = _wall_clock()
         self._elapsed = 0
         self._advanced = 0
-        self._timers: list[Timer] = []
+        self._timers: list[tuple[int, int, Timer]] = []
+        self._cancelled = 0
+        self.steps = 0
         self._order = itertools.count()
         self._unsettled = 0
         self._dates: list[tuple[int, Callable[[], None]]] = []
@@ -54,12 +62,23 @@ class Timeline:
     def now(self) -> float:
         return (self._origin + self._elapsed) / SECOND
 
-    def after(self, seconds: float, action: Callable[[], None], in_background: bool = False) -> Timer:
+    def after(self, seconds: float, action: Callable[[], object], in_background: bool = False) -> Timer:
         """Settling does not wait for a background timer."""
-        timer = Timer(self._elapsed + round(seconds * SECOND), next(self._order), action, in_background)
-        heapq.heappush(self._timers, timer)
+        timer = Timer(self._elapsed + round(seconds * SECOND), action, in_background)
+        heapq.heappush(self._timers, (timer.deadline, next(self._order), timer))
         self._unsettled += not in_background
         return timer
+
+    def cancel(self, timer: Timer | None) -> None:
+        if not (timer and timer.action):
+            return
+        timer.action = None
+        self._unsettled -= not timer.in_background
+        self._cancelled += 1
+        if self._cancelled * 2 > len(self._timers):  # Sweeping in batches keeps a cancellation O(1) on average.
+            self._timers = [entry for entry in self._timers if entry[2].action]
+            self._cancelled = 0
+            heapq.heapify(self._timers)
 
     def on_date(self, timestamp: float, action: Callable[[], None]) -> None:
         """Run `action` whenever the calendar passes a date."""
@@ -86,7 +105,7 @@ class Timeline:
         """Gives False, and stays put, if nothing is left but background timers."""
         if not self._unsettled:
             return False
-        self._skip(self._timers[0].deadline - self._elapsed)
+        self._skip(self._timers[0][0] - self._elapsed)
         return True
 
     def note_poll(self) -> None:
@@ -101,21 +120,35 @@ class Timeline:
             )
 
     def _skip(self, micros: int) -> None:
-        self._advanced += micros
-        self._run_until(self._elapsed + micros)
+        start = self._elapsed
+        try:
+            self._run_until(start + micros)
+        finally:
+            self._advanced += self._elapsed - start
 
     def _run_until(self, target: int) -> None:
         for date, action in self._dates:
             if self._elapsed < date - self._origin <= target:
                 self.after((date - self._origin - self._elapsed) / SECOND, action, in_background=True)
-        self._running = True
+        self._running, last_step = True, self.steps + MAX_STEPS
         try:
-            while self._timers and self._timers[0].deadline <= target:
-                timer = heapq.heappop(self._timers)
-                self._unsettled -= not timer.in_background
-                self._elapsed = timer.deadline
-                if timer.action:
-                    timer.action()
+            while self._timers and self._timers[0][0] <= target:
+                if self.steps >= last_step:
+                    raise TooManySteps
+                self._run_next()
             self._elapsed = target
         finally:
             self._running = False
+
+    def _run_next(self) -> None:
+        self._elapsed, _, timer = heapq.heappop(self._timers)
+        action, timer.action = timer.action, None
+        if not action:
+            self._cancelled -= 1
+            return
+        self.steps += 1
+        self._unsettled -= not timer.in_background
+        try:
+            action()
+        except Exception as error:  # Or it would surface in the reply to whichever request came next.
+            report_fault(error)

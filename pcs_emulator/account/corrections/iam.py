@@ -1,0 +1,82 @@
+"""IAM with AWS's managed policies and PCS's service-linked role."""
+
+import datetime
+import hashlib
+import json
+from typing import Any
+
+from moto.iam.models import IAMBackend
+from moto.iam.policy_validation import BaseIAMPolicyValidator
+
+from pcs_emulator.account import aws_policies
+from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.account.patching import patches
+from pcs_emulator.wire import Refusal, Reply
+
+_ROLE = "AWSServiceRoleForPCS"
+_ROLE_POLICY = "AWSPCSServiceRolePolicy"
+_PRINCIPAL = "pcs.amazonaws.com"
+
+
+def serve(exchange: Exchange) -> Reply:
+    iam, given = exchange.backend("iam"), exchange.form
+    if exchange.action == "ListPolicies" and given.get("Scope") != "Local":
+        aws_policies.add(iam, aws_policies.catalogue())
+    for member in ("PolicyArn", "PermissionsBoundary"):
+        if given.get(member, "").split(":")[4:5] == ["aws"]:
+            aws_policies.add(iam, [given[member].rpartition("/")[2]])
+    if exchange.action in ("DeleteRole", "DeleteServiceLinkedRole") and given.get("RoleName") == _ROLE:
+        _release_role(exchange, iam)
+    return exchange.proceed()
+
+
+def _release_role(exchange: Exchange, iam: Any) -> None:
+    account = exchange.scope.account, exchange.scope.partition
+    if any(
+        region.clusters
+        for scope, region in exchange.state.regions.items()
+        if (scope.account, scope.partition) == account
+    ):
+        raise Refusal("DeleteConflict", f"{_ROLE} can't be deleted while the account has a PCS cluster.", 409)
+    for role in iam.roles.values():
+        if role.name == _ROLE:
+            role.managed_policies.clear()
+
+
+def add_service_linked_role(iam: Any, time: float) -> None:
+    if any(role.name == _ROLE for role in iam.roles.values()):
+        return
+    path, trust = f"/aws-service-role/{_PRINCIPAL}/", aws_policies.trust_policy(_PRINCIPAL)
+    role = iam.create_role(_ROLE, trust, path, None, "", [], "3600", linked_service=_PRINCIPAL)
+    # Neither its id nor its date may depend on when somebody first looked.
+    del iam.roles[role.id]
+    role.id = "AROA" + hashlib.sha256(f"{iam.account_id} {_ROLE}".encode()).hexdigest()[:17].upper()
+    role.create_date = datetime.datetime.fromtimestamp(int(time), datetime.UTC).replace(tzinfo=None)
+    iam.roles[role.id] = role
+    aws_policies.attach(iam, _ROLE, _ROLE_POLICY)
+
+
+@patches(BaseIAMPolicyValidator)
+def _validate_condition_syntax(original: Any, statement: Any) -> None:
+    """Unlike moto, IAM takes numbers in conditions."""
+    original(json.loads(json.dumps(statement), parse_int=str, parse_float=str))
+
+
+def _current_version(document: str) -> str:
+    try:
+        return json.dumps(json.loads(document) | {"Version": "2012-10-17"})
+    except (TypeError, ValueError):
+        return document  # moto refuses it.
+
+
+@patches(IAMBackend)
+def put_role_policy(original: Any, iam: Any, role_name: str, policy_name: str, policy_json: str) -> None:
+    """IAM needs the newer Version only in managed policies."""
+    original(iam, role_name, policy_name, _current_version(policy_json))
+    iam.get_role(role_name).put_policy(policy_name, policy_json)
+
+
+@patches(IAMBackend)
+def update_assume_role_policy(original: Any, iam: Any, role_name: str, policy_document: str) -> None:
+    original(iam, role_name, _current_version(policy_document))
+    iam.get_role(role_name).assume_role_policy_document = policy_document

@@ -1,0 +1,26 @@
+"""Log delivery from a cluster."""
+
+from moto.logs.models import DeliverySource
+
+from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.service.records import Cluster
+from pcs_emulator.wire import Refusal, Reply, json_reply
+
+_LOG_TYPES = ("PCS_JOBCOMP_LOGS", "PCS_SCALING_LOGS", "PCS_SCHEDULER_AUDIT_LOGS", "PCS_SCHEDULER_LOGS")
+
+
+def serve(exchange: Exchange) -> Reply:
+    if exchange.action != "PutDeliverySource" or exchange.members["resourceArn"].split(":")[2:3] != ["pcs"]:
+        return exchange.proceed()
+    given = exchange.members
+    name, arn, log_type = given["name"], given["resourceArn"], given["logType"]
+    if log_type not in _LOG_TYPES:
+        raise Refusal("ValidationException", f"The logType of a PCS cluster must be one of {', '.join(_LOG_TYPES)}.")
+    if not isinstance(exchange.region.by_arn(arn), Cluster):
+        raise Refusal("ResourceNotFoundException", f"There is no PCS cluster {arn}.")
+    sources = exchange.backend("logs").delivery_sources
+    if name in sources and arn not in sources[name].resource_arns:
+        raise Refusal("ConflictException", f"The delivery source {name} belongs to another resource.")
+    tags = given.get("tags") or (sources[name].tags if name in sources else None)
+    sources[name] = DeliverySource(exchange.scope.account, exchange.scope.region, name, arn, log_type, tags)
+    return json_reply({"deliverySource": sources[name].to_dict()})

@@ -1,0 +1,63 @@
+"""EC2 placement groups, which moto lacks and HPC templates use."""
+
+from typing import Any
+
+from pcs_emulator.account.corrections.ec2_listing import filtered, new_id, store_tags, with_tags
+from pcs_emulator.account.exchange import Exchange, Members
+from pcs_emulator.account.space import kept
+from pcs_emulator.wire import Refusal, Reply
+
+_STRATEGIES = ("cluster", "partition", "spread")
+_FILTERS = {"group-name": "GroupName", "group-arn": "GroupArn", "state": "State", "strategy": "Strategy"}
+
+
+class PlacementGroups(dict[str, Members]):
+    """By name."""
+
+
+def _create(exchange: Exchange, ec2: Any) -> Reply:
+    given, groups = exchange.members, kept(ec2, PlacementGroups)
+    name, strategy = given.get("GroupName"), given.get("Strategy", "cluster")
+    if not name or strategy not in _STRATEGIES:
+        raise Refusal(
+            "InvalidParameterValue", f"A placement group needs a GroupName and a Strategy from {_STRATEGIES}."
+        )
+    if name in groups:
+        raise Refusal("InvalidPlacementGroup.Duplicate", f"The placement group '{name}' already exists.")
+    group = groups[name] = {
+        "GroupName": name,
+        "GroupId": new_id("pg"),
+        "GroupArn": exchange.scope.arn("ec2", f"placement-group/{name}"),
+        "State": "available",
+        "Strategy": strategy,
+    }
+    if strategy == "partition":
+        group["PartitionCount"] = given.get("PartitionCount", 2)
+    if strategy == "spread":
+        group["SpreadLevel"] = given.get("SpreadLevel", "rack")
+    store_tags(ec2, group["GroupId"], given)
+    return exchange.reply(PlacementGroup=with_tags(ec2, group["GroupId"], group))
+
+
+def _delete(exchange: Exchange, ec2: Any) -> Reply:
+    group = _find(ec2, "GroupName", exchange.members["GroupName"])
+    del kept(ec2, PlacementGroups)[group["GroupName"]]
+    ec2.tags.pop(group["GroupId"], None)
+    return exchange.reply()
+
+
+def _describe(exchange: Exchange, ec2: Any) -> Reply:
+    given = exchange.members
+    named = [_find(ec2, member, value) for member in ("GroupName", "GroupId") for value in given.get(f"{member}s", [])]
+    shown = (with_tags(ec2, group["GroupId"], group) for group in named or kept(ec2, PlacementGroups).values())
+    return exchange.reply(PlacementGroups=filtered(shown, given, _FILTERS))
+
+
+def _find(ec2: Any, member: str, value: str) -> Members:
+    for group in kept(ec2, PlacementGroups).values():
+        if group[member] == value:
+            return group
+    raise Refusal("InvalidPlacementGroup.Unknown", f"The placement group '{value}' is unknown.")
+
+
+ACTIONS = {"CreatePlacementGroup": _create, "DeletePlacementGroup": _delete, "DescribePlacementGroups": _describe}

@@ -1,0 +1,32 @@
+"""Who an access key stands for."""
+
+import os
+
+from pcs_emulator.account.space import Space
+from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, Caller, Scope
+from pcs_emulator.service.state import State
+
+
+def identify(state: State, space: Space, key: str, region: str) -> Caller:
+    if node := state.nodes.get(key):
+        scope = Scope(node.group.cluster.region.scope.account, region)
+        profile = node.group.view.iam_instance_profile_arn
+        role = (state.account.profile_role_arns(scope, profile) or [profile])[0].rpartition("/")[2]
+        return Caller(scope, f"arn:{scope.partition}:sts::{scope.account}:assumed-role/{role}/{key}", key)
+    if len(key) == 12 and key.isascii() and key.isdigit():
+        return Caller(Scope(key, region))
+    if key.startswith(("AKIA", "ASIA")) and (caller := _iam_identity(space, key, region)):
+        return caller
+    scope = Scope(os.environ.get("MOTO_ACCOUNT_ID", DEFAULT_ACCOUNT), region)
+    return Caller(scope, instance_id=key if key.startswith("i-") else None)
+
+
+def _iam_identity(space: Space, key: str, region: str) -> Caller | None:
+    with space:
+        for scope in [Scope(account, region) for account in space.accounts("iam")]:
+            iam = space.existing("iam", scope)
+            if iam and key in iam.access_keys:
+                arn = space.backend("sts", scope).get_caller_identity(key, region)[1]
+                session = arn.rpartition("/")[2]
+                return Caller(scope, arn, session if ":assumed-role/" in arn and session.startswith("i-") else None)
+    return None

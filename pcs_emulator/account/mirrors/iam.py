@@ -1,0 +1,27 @@
+"""PCS's service-linked role, which the creation of a cluster makes if it is missing."""
+
+from pcs_emulator.account.mirrors.base import Mirror
+from pcs_emulator.account.space import Space
+from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.service.facts import ClusterCreated, Fact
+from pcs_emulator.service.state import State
+
+
+class RoleMirror(Mirror):
+    seen_by = ("iam",)
+
+    def __init__(self, state: State, space: Space) -> None:
+        super().__init__(state, space)
+        self._needed_since: dict[tuple[str, str], float] = {}
+
+    def note(self, fact: Fact) -> None:
+        if isinstance(fact, ClusterCreated):
+            scope = fact.cluster.region.scope
+            self._needed_since.setdefault((scope.account, scope.partition), fact.time)
+
+    def show(self, scope: Scope) -> None:
+        from pcs_emulator.account.corrections.iam import add_service_linked_role
+
+        self.reader.catch_up()
+        if (time := self._needed_since.pop((scope.account, scope.partition), None)) is not None:
+            add_service_linked_role(self.space.backend("iam", scope), time)

@@ -1,0 +1,76 @@
+"""CloudFormation and Cloud Control, for every account and region of a world."""
+
+from typing import Any, NamedTuple
+
+from pcs_emulator.cloudformation import api, views
+from pcs_emulator.cloudformation.account_client import AccountClient, Handler, Host, acting_as
+from pcs_emulator.cloudformation.cloud_control import CloudControl
+from pcs_emulator.cloudformation.errors import NoUpdates
+from pcs_emulator.cloudformation.language.template import Template
+from pcs_emulator.cloudformation.records import Stack
+from pcs_emulator.cloudformation.registry import Registry
+from pcs_emulator.cloudformation.stacks import Stacks, Submission
+from pcs_emulator.cloudformation.tasks import Tasks
+from pcs_emulator.kernel.outside import current_work
+from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.wire import Reply, Request
+
+EVENTS_IN_STATE = 200
+_EVERY_CAPABILITY = ["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"]
+_INSTANT_PATIENCE_SECONDS = 5
+
+
+class InRegion(NamedTuple):
+    client: AccountClient
+    stacks: Stacks
+    cloud_control: CloudControl
+
+
+class CloudFormation:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._regions: dict[Scope, InRegion] = {}
+        self.handlers: dict[str, Handler] = {}
+
+    def region(self, scope: Scope) -> InRegion:
+        if scope not in self._regions:
+            client = AccountClient(self._host, scope, Tasks(self._host.state.timeline), self.handlers)
+            self._regions[scope] = InRegion(client, Stacks(Registry(client)), CloudControl(client))
+        return self._regions[scope]
+
+    def let_work_finish(self, action: str) -> None:
+        """Under `instant` a waiter's first look should find its stack done, though custom resources take time."""
+        if action == "DescribeStacks" and self._host.state.settings.timing == "instant" and not current_work.get():
+            self._host.outside.wait(_INSTANT_PATIENCE_SECONDS)
+
+    def serve(self, caller: Caller, service: str, action: str, request: Request) -> Reply:
+        region = self.region(caller.scope)
+        with acting_as(caller):
+            if service == "cloudformation":
+                return api.serve(region.stacks, request)
+            return region.cloud_control.serve(action, request)
+
+    def start_deployment(
+        self, caller: Caller, name: str, source: str, parameters: dict[str, str], tags: dict[str, str] | None
+    ) -> Stack:
+        """Create or update. As with `aws cloudformation deploy`, a parameter that is not given keeps its value."""
+        stacks, template = self.region(caller.scope).stacks, Template(source)
+        with acting_as(caller):
+            if not (stack := stacks.registry.get(name)):
+                return stacks.create(name, Submission(template, dict(parameters), tags, _EVERY_CAPABILITY), "ROLLBACK")
+            kept = dict.fromkeys(stack.definition.given.keys() & template.parameters.keys())
+            try:
+                stacks.update(stack, Submission(template, kept | parameters, tags, _EVERY_CAPABILITY), roll_back=True)
+            except NoUpdates:
+                stack.first_failure = None
+            return stack
+
+    def describe(self, stack: Stack) -> dict[str, Any]:
+        return views.for_state(stack)
+
+    def describe_all(self) -> list[dict[str, Any]]:
+        return [
+            scope._asdict() | views.for_state(stack, EVENTS_IN_STATE)
+            for scope, region in self._regions.items()
+            for stack in region.stacks.registry.live.values()
+        ]

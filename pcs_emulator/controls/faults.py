@@ -1,0 +1,79 @@
+"""Errors on a call, and failures later."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from pcs_emulator.api.errors import ERRORS
+from pcs_emulator.controls.naming import check_choice, one_named
+from pcs_emulator.controls.table import AccountId, Nothing, Text, control
+from pcs_emulator.core.lock import Core
+from pcs_emulator.service.faults import ANY_OPERATION, Failure, InjectedError
+from pcs_emulator.service.operations import OPERATIONS
+from pcs_emulator.service.state import State
+from pcs_emulator.settings import ControlError, Input
+
+MAX_DELAY_SECONDS = 120
+MAX_WAITING_FAULTS = 1000
+FALLIBLE_OPERATIONS = sorted(name for name, operation in OPERATIONS.items() if operation.can_fail_later)
+
+
+class _Fault(Input):
+    times: Annotated[int, Field(ge=1)] = 1
+    resource: Text | None = None
+    account: AccountId | None = None
+    message: Text | None = None
+
+
+class _InjectError(_Fault):
+    operation: Text | None = None
+    error: Text
+    after_commit: bool = False
+    delay: Annotated[float, Field(ge=0, le=MAX_DELAY_SECONDS)] = 0
+
+
+class _FailNext(_Fault):
+    operation: Text
+    code: Text | None = None
+
+
+@control("POST", "errors")
+def inject_error(core: Core, given: _InjectError) -> None:
+    operation = given.operation or ANY_OPERATION
+    check_choice("operation", operation, [*OPERATIONS, ANY_OPERATION])
+    check_choice("error", given.error, ERRORS)
+    message = given.message or f"{given.error} was injected by a test."
+    with core as world:
+        _check_fault(world.state, given)
+        world.state.faults.errors.append(InjectedError(**{**vars(given), "operation": operation, "message": message}))
+
+
+@control("POST", "failures")
+def fail_next(core: Core, given: _FailNext) -> None:
+    check_choice("operation", given.operation, FALLIBLE_OPERATIONS)
+    code, message = given.code or "InternalFailure", given.message or f"{given.operation} failed, as a test asked."
+    with core as world:
+        _check_fault(world.state, given)
+        world.state.faults.failures.append(Failure(**{**vars(given), "code": code, "message": message}))
+
+
+@control("DELETE", "errors")
+def clear_errors(core: Core, given: Nothing) -> None:
+    with core as world:
+        world.state.faults.errors.clear()
+
+
+@control("DELETE", "failures")
+def clear_failures(core: Core, given: Nothing) -> None:
+    with core as world:
+        world.state.faults.failures.clear()
+
+
+def _check_fault(state: State, fault: _Fault) -> None:
+    if len(state.faults.errors) + len(state.faults.failures) >= MAX_WAITING_FAULTS:
+        raise ControlError(f"{MAX_WAITING_FAULTS} errors and failures are waiting already. Use `times` for repeats.")
+    if fault.resource:
+        candidates = [r for r in state.resources() if fault.account in (None, r.cluster.region.scope.account)]
+        # A name may be that of a resource which the code under test has yet to make.
+        if fault.resource.startswith(("pcs_", "arn:")) or any(r.name == fault.resource for r in candidates):
+            one_named(candidates, "resource", fault.resource)

@@ -1,0 +1,37 @@
+"""Finding what a control names, with the choices in the error."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from pcs_emulator.api.errors import ConflictException
+from pcs_emulator.service import lifecycle
+from pcs_emulator.service.records import AnyResource
+from pcs_emulator.service.state import State
+from pcs_emulator.settings import ControlError, unknown_choice
+
+R = TypeVar("R", bound=AnyResource)
+
+
+def check_choice(what: str, given: str, choices: Iterable[str]) -> None:
+    if given not in choices:
+        raise unknown_choice(what, given, choices)
+
+
+def check_status(resource: AnyResource, allowed: tuple[str, ...]) -> None:
+    try:
+        lifecycle.check_status(resource, allowed)
+    except ConflictException as error:
+        raise ControlError(error.message) from None
+
+
+def find(state: State, kind: type[R], name: str) -> R:
+    return one_named([resource for resource in state.resources() if isinstance(resource, kind)], kind.noun, name)
+
+
+def one_named(candidates: list[R], noun: str, name: str) -> R:
+    found = [resource for resource in candidates if name in lifecycle.identifiers(resource)]
+    if not found:
+        raise unknown_choice(noun, name, [f"{resource.name} ({resource.id})" for resource in candidates[:50]])
+    if len(found) > 1:
+        raise ControlError(f"The name {name} is ambiguous. Choose from: {', '.join(r.view.arn for r in found[:50])}.")
+    return found[0]

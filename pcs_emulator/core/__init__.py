@@ -1,0 +1,1 @@
+"""The lock, the World, and work outside the lock. It wires the packages below together."""

@@ -1,0 +1,47 @@
+"""All that a reset throws away."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pcs_emulator.account.gateway import Gateway
+from pcs_emulator.account.lookups import MotoAccount
+from pcs_emulator.account.space import Ownership, Space
+from pcs_emulator.kernel.outside import OutsideWork
+from pcs_emulator.service import lifecycle
+from pcs_emulator.service.state import State
+from pcs_emulator.settings import Settings
+
+if TYPE_CHECKING:
+    from pcs_emulator.cloudformation.service import CloudFormation
+
+
+class World:
+    def __init__(
+        self, settings: Settings, ownership: Ownership, lock: threading.Condition, endpoint_url: Callable[[], str]
+    ) -> None:
+        self.endpoint_url = endpoint_url
+        self.space = Space(ownership)
+        self.account = MotoAccount(self.space)
+        self.state = State(settings, self.account)
+        self.gateway = Gateway(self.state, self.space)
+        self.outside = OutsideWork(lock, self.state.timeline)
+        self.ended = self.outside.ended
+        lifecycle.watch_end_of_life(self.state)
+
+    @functools.cached_property
+    def cloudformation(self) -> "CloudFormation":
+        from pcs_emulator.cloudformation.service import CloudFormation
+
+        return CloudFormation(self)
+
+    @property
+    def has_cloudformation(self) -> bool:
+        """Asking spares those who use none of it the import."""
+        return "cloudformation" in vars(self)
+
+    def close(self) -> None:
+        self.outside.end()
+        self.account.release_all()
+        self.gateway.close()
