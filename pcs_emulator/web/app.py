@@ -35,6 +35,7 @@ class App:
         elif path == HEALTH_PATH:
             reply = _HEALTHY
         elif path.split("/")[1:2] == ["_pcs"] or path == "/moto-api/reset" or _is_browsers_first_visit(environ):
+            environ.pop("wsgi.file_wrapper", None)  # The channel takes bytes alone.
             return self._own_routes(environ, start_response)
         else:
             reply = route(self._core, _request(environ))

@@ -39,6 +39,7 @@ class Server:
             connection_limit=_NEVER,
             max_request_body_size=MAX_UPLOAD,
             asyncore_use_poll=True,
+            channel_request_lookahead=1,  # So the loop keeps listening, and need not be woken after each reply.
             channel_timeout=_NEVER,  # A test that jumps the clock would otherwise cut its own connections.
             clear_untrusted_proxy_headers=False,  # Nothing here reads them.
             ident="pcs-emulator",
