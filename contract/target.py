@@ -44,11 +44,13 @@ class Pace:
         except (urllib.error.HTTPError, ValueError):
             self.original = None
         if self.original:
-            self._control("PATCH", "settings", timing="manual", strict=True)
+            self._control("PATCH", "settings", timing="manual", strict=True, wait_for_signals=True)
 
     def restore(self):
         if self.original:
-            self._control("PATCH", "settings", timing=self.original["timing"], strict=self.original["strict"])
+            self._control(
+                "PATCH", "settings", **{name: self.original[name] for name in ("timing", "strict", "wait_for_signals")}
+            )
 
     def until(self, done):
         if self.original:

@@ -4,11 +4,11 @@ import sys
 from typing import Any
 
 from pcs_emulator import seeding
+from pcs_emulator.cloudformation.engine.resource_steps import REPLACING
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.parameters import as_text, is_from_ssm, item_type
 from pcs_emulator.cloudformation.language.template import Template
-from pcs_emulator.cloudformation.records import Event, Stack
-from pcs_emulator.cloudformation.resource_steps import REPLACING
+from pcs_emulator.cloudformation.records import Event, Operation, Stack
 from pcs_emulator.controls import CONTROLS
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.scope import Caller, Scope
@@ -63,7 +63,7 @@ class Check:
                         else "The update replaces nothing."
                     )
             with self._core:
-                self._stacks.delete(stack, [])
+                self._stacks.delete(stack, Operation("DELETE_STACK"))
             self._wait(stack)
         except (_Failed, Refusal, ResourceError, ControlError) as error:
             print(one_line(f"FAILED: {error}", 4000), file=sys.stderr)
@@ -107,4 +107,4 @@ class Check:
         )
         if event.reason == REPLACING:
             self._replaced.append(f"{path} ({event.type})")
-        _say(f"{event.status:<28} {path} ({event.type}) {event.reason or ''}".rstrip())
+        _say(f"{event.status:<28} {path} ({event.type}) {event.reason or ''} {event.hint.strip()}".rstrip())

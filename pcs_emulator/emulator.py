@@ -212,6 +212,24 @@ class Emulator:
         with self._core as world:
             world.cloudformation.handlers[name] = handler
 
+    def answer_custom_resource(
+        self,
+        name: str,
+        data: Mapping[str, Any] | None = None,
+        physical_id: str | None = None,
+        fail: str | bool | None = None,
+    ) -> None:
+        """A fixed answer for a resource type or a logical id. With `fail`, its creations and updates fail for that
+        reason.
+        """
+        self._control(
+            "answer_custom_resource",
+            name=name,
+            data=None if data is None else dict(data),
+            physical_id=physical_id,
+            fail=fail,
+        )
+
     def calls(self) -> list[Call]:
         """The latest PCS calls, oldest first."""
         return [Call(**_with_time(record)) for record in self._control("calls")["calls"]]
@@ -242,7 +260,10 @@ class _RemoteEmulator(Emulator):
         return self._url
 
     def register_custom_resource(self, name: str, handler: Callable[[dict[str, Any]], dict[str, Any] | None]) -> None:
-        raise ControlError("A function cannot be sent to another process. Start it with --run-custom-resources.")
+        raise ControlError(
+            "A function cannot be sent to another process. Use answer_custom_resource, or start that "
+            "process with --run-custom-resources."
+        )
 
     def _control(self, name: str, /, **members: Any) -> Any:
         method, path, _ = CONTROLS[name]

@@ -22,7 +22,7 @@ def read_template(path: str | os.PathLike[str]) -> str:
     except OSError as error:
         raise ControlError(f"Cannot read {path}: {error.strerror}.") from None
     except Refusal as refusal:
-        raise ControlError(refusal.message) from None
+        raise ControlError(str(refusal)) from None
 
 
 def stack_name_for(path: str | os.PathLike[str]) -> str:

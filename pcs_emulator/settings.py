@@ -50,6 +50,7 @@ class Settings(Input):
     quotas: dict[QuotaName, Annotated[int, Field(ge=0)]] = AWS_QUOTAS
     seed: int | None = None
     run_custom_resources: bool = False
+    wait_for_signals: bool = False
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with the given ones replaced. Quotas are replaced one by one."""
@@ -65,3 +66,4 @@ class SettingArguments(TypedDict, total=False):
     quotas: dict[str, int]
     seed: int | None
     run_custom_resources: bool
+    wait_for_signals: bool

@@ -34,11 +34,18 @@ class Credential(NamedTuple):
 
 
 class Refusal(Exception):
-    """A request that is turned away before, or instead of, any service's own answer."""
+    """A request that is turned away. `message` goes on the wire, in AWS's words where they are known.
 
-    def __init__(self, code: str, message: str, status: int = 400) -> None:
-        super().__init__(message)
-        self.code, self.message, self.status = code, message, status
+    `hint` is ours, for the log, the page and the controls.
+    """
+
+    def __init__(self, code: str, message: str, status: int = 400, hint: str = "") -> None:
+        super().__init__(explained(message, hint))
+        self.code, self.message, self.status, self.hint = code, message, status, hint
+
+
+def explained(message: str, hint: str) -> str:
+    return f"{message.rstrip()} {hint.strip()}" if hint.strip() else message
 
 
 def credential(request: Request) -> Credential:

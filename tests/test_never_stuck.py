@@ -55,8 +55,8 @@ def test_a_fault_around_moto_is_not_blamed_on_moto(emulator, broken, target):
 @pytest.mark.parametrize(
     "target",
     [
-        "cloudformation.definitions.desired",
-        "cloudformation.engine.Engine._set_outputs",
+        "cloudformation.engine.definitions.desired",
+        "cloudformation.engine.operations.Engine._set_outputs",
         "cloudformation.providers.declarative.ApiProvider._finish",
     ],
 )

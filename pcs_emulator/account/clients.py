@@ -11,8 +11,6 @@ from botocore.config import Config
 from moto.core.models import botocore_stubber
 
 from pcs_emulator.account.botocore_wire import as_request, as_response
-from pcs_emulator.account.gateway import Gateway
-from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.sessions import isolated_session
 from pcs_emulator.wire import Reply, Request
 
@@ -46,19 +44,26 @@ def _answer(request: Any, **_: Any) -> Any:
     return as_response(request, _send.get()(as_request(request)))
 
 
-def input_shape(service: str, region: str, operation: str) -> Any:
-    return _client(service, region).meta.service_model.operation_model(operation).input_shape
+def model(service: str, region: str) -> Any:
+    return _client(service, region).meta.service_model
 
 
-def call(gateway: Gateway, caller: Caller, service: str, operation: str, members: dict[str, Any]) -> dict[str, Any]:
-    """Raises botocore's exceptions. The caller holds the world's lock."""
-    client = _client(service, caller.scope.region)
+@functools.cache
+def service_names() -> list[str]:
+    return list(_session().get_available_services())
+
+
+def call(
+    serve: Callable[[str, Request], Reply], service: str, region: str, operation: str, members: dict[str, Any]
+) -> dict[str, Any]:
+    """`serve` gets the signing name and the request. Raises botocore's exceptions."""
+    client = _client(service, region)
     signing_name = client.meta.service_model.signing_name
-    signed = f"AWS4-HMAC-SHA256 Credential=cloudformation/20000101/{caller.scope.region}/{signing_name}/aws4_request,"
+    signed = f"AWS4-HMAC-SHA256 Credential=cloudformation/20000101/{region}/{signing_name}/aws4_request,"
 
     def send(request: Request) -> Reply:
         request.headers["authorization"] = signed
-        return gateway.serve(gateway.parse(caller, signing_name, request))
+        return serve(signing_name, request)
 
     token = _send.set(send)
     try:

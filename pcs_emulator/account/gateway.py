@@ -1,7 +1,8 @@
 """The chain for a call to another service: parse, mirror, correct, run."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from pcs_emulator.account.exchange import Exchange, Forward
@@ -10,7 +11,7 @@ from pcs_emulator.account.mirrors.ec2 import Ec2Mirror
 from pcs_emulator.account.mirrors.iam import RoleMirror
 from pcs_emulator.account.mirrors.secrets import SecretMirror
 from pcs_emulator.account.space import Space
-from pcs_emulator.kernel.scope import Caller
+from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.log import report_fault
 from pcs_emulator.service.state import State
 from pcs_emulator.wire import Refusal, Reply, Request, refusal_reply
@@ -20,6 +21,7 @@ UNLOCKED_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "
 # By signing name, the module in corrections/.
 _CORRECTIONS = {
     **{name: name for name in ("ec2", "fsx", "iam", "logs", "s3", "secretsmanager", "sqs", "ssm", "sts", "tagging")},
+    "lambda": "awslambda",
     **dict.fromkeys(("autoscaling", "eks", "elasticmapreduce"), "launchers"),
 }
 
@@ -52,10 +54,7 @@ class Gateway:
             if exchange.service in UNLOCKED_SERVICES:
                 return self._space.unlocked(exchange.proceed)
             with self._space:
-                correct = _correction(exchange.service)
-                for mirror in self._mirrors:
-                    if exchange.service in mirror.seen_by:
-                        mirror.show(exchange.scope)
+                correct = self._prepare(exchange.service, exchange.scope)
                 return correct(exchange)
         except Refusal as refusal:
             return refusal_reply(exchange.request, exchange.service, refusal)
@@ -63,6 +62,20 @@ class Gateway:
             return refusal_reply(
                 exchange.request, exchange.service, Refusal("InternalFailure", report_fault(error), 500)
             )
+
+    @contextmanager
+    def entered(self, service: str, scope: Scope) -> Iterator[Space]:
+        """For using a service's models directly, as up to date as a call would find them."""
+        with self._space as space:
+            self._prepare(service, scope)
+            yield space
+
+    def _prepare(self, service: str, scope: Scope) -> Callable[[Exchange], Reply]:
+        correct = _correction(service)
+        for mirror in self._mirrors:
+            if service in mirror.seen_by:
+                mirror.show(scope)
+        return correct
 
     def serve_if_ready(self, exchange: Exchange) -> Reply | None:
         """Try a long poll again. It is over once `exchange.wait` stays empty."""

@@ -95,6 +95,12 @@ class MotoAccount:
         with self._space as space:
             return bytes(space.backend("awslambda", scope).get_function(function_arn).code_bytes or b"")
 
+    def tag_bucket(self, bucket: str, tags: dict[str, str]) -> None:
+        """With CloudFormation's own tags, which the API refuses."""
+        with self._space:
+            if owner := self._bucket_owner(bucket):
+                owner.tagger.tag_resource(owner.buckets[bucket].arn, [{"Key": k, "Value": v} for k, v in tags.items()])
+
     def _bucket_owner(self, bucket: str) -> Any:
         with self._space as space:
             every_s3 = (s3 for partitions in space.accounts("s3").values() for s3 in partitions.values())

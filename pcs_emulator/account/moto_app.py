@@ -4,11 +4,13 @@ import functools
 from typing import Any
 from urllib.parse import unquote
 
+from moto.core import responses
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.test import EnvironBuilder, run_wsgi_app
 
 from pcs_emulator.account import isolation  # noqa: F401
 from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.account.patching import patches
 from pcs_emulator.wire import Refusal, Reply
 
 _HOP_BY_HOP = {"connection", "keep-alive", "transfer-encoding", "upgrade"}
@@ -17,7 +19,16 @@ _INVOCATIONS = ("Invoke", "InvokeAsync", "InvokeWithResponseStream")
 
 @functools.cache
 def _application() -> Any:
-    return DomainDispatcherApplication(_backend_app)
+    application = DomainDispatcherApplication(_backend_app)
+    application.get_backend_for_host = functools.lru_cache(1000)(application.get_backend_for_host)
+    return application
+
+
+@patches(responses)
+@functools.cache
+def method_names_from_class(original: Any, response_class: type) -> frozenset[str]:
+    """This and the look-up of a host, both made anew for each request, would take half of a short call's time."""
+    return frozenset(original(response_class))
 
 
 def _backend_app(service: Any) -> Any:

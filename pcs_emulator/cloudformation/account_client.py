@@ -14,13 +14,14 @@ from pcs_emulator.account.lookups import MotoAccount
 from pcs_emulator.api.errors import PcsError
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.decode import file_text, text
+from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.service import dispatch
 from pcs_emulator.service.operations import REQUESTS
 from pcs_emulator.service.state import State
-from pcs_emulator.wire import request_id
+from pcs_emulator.wire import Refusal, Reply, Request, named_action, refusal_reply, request_id
 
 ATTEMPTS = 3
 _HANDLER_CODES = {
@@ -31,7 +32,20 @@ _HANDLER_CODES = {
     "ServiceQuotaExceededException": "ServiceLimitExceeded",
     "ThrottlingException": "Throttling",
 }
-_NOT_FOUND = re.compile(r"[\w.]*NotFound(Exception|Fault)?|NoSuch\w+|\w+\.(Unknown|NotAttached)|InvalidDocument")
+# Services spell these errors in many ways. Each pattern is for a whole error code.
+_CODES_BY_CAUSE = {
+    "NotFound": (
+        r"[\w.]*(NotFound|DoesNotExist|NonExistent\w+)(Exception|Fault)?|NoSuch\w+|\w+\.(Unknown|NotAttached)|"
+        r"InvalidDocument"
+    ),
+    "AlreadyExists": (
+        r"\w*AlreadyExists(Exception|Fault)?|BucketAlreadyOwnedByYou|ResourceExistsException|"
+        r"[\w.]+\.Duplicate"
+    ),
+    "AccessDenied": r"AccessDenied(Exception)?|UnauthorizedOperation",
+    "Throttling": r"Throttling(Exception)?|RequestLimitExceeded",
+    "InvalidRequest": r"(Invalid|Validation|Malformed|Missing|BadRequest)[\w.]*",
+}
 _BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+){0,3}\.amazonaws\.com(?:\.cn)?|(.+?)(?:\.s3)?\.localhost")
 
 Handler = Callable[[dict[str, Any]], dict[str, Any] | None]
@@ -68,6 +82,8 @@ class AccountClient:
     scope: Scope
     tasks: Tasks
     handlers: dict[str, Handler]
+    callbacks: Callbacks
+    serve_own: Callable[[Caller, str, str, Request], Reply]  # CloudFormation and Cloud Control themselves.
     cluster_turns: Turns = field(default_factory=Turns)
     groups_with_own_egress: set[str] = field(default_factory=set)
 
@@ -115,7 +131,10 @@ class AccountClient:
     def members_of(self, service: str, operation: str) -> set[str]:
         from pcs_emulator.account import clients
 
-        return {name.lower() for name in clients.input_shape(service, self.scope.region, operation).members}
+        return {
+            name.lower()
+            for name in clients.model(service, self.scope.region).operation_model(operation).input_shape.members
+        }
 
     def call(self, service: str, operation: str, members: dict[str, Any], region: str | None = None) -> dict[str, Any]:
         """Members are matched without regard to case and converted to the API's types. Unknown ones are left out."""
@@ -123,17 +142,27 @@ class AccountClient:
 
         from pcs_emulator.account import clients
 
-        caller = self.caller._replace(scope=Scope(self.scope.account, region or self.scope.region))
+        caller = self.caller._replace(scope=Scope(self.caller.scope.account, region or self.caller.scope.region))
+
+        def serve(name: str, request: Request) -> Reply:
+            if name not in ("cloudformation", "cloudcontrolapi"):
+                return self.host.gateway.serve(self.host.gateway.parse(caller, name, request))
+            try:
+                return self.serve_own(caller, name, named_action(request), request)
+            except Refusal as refusal:
+                return refusal_reply(request, name, refusal)
+
         try:
-            fitted = _fit(members, clients.input_shape(service, caller.scope.region, operation))
-            return clients.call(self.host.gateway, caller, service, operation, fitted)
+            shape = clients.model(service, caller.scope.region).operation_model(operation).input_shape
+            return clients.call(serve, service, caller.scope.region, operation, _fit(members, shape) if shape else {})
         except ClientError as error:
-            cause, message = str(error.response["Error"].get("Code")), error.response["Error"].get("Message")
-            raise ResourceError(
-                message or cause, "NotFound" if _NOT_FOUND.fullmatch(cause) else "InvalidRequest", cause
-            ) from None
+            raise refused(str(error.response["Error"].get("Code")), error.response["Error"].get("Message")) from None
         except (BotoCoreError, ValueError) as error:
             raise ResourceError(" ".join(str(error).split())) from None
+
+    def publish(self, topic: str, subject: str, message: str) -> None:
+        region = next(iter(topic.split(":")[3:4]), "") or None
+        self.call("sns", "Publish", {"TopicArn": topic, "Subject": subject, "Message": message}, region)
 
     def read_url(self, url: str) -> str:
         """A template in the emulated S3, by any form of its URL."""
@@ -154,6 +183,13 @@ class AccountClient:
                 f"from the network. Upload it or use --bucket. The URL was {url:.1024}"
             )
         return file_text(content, url)
+
+
+def refused(cause: str, message: str | None) -> ResourceError:
+    code = next(
+        (code for code, pattern in _CODES_BY_CAUSE.items() if re.fullmatch(pattern, cause)), "GeneralServiceException"
+    )
+    return ResourceError(message or cause, code, cause)
 
 
 def _fit(value: Any, shape: Any) -> Any:

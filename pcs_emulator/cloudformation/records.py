@@ -1,16 +1,22 @@
 """What is stored about stacks."""
 
+import json
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pcs_emulator.cloudformation.errors import ValidationError
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.intrinsics import Environment, Evaluator
+from pcs_emulator.cloudformation.language.parameters import is_hidden
 from pcs_emulator.cloudformation.language.references import Graph
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.language.template import Template
-from pcs_emulator.cloudformation.tasks import Signal
+from pcs_emulator.cloudformation.signals import Signals
+from pcs_emulator.cloudformation.tasks import Task
+from pcs_emulator.wire import request_id
 
+_SHORTEST_SECRET = 4  # A shorter value would be found in unrelated words.
 MAX_EVENTS = 10_000
 STACK_TYPE = "AWS::CloudFormation::Stack"
 
@@ -27,6 +33,14 @@ class Definition:
     tags: dict[str, str]
     capabilities: list[str]
     conditions: dict[str, bool]
+    failure: ValidationError | None = None  # A broken rule or transform, which fails the operation and not the request.
+
+    def masked(self, text: str) -> str:
+        """Without the values of NoEcho parameters."""
+        for name, declaration in self.template.document["Parameters"].items():
+            if is_hidden(declaration) and len(secret := self.given.get(name, "")) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "****").replace(json.dumps(secret)[1:-1], "****")
+        return text
 
     def evaluator(self, environment: Environment, budget: Budget) -> Evaluator:
         return Evaluator(self.document, self.values, environment, budget, self.conditions)
@@ -41,6 +55,9 @@ class Desired:
     metadata: Any = None
     deletion_policy: str = "Delete"
     replace_policy: str = "Delete"
+    written: Properties = field(default_factory=dict)  # All as text, and with secrets still as their references.
+    creation_policy: Any = None
+    update_policy: Any = None
     imports: frozenset[str] = field(default=frozenset(), compare=False)
     needs: frozenset[str] = field(default=frozenset(), compare=False)
 
@@ -57,11 +74,43 @@ class Resource:
     reason: str | None = None
     time: float = 0
     is_placeholder: bool = False
+    is_skipped: bool = False  # By the rollback under way.
     nested: "Stack | None" = None
+    signals: Signals | None = None  # While it waits for any.
+    kept: Any = None  # Whatever else its provider needs to remember.
 
     @property
     def is_gone(self) -> bool:
         return self.status in ("DELETE_COMPLETE", "DELETE_SKIPPED")
+
+
+class Finding(NamedTuple):
+    """What validation before a deployment found."""
+
+    check: str
+    logical_id: str
+    type: str
+    path: str
+    reason: str
+    hint: str = ""
+
+
+@dataclass(eq=False)
+class Operation:
+    """One request's work on a stack and on those nested in it, with the choices that hold for it alone."""
+
+    type: str
+    token: str | None = None
+    on_failure: str = "ROLLBACK"
+    is_express: bool = False
+    validates: bool = True
+    retains_except_on_create: bool = False
+    policy: str | None = None  # In place of the stack's own.
+    id: str = field(default_factory=request_id)
+    started: float = 0
+    ended: float | None = None
+    has_failed: bool = False
+    findings: list[Finding] = field(default_factory=list)
 
 
 class Event(NamedTuple):
@@ -72,7 +121,9 @@ class Event(NamedTuple):
     type: str
     status: str
     reason: str | None
-    token: str | None
+    hint: str
+    operation: Operation
+    properties: Properties | None = None
 
 
 class Output(NamedTuple):
@@ -87,11 +138,46 @@ class ChangeSet:
     name: str
     description: str | None
     definition: Definition
-    changes: list[dict[str, Any]]
+    changes: list["Change"]
     created: float
-    failure: str | None
-    execution_status: str
-    on_failure: str | None
+    operation: Operation  # Its own creation.
+    execution: Operation  # What executing it will be.
+    options: dict[str, Any]
+    request: dict[str, Any]
+    failure: str | None = None
+    execution_status: str = "AVAILABLE"
+    parent: "ChangeSet | None" = None
+    is_deleted: bool = False
+
+    @property
+    def root(self) -> "ChangeSet":
+        return self.parent.root if self.parent else self
+
+    @property
+    def was_executed(self) -> bool:
+        return self.execution_status in ("EXECUTE_IN_PROGRESS", "EXECUTE_COMPLETE", "EXECUTE_FAILED")
+
+
+@dataclass
+class Change:
+    """In DescribeChangeSet's words."""
+
+    action: str
+    logical_id: str
+    type: str
+    physical_id: str | None = None
+    before: dict[str, Any] | None = None
+    after: dict[str, Any] | None = None
+    details: list[dict[str, Any]] = field(default_factory=list)
+    policy: str | None = None  # For what it removes or replaces.
+    change_set_id: str | None = None
+
+    @property
+    def replacement(self) -> str | None:
+        needs = {(detail["Target"]["RequiresRecreation"], detail["Evaluation"]) for detail in self.details}
+        may = any(recreation != "Never" for recreation, _ in needs)
+        answer = "True" if ("Always", "Static") in needs else "Conditional" if may else "False"
+        return answer if self.action == "Modify" else None
 
 
 @dataclass(eq=False)
@@ -111,13 +197,15 @@ class Stack:
     events: deque[Event] = field(default_factory=lambda: deque(maxlen=MAX_EVENTS))
     change_sets: dict[str, ChangeSet] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)  # Shown by DescribeStacks, by their names there.
+    policy: str | None = None
+    requests: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # By token: what was asked, and the reply.
     # Of the operation under way, or the last one:
-    operation: Signal | None = None
-    token: str | None = None
+    operation: Operation = field(default_factory=lambda: Operation("CREATE_CHANGESET"))
+    task: Task | None = None
     budget: Budget = field(default_factory=Budget)
     interruption: str | None = None
     first_failure: str | None = None
-    previous: Definition | None = None
+    previous: Definition | None = None  # What a rollback returns to.
     superseded: list[Resource] = field(default_factory=list)
 
     @property

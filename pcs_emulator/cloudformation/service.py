@@ -2,14 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from pcs_emulator.cloudformation import api, views
+from pcs_emulator.cloudformation import api
 from pcs_emulator.cloudformation.account_client import AccountClient, Handler, Host, acting_as
-from pcs_emulator.cloudformation.cloud_control import CloudControl
+from pcs_emulator.cloudformation.api import views
+from pcs_emulator.cloudformation.api.cloud_control import CloudControl
+from pcs_emulator.cloudformation.engine.registry import Registry
+from pcs_emulator.cloudformation.engine.stacks import Stacks, Submission
 from pcs_emulator.cloudformation.errors import NoUpdates
 from pcs_emulator.cloudformation.language.template import Template
-from pcs_emulator.cloudformation.records import Stack
-from pcs_emulator.cloudformation.registry import Registry
-from pcs_emulator.cloudformation.stacks import Stacks, Submission
+from pcs_emulator.cloudformation.records import Operation, Stack
+from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Tasks
 from pcs_emulator.kernel.outside import current_work
 from pcs_emulator.kernel.scope import Caller, Scope
@@ -31,11 +33,16 @@ class CloudFormation:
         self._host = host
         self._regions: dict[Scope, InRegion] = {}
         self.handlers: dict[str, Handler] = {}
+        self._callbacks = Callbacks()
 
     def region(self, scope: Scope) -> InRegion:
         if scope not in self._regions:
-            client = AccountClient(self._host, scope, Tasks(self._host.state.timeline), self.handlers)
-            self._regions[scope] = InRegion(client, Stacks(Registry(client)), CloudControl(client))
+            client = AccountClient(
+                self._host, scope, Tasks(self._host.state.timeline), self.handlers, self._callbacks, self.serve
+            )
+            self._regions[scope] = InRegion(
+                client, Stacks(Registry(client, lambda other: self.region(other).stacks.registry)), CloudControl(client)
+            )
         return self._regions[scope]
 
     def let_work_finish(self, action: str) -> None:
@@ -47,8 +54,11 @@ class CloudFormation:
         region = self.region(caller.scope)
         with acting_as(caller):
             if service == "cloudformation":
-                return api.serve(region.stacks, request)
+                return api.serve(region.stacks, action, request)
             return region.cloud_control.serve(action, request)
+
+    def take_callback(self, request: Request) -> Reply | None:
+        return self._callbacks.take(request)
 
     def start_deployment(
         self, caller: Caller, name: str, source: str, parameters: dict[str, str], tags: dict[str, str] | None
@@ -57,10 +67,14 @@ class CloudFormation:
         stacks, template = self.region(caller.scope).stacks, Template(source)
         with acting_as(caller):
             if not (stack := stacks.registry.get(name)):
-                return stacks.create(name, Submission(template, dict(parameters), tags, _EVERY_CAPABILITY), "ROLLBACK")
+                return stacks.create(
+                    name, Submission(template, dict(parameters), tags, _EVERY_CAPABILITY), Operation("CREATE_STACK")
+                )
             kept = dict.fromkeys(stack.definition.given.keys() & template.parameters.keys())
             try:
-                stacks.update(stack, Submission(template, kept | parameters, tags, _EVERY_CAPABILITY), roll_back=True)
+                stacks.update(
+                    stack, Submission(template, kept | parameters, tags, _EVERY_CAPABILITY), Operation("UPDATE_STACK")
+                )
             except NoUpdates:
                 stack.first_failure = None
             return stack

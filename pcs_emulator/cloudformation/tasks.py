@@ -3,19 +3,24 @@
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
 from contextlib import asynccontextmanager
-from contextvars import Context, copy_context
+from contextvars import copy_context
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcs_emulator.kernel.timeline import Timeline
 from pcs_emulator.log import report_fault
 
 
+class Cancelled(BaseException):
+    """Thrown into a task where it waits. Not an Exception, so that nothing takes it for a fault."""
+
+
 class Signal:
     """Something to wait for, which happens once."""
 
-    def __init__(self) -> None:
+    def __init__(self, can_be_left: bool = True) -> None:
+        self.can_be_left = can_be_left  # By a task that is cancelled.
         self.has_fired = False
         self.result: Any = None
         self.waiters: list[Callable[[], object]] = []
@@ -51,66 +56,124 @@ class Turns:
                 self._line[0].fire()
 
 
+class Task(Signal):
+    """Fires when its work ends. The work starts after the present request has its reply."""
+
+    def __init__(self, timeline: Timeline, work: Callable[[], Coroutine[Any, Any, Any]]) -> None:
+        super().__init__(can_be_left=False)
+        self._timeline, self._work, self._context = timeline, work, copy_context()
+        self._coroutine: Coroutine[Any, Any, Any] | None = None
+        self._awaited: Signal | None = None
+        self._is_doomed = False
+        self._wake()
+
+    def interrupt(self) -> None:
+        """Throw Cancelled into it, if it is waiting now for something that can be left."""
+        if self._awaited and self._awaited.can_be_left and not self._awaited.has_fired:
+            self._awaited.waiters.remove(self._wake)
+            self._awaited, self._is_doomed = None, False
+            self._timeline.after(0, partial(self._step, Cancelled()))
+
+    def cancel(self) -> None:
+        """Interrupt it now, or else at its next wait."""
+        self._is_doomed = True
+        self.interrupt()
+
+    def _wake(self) -> None:
+        self._timeline.after(0, self._step)
+
+    def _step(self, thrown: Cancelled | None = None) -> None:
+        coroutine = self._coroutine = self._coroutine or self._work()
+        self._awaited = None
+        try:
+            self._awaited = self._context.run(
+                partial(coroutine.throw, thrown) if thrown else partial(coroutine.send, None)
+            )
+        except StopIteration as stop:
+            self.fire(stop.value)
+        except Cancelled:
+            self.fire()
+        except Exception as error:
+            report_fault(error)
+            self.fire()
+        if self._awaited:
+            self._awaited.waiters.append(self._wake)
+            if self._is_doomed:
+                self.interrupt()
+
+
+class Walked(NamedTuple):
+    failed: list[str]
+    was_cancelled: bool
+
+
 class Tasks:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
 
-    def spawn(self, work: Callable[[], Coroutine[Any, Any, Any]]) -> Signal:
-        """The work starts after the present request has its reply."""
-        done, context = Signal(), copy_context()
-        self._timeline.after(0, lambda: self._step(work(), context, done))
-        return done
+    def spawn(self, work: Callable[[], Coroutine[Any, Any, Any]]) -> Task:
+        return Task(self._timeline, work)
 
-    def sleep(self, seconds: float) -> Signal:
-        signal = Signal()
-        self._timeline.after(seconds, signal.fire)
-        return signal
-
-    def _step(self, coroutine: Coroutine[Any, Any, Any], context: Context, done: Signal) -> None:
+    async def wait(self, signal: Signal, seconds: float) -> Any:
+        """The signal's result, or None if the time runs out first."""
+        timer = self._timeline.after(seconds, signal.fire)
         try:
-            awaited = context.run(coroutine.send, None)
-        except StopIteration as stop:
-            done.fire(stop.value)
-        except Exception as error:
-            report_fault(error)
-            done.fire()
-        else:
-            awaited.waiters.append(partial(self._timeline.after, 0, partial(self._step, coroutine, context, done)))
+            return await signal
+        finally:
+            self._timeline.cancel(timer)
+
+    async def sleep(self, seconds: float) -> None:
+        await self.wait(Signal(), seconds)
 
     async def walk(
         self, needs: dict[str, set[str]], step: Callable[[str], Awaitable[bool]], stop_at_failure: bool
-    ) -> list[str]:
-        """Run `step` for each name once those that it needs have succeeded. Gives the names that failed."""
-        order, failed, running, all_done = _sorter(needs), list[str](), 0, Signal()
+    ) -> Walked:
+        """Run `step` for each name once those that it needs have succeeded. Stopping cancels what is under way."""
+        order, all_done = _sorter(needs), Signal()
+        failed: list[str] = []
         faults: list[Exception] = []
+        running: dict[str, Task] = {}
+        is_stopped = was_cancelled = False
+
+        def stop() -> None:
+            nonlocal is_stopped
+            if not is_stopped:
+                is_stopped = True
+                for task in running.values():
+                    task.cancel()
 
         async def run(name: str) -> None:
-            nonlocal running
+            has_failed = not is_stopped
             try:
-                if not (failed and stop_at_failure):
-                    if await step(name):
-                        order.done(name)
-                    else:
-                        failed.append(name)
+                if not is_stopped and await step(name):
+                    has_failed = False
+                    order.done(name)
             except Exception as error:
-                failed.append(name)
                 faults.append(error)
-            running -= 1
-            start_ready()
+            finally:
+                del running[name]
+                if has_failed:
+                    failed.append(name)
+                    if stop_at_failure:
+                        stop()
+                start_ready()
 
         def start_ready() -> None:
-            nonlocal running
-            for name in order.get_ready():
-                running += 1
-                self.spawn(partial(run, name))
+            for name in () if is_stopped else order.get_ready():
+                running[name] = self.spawn(partial(run, name))
             if not running:
                 all_done.fire()
 
         start_ready()
-        await all_done
+        while not all_done.has_fired:
+            try:
+                await all_done
+            except Cancelled:
+                was_cancelled = True
+                stop()
         if faults:
             raise faults[0]
-        return failed
+        return Walked(failed, was_cancelled)
 
 
 def _sorter(needs: dict[str, set[str]]) -> TopologicalSorter[str]:

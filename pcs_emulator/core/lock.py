@@ -56,6 +56,8 @@ class Core:
             while not world.ended.is_set():
                 if clock.steps >= last_step:
                     raise timeline.TooManySteps
+                if world.space.deliveries and not world.outside.is_busy:  # What they cause is part of settling.
+                    world.outside.start(self.send_deliveries, lambda _: None, str)
                 if world.outside.is_busy:
                     world.outside.wait()
                 elif not clock.skip_to_next_deadline():

@@ -20,7 +20,7 @@ class PatternTooCostly(Exception):
     pass
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=64)
 def compiled(pattern: str) -> Any:
     if len(pattern) > _MAX_LENGTH or _unrolled_size(pattern) > MAX_UNROLLED:
         raise PatternTooCostly(f"The pattern {pattern:.200} is too large.")

@@ -33,6 +33,15 @@ class Caller(NamedTuple):
     instance_id: str | None = None
     stack: str | None = None  # The name of the stack that calls for this identity.
 
+    def in_role(self, role_arn: str | None, session: str) -> "Caller":
+        """A service that acts for this caller under the role, if there is one."""
+        if not role_arn:
+            return self
+        scope, name = self.scope, role_arn.rpartition("/")[2]
+        return Caller(
+            scope, f"arn:{scope.partition}:sts::{scope.account}:assumed-role/{name}/{session}", None, self.stack
+        )
+
     @property
     def arn(self) -> str:
         # The fallback is what the emulated STS answers for a key that it does not know.

@@ -44,7 +44,7 @@ def route(core: Core, request: Request, forward: Forward | None = None) -> Reply
         refusal = Refusal("InternalFailure", report_fault(error), 500)
     finally:
         core.send_deliveries()
-    log_line(logging.INFO, service, named_action(request), f"{refusal.code}: {refusal.message}")
+    log_line(logging.INFO, service, named_action(request), f"{refusal.code}: {refusal}")
     return refusal_reply(request, service, refusal)
 
 
@@ -84,6 +84,12 @@ def _serve_stacks(core: Core, signed: Credential, service: str, request: Request
 
 def _serve_account(core: Core, signed: Credential, service: str, request: Request, forward: Forward | None) -> Reply:
     with core as world:
+        if (
+            request.method == "PUT"
+            and world.has_cloudformation
+            and (taken := world.cloudformation.take_callback(request))
+        ):
+            return taken
         exchange = world.gateway.parse(_caller(world, signed), service, request, forward)
         reply = None if service in UNLOCKED_SERVICES else world.gateway.serve(exchange)
     reply = reply or world.gateway.serve(exchange)

@@ -64,15 +64,21 @@ def test_the_aws_cli_deploys_twice_and_then_a_change(emulator, example):
 
 
 @pytest.mark.pcs(strict=True)
-def test_the_cdk_bootstraps_deploys_changes_and_destroys(emulator, example):
-    run = example("cdk")
-    run("cdk bootstrap")
-    run("cdk deploy")
+def test_the_cdk_deploys_diffs_fails_rolls_back_and_destroys(emulator, example):
+    run, deploy = example("cdk"), "cdk --no-notices deploy --require-approval never"
+    run("cdk --no-notices bootstrap")
+    shown = run(f"{deploy} --all")
     assert (list(statuses(emulator).values()), most_nodes(emulator)) == (["ACTIVE"] * 3, 4)
-    run("cdk deploy --context nodes=8")
+    assert details(emulator, "Cluster")[0]["slurmConfiguration"]["jwtAuth"]["jwtKey"]["secretArn"] in shown
+    difference = run("cdk --no-notices diff Hpc --context nodes=8")
+    assert ("MaxInstanceCount" in difference, "Could not create a change set" in difference) == (True, False)
+    run(f"{deploy} Hpc --context nodes=8")
     assert most_nodes(emulator) == 8
-    assert "allows 32" in run("! cdk deploy --context nodes=80")
-    run("cdk destroy --force")
+    assert "allows 32" in run(f"! {deploy} Hpc --no-rollback --context nodes=80")
+    assert emulator.state()["stacks"][-1]["status"] == "UPDATE_FAILED"
+    run("cdk --no-notices rollback Hpc")
+    assert (emulator.state()["stacks"][-1]["status"], most_nodes(emulator)) == ("UPDATE_ROLLBACK_COMPLETE", 8)
+    run("cdk --no-notices destroy --all --force")
     assert (statuses(emulator), [stack["name"] for stack in emulator.state()["stacks"]]) == ({}, ["CDKToolkit"])
 
 

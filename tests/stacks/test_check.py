@@ -39,7 +39,7 @@ def test_check_fills_aws_parameters_and_reads_a_file_as_windows_saves_it(tmp_pat
     assert (result.returncode, result.stderr) == (0, "")
     assert [line.split()[:2] for line in result.stdout.splitlines() if "PCS" in line] == [
         [status, "Cluster"]
-        for status in ("CREATE_IN_PROGRESS", "CREATE_COMPLETE", "DELETE_IN_PROGRESS", "DELETE_COMPLETE")
+        for status in (*["CREATE_IN_PROGRESS"] * 2, "CREATE_COMPLETE", "DELETE_IN_PROGRESS", "DELETE_COMPLETE")
     ]
 
 

@@ -106,10 +106,8 @@ def test_failures_are_progress_events_that_can_be_listed(emulator, control, fini
     emulator.fail_next("CreateCluster", message="Sold out.")
     assert "Sold out." in finished(control.create_resource(**CLUSTER, DesiredState=state(Name="demo")))["StatusMessage"]
     assert finished(control.create_resource(**CLUSTER, DesiredState=state(Name="demo")))["ErrorCode"] == "AlreadyExists"
-    assert (
-        finished(control.create_resource(**CLUSTER, DesiredState=state(Size="HUGE")))["ErrorCode"] == "InvalidRequest"
-    )
-    for status, count in (("FAILED", 3), ("SUCCESS", 0)):
+    refused("ValidationException", control.create_resource, **CLUSTER, DesiredState=state(Size="HUGE"))
+    for status, count in (("FAILED", 2), ("SUCCESS", 0)):
         listed = control.list_resource_requests(ResourceRequestStatusFilter={"OperationStatuses": [status]})
         assert len(listed["ResourceRequestStatusSummaries"]) == count
 
@@ -132,7 +130,7 @@ def test_client_tokens_and_concurrent_requests(control):
 
 def test_wrong_types_states_and_tokens_are_refused(control):
     refused("TypeNotFoundException", control.list_resources, TypeName="AWS::PCS::Job")
-    refused("UnsupportedActionException", control.list_resources, TypeName="AWS::S3::Bucket")
+    refused("UnsupportedActionException", control.list_resources, TypeName="AWS::ImageBuilder::Image")
     refused("RequestTokenNotFoundException", control.get_resource_request_status, RequestToken="none")
     for desired in ("{", "{}", state(Arn="mine")):
         refused("ValidationException", control.create_resource, **CLUSTER, DesiredState=desired)

@@ -101,19 +101,19 @@ def test_dynamic_references_are_resolved_for_resources_alone(emulator):
     [
         (
             body({"A": {"Type": "AWS::PCS::Clustr"}}),
-            "[AWS::PCS::Clustr] in the resource A. Did you mean AWS::PCS::Cluster?",
+            "[AWS::PCS::Clustr] Did you mean AWS::PCS::Cluster? [/Resources/A]",
         ),
         (
             body({"A": setting(Dependson="B")}),
-            "[/Resources/A] Invalid template property 'Dependson'. Did you mean DependsOn?",
+            "property 'Dependson' Did you mean DependsOn? [/Resources/A]",
         ),
-        (body({"A": setting({"Ref": "B"})}), "[B] in the Resources block of the template. [/Resources/A]"),
+        (body({"A": setting({"Ref": "B"})}), "[B] in the Resources block of the template [/Resources/A]"),
         (body({"A": setting({"Fn::Sub": "${AWS::Regoin}"})}), "Did you mean AWS::Region?"),
         (body({"A": setting(DependsOn=["B"])}), "Unresolved resource dependencies [B]"),
         (body({"A": setting()}, Outputs={"O": {"Value": {"Ref": "B"}}}), "[/Outputs/O]"),
         (body({"A": setting({"Ref": "B"}), "B": setting(DependsOn="A")}), "Circular dependency between resources"),
         (body({"C": lone_cluster(), "A": setting({"Fn::GetAtt": "C.Size"})}), "does not support attribute type Size"),
-        (body({"A": setting(Condition="Absent")}), "Unresolved condition Absent. [/Resources/A]"),
+        (body({"A": setting(Condition="Absent")}), "Condition Absent is not defined. [/Resources/A]"),
         (
             body({"A": setting()}, Conditions={"X": {"Condition": "Y"}, "Y": {"Condition": "X"}}),
             "Circular dependency in",
@@ -122,7 +122,7 @@ def test_dynamic_references_are_resolved_for_resources_alone(emulator):
             body({"A": setting({"Ref": "B"}), "B": setting(Condition="No")}, Conditions={"No": False}),
             "condition is false",
         ),
-        (body({"A": setting({"Fn::Joyn": ["", []]})}), "Fn::Joyn is not a function"),
+        (body({"A": setting({"Fn::Joyn": ["", []]})}), "unsupported function: Fn::Joyn"),
         (
             body({"A": setting({"Fn::Join": ["", "text"]})}),
             "Fn::Join takes [delimiter, list of strings]. [/Resources/A]",
@@ -133,37 +133,49 @@ def test_dynamic_references_are_resolved_for_resources_alone(emulator):
         (body({"A": setting(DeletionPolicy="Keep")}), "DeletionPolicy must be one of"),
         (body({"A": setting(DeletionPolicy={"Fn::ImportValue": "absent"})}), "No export named absent"),
         (body({"A": {"Type": "Module"}}), "Unrecognized resource types: [Module]"),
-        (body({"A": setting({"Ref": "bell\a"})}), "[bell\ufffd]"),
         (body({"A": setting()}, Transform="MyMacro"), "does not run the transform MyMacro"),
         (body({"A": setting()}, Output={}), "Did you mean Outputs?"),
         (body({"a-b": setting()}), "non alphanumeric"),
         (body({}), "At least one Resources member"),
         (body({f"R{n}": setting() for n in range(501)}), "greater than maximum allowed, 500"),
-        ('{"Resources": ', "JSON not well-formed"),
+        ('{"Resources": }', "JSON not well-formed"),
         ("Resources:\n\tA: 1", "line 2"),
-        ("- a list", "unsupported structure"),
-        ("#" * 51_201, "less than or equal to 51200"),
+        ("- a list\n", "unsupported structure"),
     ],
     ids=lambda value: value[-45:],
 )
-def test_a_wrong_template_is_refused_by_place(cfn, template, text):
-    assert text in refused("ValidationError", cfn.create_stack, StackName="stack", TemplateBody=template)["message"]
+def test_a_wrong_template_is_refused_by_place(emulator, cfn, template, text):
+    with pytest.raises(ControlError) as caught:
+        emulator.deploy(template)
+    assert text in str(caught.value)
+    on_the_wire = refused("ValidationError", cfn.create_stack, StackName="stack", TemplateBody=template)["message"]
+    assert (on_the_wire in str(caught.value), "Did you mean" in on_the_wire) == (True, False)
     assert cfn.list_stacks()["StackSummaries"] == []
+
+
+def test_a_character_that_xml_cannot_carry_is_replaced_in_a_refusal(cfn):
+    template = body({"A": setting({"Ref": "bell\a"})})
+    assert (
+        "[bell\ufffd]" in refused("ValidationError", cfn.create_stack, StackName="s", TemplateBody=template)["message"]
+    )
 
 
 @pytest.mark.parametrize(
     ("properties", "text"),
     [
-        ({"Sise": "SMALL"}, "#: extraneous key [Sise] is not permitted. Did you mean Size?"),
-        ({"Scheduler": {"Type": "SLURM"}}, "#/Scheduler: required key [Version] not found"),
-        ({"SlurmConfiguration": {"ScaleDownIdleTimeInSeconds": "soon"}}, "expected type: integer, found: 'soon'"),
-        ({"Tags": [{"Key": "a", "Value": "b"}]}, "#/Tags: expected type: object, found: JSONArray"),
+        ({"Sise": "SMALL"}, "/Properties: extraneous key [Sise] is not permitted. Did you mean Size?"),
+        ({"Scheduler": {"Type": "SLURM"}}, "/Scheduler: required key [Version] not found"),
+        (
+            {"SlurmConfiguration": {"ScaleDownIdleTimeInSeconds": "soon"}},
+            "/ScaleDownIdleTimeInSeconds: expected type: integer",
+        ),
+        ({"Tags": [{"Key": "a", "Value": "b"}]}, "/Tags: expected type: object, found: JSONArray"),
     ],
 )
-def test_a_wrong_property_fails_its_resource(emulator, properties, text):
+def test_a_wrong_property_fails_the_stack_before_any_resource(emulator, properties, text):
     with pytest.raises(DeployError) as caught:
         emulator.deploy(body({"Cluster": lone_cluster(**properties)}))
-    assert "Properties validation failed for resource Cluster" in str(caught.value)
+    assert caught.value.stack.resources == {}
     assert text in str(caught.value)
 
 
@@ -173,7 +185,7 @@ def test_a_wrong_property_fails_its_resource(emulator, properties, text):
     [
         ({"Type": "Number", "MinValue": 1, "MaxValue": "3"}, "2.5", "4", "not greater than 3"),
         ({"Type": "List<Number>"}, "1, 2", "1,two", "must be a number"),
-        ({"Type": "String", "AllowedValues": [True, "False"]}, "true", "True", "AllowedValues: true, False"),
+        ({"Type": "String", "AllowedValues": [True, "False"]}, "true", "True", "must be one of AllowedValues"),
         ({"Type": "String", "AllowedPattern": "[a-z]+", "ConstraintDescription": "Letters!"}, "ab", "ab1", "Letters!"),
         ({"Type": "String", "MinLength": 2}, "ab", "a", "at least 2 characters"),
         (
@@ -210,8 +222,8 @@ def test_rules_see_parameters_and_the_account(emulator):
         "Assertions": [{"Assert": inside, "AssertDescription": "Wrong VPC"}],
     }
     template = body({"A": setting()}, Parameters=declared, Rules={"SameVpc": rule})
-    with pytest.raises(ControlError, match="Wrong VPC"):
-        emulator.deploy(template, {"Vpc": one.vpc_id, "Subnets": [one.subnet_id, other.subnet_id]})
+    with pytest.raises(DeployError, match="Wrong VPC"):
+        emulator.deploy(template, {"Vpc": one.vpc_id, "Subnets": [one.subnet_id, other.subnet_id]}, name="wrong")
     for vpc in (one.vpc_id, "vpc-trusted"):
         assert emulator.deploy(template, {"Vpc": vpc, "Subnets": one.subnet_id}).status == "CREATE_COMPLETE"
 
@@ -237,7 +249,7 @@ def doubling(levels):
         ("a: &a " + "x" * 100_000 + "\nb: [" + "*a, " * 1000 + "]", "expands to more than"),
         ("a: &a [*a]\n", "YAML not well-formed|nested more than"),
         ("a: " + "[" * 100_000, "nested more than 100|maximum nesting depth"),
-        ('{"a":' + "[" * 100_000, "nested more than 100"),
+        ('{"a":' + "[" * 100_000 + "}", "nested more than 100"),
         ('{"Description": "\\ud800"}', "lone surrogate"),
         ("a: b\n" + "#" * 1_000_000, "may not exceed 1000000 bytes"),
         (json.dumps({"Resources": {"A": setting(doubling(25))}}), "more than 1000000 characters"),

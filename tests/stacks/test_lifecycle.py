@@ -259,7 +259,7 @@ def test_a_failed_deletion_can_retain_what_is_in_the_way(emulator, cfn, pcs):
     failed = delete(emulator, cfn)
     assert (failed["StackStatus"], failed["StackStatusReason"]) == (
         "DELETE_FAILED",
-        "The following resource(s) failed to delete: [Cluster].",
+        "The following resource(s) failed to delete: [Cluster]. ",
     )
     assert delete(emulator, cfn, RetainResources=["Cluster"])["StackStatus"] == "DELETE_COMPLETE"
     assert statuses(emulator)["demo"] == "ACTIVE"
@@ -315,7 +315,7 @@ def test_an_export_in_use_can_be_neither_changed_nor_deleted_nor_claimed(emulato
         ["user"],
     )
     assert "already exported by stack stack" in str(failure(emulator, exporting("one"), name="rival"))
-    assert "cannot be updated as it is in use by user" in str(failure(emulator, exporting("two")))
+    assert "Cannot update export shared as it is in use by user" in str(failure(emulator, exporting("two")))
     kept = delete(emulator, cfn)
     assert (kept["StackStatus"], "in use by user" in kept["StackStatusReason"]) == ("UPDATE_ROLLBACK_COMPLETE", True)
     delete(emulator, cfn, "user")

@@ -76,10 +76,11 @@ def test_a_childs_failure_is_the_first_cause_and_all_rolls_back(emulator, cfn, u
 def test_a_failed_update_brings_back_what_the_child_had_replaced(emulator, cfn, upload, where):
     upload(CLUSTER.read_text())
     first = emulator.deploy(parent())
+    past_the_end = {"Fn::Select": [1, {"Fn::Split": [",", {"Fn::GetAtt": "Child.Outputs.GroupId"}]}]}
     if where == "in the child":
         emulator.fail_next("UpdateQueue")
     with pytest.raises(DeployError):
-        emulator.deploy(parent({"Fn::ImportValue": "absent"}, InstanceType="c7i.large"))
+        emulator.deploy(parent(past_the_end, InstanceType="c7i.large"))
     assert [stack["StackStatus"] for stack in cfn.describe_stacks()["Stacks"]] == ["UPDATE_ROLLBACK_COMPLETE"] * 2
     assert [group["id"] for group in details(emulator, "ComputeNodeGroup")] == [first.outputs["Group"]]
 

@@ -47,7 +47,10 @@ def test_every_provider_creates_updates_in_place_and_deletes(emulator, cfn):
     ids = {name: resource.physical_id for name, resource in second.resources.items()}
     replaced = [name for name, resource in first.resources.items() if resource.physical_id != ids[name]]
     assert replaced == []
-    assert [event for event in second.events if event.reason not in (None, "User Initiated")] == []
+    usual = (None, "User Initiated", "Resource creation Initiated")
+    assert [(event.logical_id, event.reason) for event in second.events if event.reason not in usual] == [
+        ("Inbox", "The emulator does not apply Tags.")
+    ]
     assert (second.outputs["Setting"], second.outputs["LaunchVersion"]) == ("2", "2")
 
     for service, operation, members, path, expected in [
@@ -119,12 +122,16 @@ def test_a_property_that_reaches_no_call_is_named_in_the_event(emulator):
 
 
 def test_a_type_without_a_provider_is_called_a_placeholder(emulator, caplog):
-    resources = {"Topic": {"Type": "AWS::SNS::Topic"}, "Image": {"Type": "AWS::ImageBuilder::Image"}}
+    action = {"ActionName": "a", "Definition": {"CommandText": "b"}}
+    resources = {
+        "Action": {"Type": "AWS::Chatbot::CustomAction", "Properties": action},
+        "Image": {"Type": "AWS::ImageBuilder::Image"},
+    }
     stack = emulator.deploy(body(resources, Outputs={"Image": {"Value": {"Fn::GetAtt": "Image.ImageId"}}}))
-    assert stack.resources["Topic"].is_placeholder
-    assert stack.resources["Topic"].physical_id.startswith("arn:aws:sns:us-east-1:123456789012:")
+    assert stack.resources["Action"].is_placeholder
+    assert stack.resources["Action"].physical_id.startswith("arn:aws:chatbot:")
     assert "placeholder" in stack.events[-2].reason
-    assert "Topic is a placeholder" in caplog.text
+    assert "Action is a placeholder" in caplog.text
     assert emulator.client("ec2").describe_images(ImageIds=[stack.outputs["Image"]])["Images"]
 
 
@@ -143,3 +150,47 @@ def test_the_pcs_providers_know_every_updatable_property_of_their_schemas():
         paths -= {"Tags", "SlurmConfiguration", "SlurmConfiguration.AuthKey", "SlurmConfiguration.JwtAuth"}
         paths -= schema.read_only | {path[0] for path in schema.create_only}
         assert paths == providers.BY_TYPE[f"AWS::PCS::{kind}"].clearing_values.keys() | always_there
+
+
+def test_a_subnet_that_moves_to_another_route_table_has_that_one(emulator):
+    def deploy(table):
+        resources = {name: {"Type": "AWS::EC2::RouteTable", "Properties": {"VpcId": network.vpc_id}} for name in "AB"}
+        link = {"SubnetId": network.subnet_id, "RouteTableId": {"Ref": table}}
+        return emulator.deploy(
+            body(resources | {"L": {"Type": "AWS::EC2::SubnetRouteTableAssociation", "Properties": link}})
+        )
+
+    network = emulator.prerequisites()
+    deploy("A")
+    stack = deploy("B")
+    of_subnet = [{"Name": "association.subnet-id", "Values": [network.subnet_id]}]
+    tables = emulator.client("ec2").describe_route_tables(Filters=of_subnet)["RouteTables"]
+    assert [table["RouteTableId"] for table in tables] == [stack.resources["B"].physical_id]
+
+
+@pytest.mark.parametrize(
+    ("kind", "properties", "listing"),
+    [
+        ("SQS::Queue", {}, "sqs list_queues QueueUrls"),
+        ("SNS::Topic", {}, "sns list_topics Topics"),
+        (
+            "DynamoDB::Table",
+            {
+                "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+                "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
+                "BillingMode": "PAY_PER_REQUEST",
+            },
+            "dynamodb list_tables TableNames",
+        ),
+        ("ECR::Repository", {}, "ecr describe_repositories repositories"),
+    ],
+)
+def test_what_motos_stacks_make_exists_here_and_goes_with_its_stack(emulator, cfn, kind, properties, listing):
+    service, call, member = listing.split()
+    arn = {"Arn": {"Value": {"Fn::GetAtt": "A.TopicArn" if service == "sns" else "A.Arn"}}}
+    stack = emulator.deploy(body({"A": {"Type": f"AWS::{kind}", "Properties": properties}}, Outputs=arn))
+    assert stack.outputs["Arn"].startswith(f"arn:aws:{service}:us-east-1:123456789012:")
+    assert len(getattr(emulator.client(service), call)()[member]) == 1
+    cfn.delete_stack(StackName="stack")
+    emulator.settle()
+    assert not getattr(emulator.client(service), call)().get(member)

@@ -62,7 +62,7 @@ def decode(source: str) -> Any:
     source = source.removeprefix("\ufeff")
     if len(source.encode(errors="replace")) > MAX_TEMPLATE_BYTES:
         raise format_error(f"A template may not exceed {MAX_TEMPLATE_BYTES} bytes.")
-    is_json = source.lstrip().startswith("{")
+    is_json = source.lstrip().startswith("{") and source.rstrip().endswith("}")  # As AWS tells them apart.
     try:
         if is_json:
             document = json.loads(source, parse_float=str, parse_constant=str)
@@ -73,9 +73,29 @@ def decode(source: str) -> Any:
         raise _too_deep() from None
     except (ValueError, KeyError, yaml.YAMLError) as error:
         detail = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise format_error(f"{'JSON' if is_json else 'YAML'} not well-formed. {detail:.300}") from None
+        language = "JSON" if is_json else "YAML"
+        raise format_error(f"{language} not well-formed.{_position(source, error)}", detail[:300]) from None
     measure(document)
     return document
+
+
+def _position(source: str, error: Exception) -> str:
+    index = (
+        error.pos
+        if isinstance(error, json.JSONDecodeError)
+        else getattr(getattr(error, "problem_mark", None), "index", None)
+    )
+    if not isinstance(index, int):
+        return ""
+    *lines, last = source[:index].split("\n")
+    return f" (line {len(lines) + 1}, column {len(last) + 1})"
+
+
+def all_text(value: Any) -> Any:
+    """With every scalar as a string, as custom resources get it and as CloudFormation compares it."""
+    if isinstance(value, dict):
+        return {key: all_text(part) for key, part in value.items() if part is not None}
+    return [all_text(item) for item in value] if isinstance(value, list) else text(value)
 
 
 def _check_events(source: str) -> None:

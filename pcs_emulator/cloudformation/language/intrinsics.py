@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
-from pcs_emulator.cloudformation.errors import ValidationError
+from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.budget import NODE_COST, Budget
 from pcs_emulator.cloudformation.language.decode import text
 
@@ -16,7 +16,7 @@ MAX_TEXT = 1_000_000
 _LOOKUP_COST = 20_000  # A call to another service takes as long as that much text does.
 NO_VALUE = object()
 SUB_VARIABLE = re.compile(r"\$\{([^{}]*)\}")
-_DYNAMIC_REFERENCE = re.compile(r"\{\{resolve:(ssm-secure|ssm|secretsmanager):([^{}]+)\}\}")
+DYNAMIC_REFERENCE = re.compile(r"\{\{resolve:(ssm-secure|ssm|secretsmanager):([^{}]+)\}\}")
 
 # How each function is written, for the message when it is not.
 USAGE = {
@@ -31,6 +31,7 @@ USAGE = {
     "Fn::FindInMap": "[map, key, key] and perhaps a DefaultValue",
     "Fn::GetAtt": "[resource, attribute]",
     "Fn::GetAZs": "a region or an empty string",
+    "Fn::GetStackOutput": "a map of StackName, OutputName and perhaps Region and RoleArn",
     "Fn::If": "[condition, value, value]",
     "Fn::ImportValue": "an export's name",
     "Fn::Join": "[delimiter, list of strings]",
@@ -45,6 +46,19 @@ USAGE = {
     "Fn::ValueOf": "[parameter, attribute]",
     "Fn::ValueOfAll": "[parameter type, attribute]",
 }
+_AWS_WORDS = {
+    "Fn::Join": "every Fn::Join object requires two parameters, (1) a string delimiter and (2) a list of strings to be "
+    "joined or a function that returns a list of strings (such as Fn::GetAZs) to be joined.",
+    "Fn::Split": "every Fn::Split object requires two parameters, (1) a string delimiter and (2) a string to be split "
+    "or a function that returns a string to be split.",
+    "Fn::GetAtt": (
+        "every Fn::GetAtt object requires two non-empty parameters, the resource name and the resource attribute"
+    ),
+}
+_AWS_FUNCTIONS = """Fn::GetStackOutput Fn::AccountIdFromAlias Fn::GetConstantAZs Fn::Base64 Fn::GetAtt Fn::GetAZs
+    Fn::ImportValue Fn::Join Fn::Split Fn::FindInMap Fn::Select Ref Fn::Equals Fn::If Fn::Not Condition Fn::And Fn::Or
+    Fn::Contains Fn::EachMemberEquals Fn::EachMemberIn Fn::ValueOf Fn::ValueOfAll Fn::RefAll Fn::Sub
+    Fn::Cidr""".split()  # noqa: SIM905
 
 
 class Environment(Protocol):
@@ -55,6 +69,8 @@ class Environment(Protocol):
     def attribute(self, logical_id: str, name: str) -> Any: ...
 
     def import_value(self, name: str) -> str: ...
+
+    def stack_output(self, stack_name: str, output_name: str, region: str | None, role_arn: str | None) -> str: ...
 
     def zones(self, region: str) -> list[str]: ...
 
@@ -72,9 +88,36 @@ def function_of(node: Any) -> tuple[str, Any] | None:
 
 
 def misuse(name: str) -> ValidationError:
-    if name not in USAGE:
-        return ValidationError(f"Template error: {name} is not a function that can be used here.")
-    return ValidationError(f"Template error: {name} takes {USAGE[name]}.")
+    if name in USAGE:
+        usage = f"{name} takes {USAGE[name]}."
+        return ValidationError(f"Template error: {_AWS_WORDS.get(name, usage)}", usage if name in _AWS_WORDS else "")
+    if name in _AWS_FUNCTIONS:
+        return ValidationError(f"Template error: the emulator does not implement {name}.")
+    return unsupported(name)
+
+
+def unsupported(name: str, hint: str = "") -> ValidationError:
+    known = ", ".join(_AWS_FUNCTIONS)
+    return ValidationError(
+        f"Template Error: Encountered unsupported function: {name:.200} Supported functions are: [{known}]", hint
+    )
+
+
+class NotYetKnown(Exception):
+    """A value that only the operation itself can tell."""
+
+    def __init__(self, cause: str | None = None, is_sure_to_change: bool = False) -> None:
+        super().__init__("{{changeSet:KNOWN_AFTER_APPLY}}")
+        self.cause, self.is_sure_to_change = cause, is_sure_to_change
+
+
+class NoEnvironment:
+    """For finding out what a template says by itself."""
+
+    def _unknown(self, *arguments: Any, **options: Any) -> Any:
+        raise NotYetKnown
+
+    ref = attribute = import_value = stack_output = zones = dynamic_reference = describe = _unknown
 
 
 class Evaluator:
@@ -91,6 +134,8 @@ class Evaluator:
         self._parameters = parameters
         self._environment = environment
         self.budget = budget
+        self.reads_secrets = True  # Otherwise their references stay as written, which is what updates compare.
+        self.has_read_secrets = False
         self.conditions = {} if conditions is None else conditions
 
     def value(self, node: Any) -> Any:
@@ -109,11 +154,28 @@ class Evaluator:
         """A value for a resource, where dynamic references count too."""
         return self._with_dynamic_references(self.value(node))
 
+    def known_part(self, node: Any) -> Any:
+        """As `property`, with a NotYetKnown in the place of each function that has to wait."""
+        match function_of(node):
+            case "Fn::If", [condition, when_true, when_false]:
+                return self.known_part(when_true if self.condition(condition) else when_false)
+            case None if isinstance(node, dict):
+                parts = ((key, self.known_part(part)) for key, part in node.items())
+                return {key: value for key, value in parts if value is not NO_VALUE and value is not None}
+            case None if isinstance(node, list):
+                return [value for part in node if (value := self.known_part(part)) is not NO_VALUE]
+        try:
+            return self.property(node)
+        except NotYetKnown as unknown:
+            return unknown.with_traceback(None)
+        except ResourceError:
+            return NotYetKnown()  # It fails the resource, if it is still so by then.
+
     def condition(self, name: Any) -> bool:
         """Those that it rests on go first, from a list: a chain may be longer than Python's stack is deep."""
         declared = self._document["Conditions"]
         if not isinstance(name, str) or name not in declared:
-            raise ValidationError(f"Template format error: Unresolved condition {name!s:.200}.")
+            raise ValidationError(f"Template format error: Condition {name!s:.200} is not defined.")
         path = {} if name in self.conditions else {name: _conditions_in(declared[name])}
         while path:
             last = next(reversed(path))
@@ -174,6 +236,10 @@ class Evaluator:
                 return self._environment.zones(argument or self._parameters["AWS::Region"])
             case "Fn::ImportValue", str():
                 return self._environment.import_value(argument)
+            case "Fn::GetStackOutput", {"StackName": str() as stack, "OutputName": str() as output, **rest} if (
+                rest.keys() <= {"Region", "RoleArn"} and all(isinstance(value, str) for value in rest.values())
+            ):
+                return self._environment.stack_output(stack, output, argument.get("Region"), argument.get("RoleArn"))
             case "Fn::Join", [str() as delimiter, list() as items] if all(map(_is_scalar, items)):
                 return _joined(delimiter, map(text, items))
             case "Fn::Select", [index, list() as items]:
@@ -225,7 +291,9 @@ class Evaluator:
             name = name.strip()
             value = variables[name] if name in variables else self._apply("Fn::GetAtt" if "." in name else "Ref", name)
             if value is not NO_VALUE and not _is_scalar(value):
-                raise misuse("Fn::Sub")
+                raise ValidationError(
+                    f"Template error: variable {name} in Fn::Sub expression does not resolve to a string"
+                )
             return "" if value is NO_VALUE else text(value)
 
         if not isinstance(pattern, str):
@@ -240,10 +308,14 @@ class Evaluator:
         if isinstance(value, list):
             return [self._with_dynamic_references(part) for part in value]
         if isinstance(value, str):
-            return _DYNAMIC_REFERENCE.sub(self._resolve, value)
+            return DYNAMIC_REFERENCE.sub(self._resolve, value)
         return value
 
     def _resolve(self, match: re.Match[str]) -> str:
+        if match[1] != "ssm":
+            if not self.reads_secrets:
+                return match[0]
+            self.has_read_secrets = True
         self.budget.spend(_LOOKUP_COST)
         return self.budget.pay_for(self._environment.dynamic_reference(*match.groups()))
 
@@ -254,6 +326,19 @@ def _conditions_in(node: Any) -> Iterator[str]:
             yield name
     for part in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
         yield from _conditions_in(part)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def first_unknown(value: Any) -> NotYetKnown | None:
+    unknowns = [leaf for leaf in leaves(value) if isinstance(leaf, NotYetKnown)]
+    return max(unknowns, key=lambda unknown: unknown.is_sure_to_change, default=None)
 
 
 def _is_scalar(value: Any) -> bool:

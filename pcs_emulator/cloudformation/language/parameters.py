@@ -24,6 +24,7 @@ AWS_TYPES = (
     "AWS::Route53::HostedZone::Id",
     "AWS::SSM::Parameter::Name",
 )
+_NOT_ALLOWED = "be one of AllowedValues"
 _SSM_VALUE = "AWS::SSM::Parameter::Value<"
 
 Declarations = dict[str, dict[str, Any]]
@@ -44,7 +45,7 @@ def item_type(name: str, declaration: dict[str, Any]) -> tuple[str, bool]:
     is_list = declared == "CommaDelimitedList" or (declared.startswith("List<") and declared.endswith(">"))
     item = "String" if declared == "CommaDelimitedList" else declared[5:-1] if is_list else declared
     if item not in ("String", "Number", *AWS_TYPES):
-        raise format_error(f"Unrecognized parameter type: {declaration['Type']:.200} [/Parameters/{name}]")
+        raise format_error(f"Unrecognized parameter type: {declaration['Type']:.200}").at(f"Parameters/{name}")
     return item, is_list
 
 
@@ -84,7 +85,9 @@ def bind(
             if broken:
                 if description := declaration.get("ConstraintDescription"):
                     raise ValidationError(f"Parameter {name} failed to satisfy constraint: {description}")
-                raise ValidationError(f"Parameter '{name}' must {broken}")
+                choices = declaration.get("AllowedValues") if broken == _NOT_ALLOWED else None
+                hint = f"They are: {', '.join(map(text, choices)):.1000}." if choices else ""
+                raise ValidationError(f"Parameter '{name}' must {broken}", hint)
         for item in dict.fromkeys(items) if kind in AWS_TYPES else ():
             if not exists(kind, item):
                 shown = "****" if is_hidden(declaration) else item
@@ -111,7 +114,7 @@ def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value:
         if not any(
             _number(choice) == _number(value) if kind == "Number" else text(choice) == value for choice in allowed
         ):
-            return f"be one of AllowedValues: {', '.join(map(text, allowed))}"
+            return _NOT_ALLOWED
     if (pattern := declaration.get("AllowedPattern")) is not None and not _matches(name, text(pattern), value):
         return f"match pattern {pattern}"
     bounds = (

@@ -61,7 +61,7 @@ def _split(dotted: str) -> tuple[str, str | None]:
 
 def _depends_on(resource: dict[str, Any]) -> list[Any]:
     named = resource.get("DependsOn") or []
-    return named if isinstance(named, list) else [named]
+    return [str(name) for name in (named if isinstance(named, list) else [named])]
 
 
 def check(document: dict[str, Any]) -> None:
@@ -69,7 +69,7 @@ def check(document: dict[str, Any]) -> None:
 
     def both_branches(condition: Any) -> tuple[bool, bool]:
         if not isinstance(condition, str) or condition not in document["Conditions"]:
-            raise format_error(f"Unresolved condition {condition!s:.200}.")
+            raise ValidationError(f"Template error: unresolved condition dependency {condition!s:.200} in Fn::If")
         return True, True
 
     scan, resources = _Scan(both_branches, None), document["Resources"]
@@ -79,8 +79,10 @@ def check(document: dict[str, Any]) -> None:
         allowed = resources if section in ("Resources", "Outputs") else {}
         for name, entry in document[section].items():
             try:
-                if allowed and "Condition" in entry:
-                    both_branches(entry["Condition"])
+                if allowed and "Condition" in entry and str(entry["Condition"]) not in document["Conditions"]:
+                    raise format_error(f"Condition {entry['Condition']!s:.200} is not defined.")
+                if section == "Outputs":
+                    _check_export(scan, name, entry.get("Export"), resources)
                 found = [
                     reference
                     for reference in dict.fromkeys(scan.references(entry))
@@ -90,10 +92,25 @@ def check(document: dict[str, Any]) -> None:
                 for other, attribute in found:
                     _check_reference(allowed, other, attribute, section, plain)
             except ValidationError as error:
-                raise ValidationError(f"{error.message} [/{section}/{name}]") from None
+                raise error.at(f"{section}/{name}") from None
             if section == "Resources":
                 graph[name] = {other for other, _ in found}
     _check_acyclic(graph)
+
+
+def _check_export(scan: _Scan, name: str, export: Any, resources: dict[str, Any]) -> None:
+    if any(other in resources for other, _ in scan.references(export)):
+        raise format_error(
+            f"Output {name} is malformed. "
+            "The Name field of Export must not depend on any resources, imported values, or Fn::GetAZs."
+        )
+
+
+def _unresolved(names: str, section: str, hint: str) -> ValidationError:
+    if section == "Conditions":
+        words = f"Unresolved dependencies [{names}]. Cannot reference resources in the Conditions block of the template"
+        return format_error(words, hint)
+    return format_error(f"Unresolved resource dependencies [{names}] in the {section} block of the template", hint)
 
 
 def _check_reference(
@@ -101,14 +118,20 @@ def _check_reference(
 ) -> None:
     if name not in resources:
         hint = schemas.suggestion(name, {*resources, *plain} - {name})
-        raise format_error(f"Unresolved resource dependencies [{name}] in the {section} block of the template.{hint}")
+        if attribute:
+            raise ValidationError(f"Template error: instance of Fn::GetAtt references undefined resource {name}", hint)
+        raise _unresolved(name, section, hint)
     schema = schemas.of(type_name := resources[name]["Type"])
     if attribute and not schema.has_attribute(attribute):
         offered = ", ".join(schema.attributes).replace("\\..*", ".NAME") or "none"
         raise ValidationError(
-            f"Template error: resource {name} does not support attribute type {attribute} in Fn::GetAtt. "
-            f"The attributes of {type_name} are: {offered}."
+            f"Template error: resource {name} does not support attribute type {attribute} in Fn::GetAtt",
+            f"The attributes of {type_name} are: {offered}.",
         )
+
+
+def names_in(node: Any) -> set[str]:
+    return {name for name, _ in _Scan(lambda condition: (True, True), None).references(node)}
 
 
 def _check_acyclic(graph: Graph) -> None:
@@ -133,12 +156,10 @@ def active_graph(document: dict[str, Any], condition: Callable[[Any], bool], eva
     for section, entries in active.items():
         for name, entry in entries.items():
             needs = {other for other, _ in scan.references(entry) if other in document["Resources"]}
+            needs |= {*_depends_on(entry)} if section == "Resources" else set()
             if absent := sorted(needs - active["Resources"].keys()):
-                raise format_error(
-                    f"Unresolved resource dependencies [{', '.join(absent)}] in the {section} block of the template. "
-                    f"Their condition is false. [/{section}/{name}]"
-                )
+                raise _unresolved(", ".join(absent), section, "Their condition is false.").at(f"{section}/{name}")
             if section == "Resources":
-                graph[name] = needs | {other for other in _depends_on(entry) if other in active["Resources"]}
+                graph[name] = needs
     _check_acyclic(graph)
     return graph

@@ -3,12 +3,18 @@
 import re
 from typing import Any
 
-from pcs_emulator.cloudformation.errors import format_error
+from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language import schemas, transforms
-from pcs_emulator.cloudformation.language.decode import decode
+from pcs_emulator.cloudformation.language.decode import decode, text
+from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, leaves
 from pcs_emulator.wire import Refusal
 
 MAX_ENTRIES = {"Parameters": 200, "Mappings": 200, "Conditions": 1000, "Rules": 200, "Resources": 500, "Outputs": 200}
+MAX_NAME = 255
+MAX_DESCRIPTION_BYTES = 1024
+MAX_MAPPING_ATTRIBUTES = 200
+MAX_DYNAMIC_REFERENCES = 60
+VERSION = "2010-09-09"
 _OTHER_SECTIONS = ("AWSTemplateFormatVersion", "Description", "Globals", "Hooks", "Metadata", "Transform")
 _MEMBERS = {
     "Parameters": """Type AllowedPattern AllowedValues ConstraintDescription Default Description MaxLength MaxValue
@@ -21,6 +27,8 @@ _MEMBERS = {
 _IAM_NAMES = {
     "AWS::IAM::AccessKey": None,
     "AWS::IAM::Group": "GroupName",
+    "AWS::IAM::GroupPolicy": None,
+    "AWS::IAM::UserPolicy": None,
     "AWS::IAM::InstanceProfile": "InstanceProfileName",
     "AWS::IAM::ManagedPolicy": "ManagedPolicyName",
     "AWS::IAM::Policy": None,
@@ -38,20 +46,26 @@ class Template:
         self.source = source
         document = decode(source)
         if not isinstance(document, dict):
-            raise format_error("unsupported structure. A template is a JSON or YAML map.")
+            raise format_error("unsupported structure.", "A template is a JSON or YAML map.")
         sections = [*MAX_ENTRIES, *_OTHER_SECTIONS]
         for name in document:
             if name not in sections:
-                raise format_error(
-                    f"Invalid template property or properties [{name}].{schemas.suggestion(name, sections)}"
+                raise ValidationError(
+                    f"Invalid template property or properties [{name}]", schemas.suggestion(name, sections)
                 )
+        if (version := text(document.get("AWSTemplateFormatVersion", VERSION))) != VERSION:
+            raise format_error(f"{version:.100} is not a supported value forAWSTemplateFormatVersion.")
         self.document: dict[str, Any] = document | {name: document.get(name) or {} for name in MAX_ENTRIES}
         for name in MAX_ENTRIES:
             if not isinstance(self.document[name], dict):
                 raise format_error(f"{name} must be a map.")
         self.description = description if isinstance(description := document.get("Description"), str) else None
+        if len((self.description or "").encode()) > MAX_DESCRIPTION_BYTES:
+            raise format_error(f"'Description' length is greater than {MAX_DESCRIPTION_BYTES}.")
         declared = document.get("Transform") or []
-        self.transforms: list[str] = declared if isinstance(declared, list) else [declared]
+        declared = declared if isinstance(declared, list) else [declared]
+        self.includes = [each for each in declared if schemas.at(each, ["Name"]) == transforms.INCLUDE]
+        self.transforms: list[str] = [each for each in declared if each not in self.includes]
         for transform in self.transforms:
             if transform not in transforms.KNOWN:
                 raise format_error(f"The emulator does not run the transform {transform!s:.200}.")
@@ -59,27 +73,70 @@ class Template:
         check_section(self.document, "Rules")
 
     @property
+    def needs_expansion(self) -> bool:
+        """Whether its resources cannot be known without its parameters and S3."""
+        waiting: list[Any] = [self.document]
+        while waiting and not self.includes:
+            node = waiting.pop()
+            if isinstance(node, dict) and any(self._expands(key) for key in node):
+                return True
+            waiting += node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+        return bool(self.includes)
+
+    def _expands(self, key: str) -> bool:
+        has_loops = transforms.LANGUAGE_EXTENSIONS in self.transforms
+        return key == "Fn::Transform" or (has_loops and key.startswith("Fn::ForEach::"))
+
+    @property
     def parameters(self) -> dict[str, dict[str, Any]]:
         return dict(self.document["Parameters"])
 
 
 def check_section(document: dict[str, Any], section: str) -> None:
-    entries = document[section]
-    if len(entries) > MAX_ENTRIES[section]:
-        raise format_error(
-            f"Number of {section.lower()}, {len(entries)}, is greater than maximum allowed, {MAX_ENTRIES[section]}"
-        )
-    for name, entry in entries.items() if section in _MEMBERS else ():
-        if section != "Rules" and not re.fullmatch("[A-Za-z0-9]{1,255}", name):
-            raise format_error(f"[/{section}] The name {name:.300} is non alphanumeric or too long.")
-        required, *optional = _MEMBERS[section]
-        if not isinstance(entry, dict):
-            raise format_error(f"[/{section}/{name}] must be a map.")
-        for member in sorted(entry.keys() - {required, *optional}):
-            hint = schemas.suggestion(member, _MEMBERS[section])
-            raise format_error(f"[/{section}/{name}] Invalid template property '{member}'.{hint}")
-        if entry.get(required) is None or (required == "Type" and not isinstance(entry["Type"], str)):
-            raise format_error(f"[/{section}/{name}] Every {section} object must contain a {required} member.")
+    entries, limit, noun = document[section], MAX_ENTRIES[section], section.removesuffix("s")
+    if len(entries) > limit and section == "Resources":
+        raise format_error(f"Number of resources, {len(entries)}, is greater than maximum allowed, {limit}")
+    if len(entries) > limit:
+        raise format_error(f"{noun} count {len(entries)} is greater than max allowed {limit}")
+    for name, entry in entries.items():
+        if len(name) > MAX_NAME:
+            raise format_error(f"{noun} name {name:.300} is longer than {MAX_NAME} characters.")
+        if section in ("Parameters", "Resources", "Outputs") and not re.fullmatch("[A-Za-z0-9]+", name):
+            named = f"Outputs name '{name}'" if section == "Outputs" else f"{noun} name {name}"
+            raise format_error(f"{named} is non alphanumeric.")
+        if section == "Mappings":
+            _check_mapping(name, entry)
+        elif section in _MEMBERS:
+            _check_members(section, name, entry)
+
+
+def _check_mapping(name: str, mapping: Any) -> None:
+    for level in [mapping, *mapping.values()] if isinstance(mapping, dict) else [mapping]:
+        if not isinstance(level, dict):
+            raise format_error(f"Every Mappings member {name} must be a map")
+        if len(level) > MAX_MAPPING_ATTRIBUTES or any(len(key) > MAX_NAME for key in level):
+            limits = f"{MAX_MAPPING_ATTRIBUTES} attributes, with names of at most {MAX_NAME} characters"
+            raise format_error(f"The mapping {name} may have at most {limits}.")
+
+
+def _check_members(section: str, name: str, entry: Any) -> None:
+    (required, *optional), place, noun = _MEMBERS[section], f"{section}/{name}", section.removesuffix("s").lower()
+    if not isinstance(entry, dict):
+        raise format_error(f"[/{place}] {noun} definition is malformed", "It must be a map.")
+    for member in sorted(entry.keys() - {required, *optional}):
+        hint = schemas.suggestion(member, _MEMBERS[section])
+        raise ValidationError(f"Invalid template {noun} property '{member}'", hint).at(place)
+    if entry.get(required) is None or (required == "Type" and not isinstance(entry["Type"], str)):
+        raise format_error(f"[/{place}] Every {section} object must contain a {required} member.")
+
+
+def unknown_types(resources: dict[str, Any], template: Template) -> dict[str, str]:
+    """By the name of a resource that has it."""
+    has_sam = transforms.SERVERLESS in template.transforms
+    types = {name: resource["Type"] for name, resource in resources.items()}
+    return {
+        n: t for n, t in types.items() if not schemas.find(t) or (t.split("::")[1:2] == ["Serverless"] and not has_sam)
+    }
 
 
 def check_resources(document: dict[str, Any], template: Template) -> None:
@@ -90,23 +147,31 @@ def check_resources(document: dict[str, Any], template: Template) -> None:
         check_section(document, section)
     if not document["Resources"]:
         raise format_error("At least one Resources member must be defined.")
+    if unknown := unknown_types(document["Resources"], template):
+        name, type_name = next(iter(unknown.items()))
+        hint = schemas.suggestion(type_name, [known for known in schemas.type_names() if known != type_name])
+        listed = ", ".join(dict.fromkeys(unknown.values()))
+        raise format_error(f"Unrecognized resource types: [{listed}]", hint).at(f"Resources/{name}")
     for name, resource in document["Resources"].items():
-        type_name = resource["Type"]
-        is_serverless = type_name.startswith("AWS::Serverless::")
-        if not schemas.find(type_name) or (is_serverless and transforms.SERVERLESS not in template.transforms):
-            hint = schemas.suggestion(type_name, [known for known in schemas.type_names() if known != type_name])
-            raise format_error(f"Unrecognized resource types: [{type_name}] in the resource {name}.{hint}")
         if not isinstance(resource.get("Properties") or {}, dict):
             raise format_error(f"[/Resources/{name}/Properties] must be a map.")
         if name in document["Parameters"]:
-            raise format_error(f"{name} is the name of both a parameter and a resource.")
+            raise ValidationError(
+                f"Template error: all parameters and resources must have unique names. Found duplicates: [{name}]"
+            )
+    texts = (leaf for leaf in leaves(document["Resources"]) if isinstance(leaf, str))
+    if len({match[0] for leaf in texts for match in DYNAMIC_REFERENCE.finditer(leaf)}) > MAX_DYNAMIC_REFERENCES:
+        raise format_error(f"A template may have at most {MAX_DYNAMIC_REFERENCES} dynamic references.")
+
+
+def iam_types(resources: dict[str, Any]) -> list[str]:
+    return sorted({resource["Type"] for resource in resources.values()} & _IAM_NAMES.keys())
 
 
 def iam_capability(resources: dict[str, Any]) -> str | None:
-    iam = [resource for resource in resources.values() if resource["Type"] in _IAM_NAMES]
-    if any(_IAM_NAMES[resource["Type"]] in (resource.get("Properties") or {}) for resource in iam):
+    if any(_IAM_NAMES.get(resource["Type"]) in (resource.get("Properties") or {}) for resource in resources.values()):
         return "CAPABILITY_NAMED_IAM"
-    return "CAPABILITY_IAM" if iam else None
+    return "CAPABILITY_IAM" if iam_types(resources) else None
 
 
 def check_capabilities(needed: list[str | None], given: list[str]) -> None:

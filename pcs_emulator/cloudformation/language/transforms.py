@@ -4,14 +4,19 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pcs_emulator.cloudformation.errors import format_error
+from pcs_emulator.cloudformation.errors import FailsLater, ValidationError, format_error
 from pcs_emulator.cloudformation.language import decode
-from pcs_emulator.cloudformation.language.intrinsics import Evaluator, function_of
+from pcs_emulator.cloudformation.language.intrinsics import Evaluator, NotYetKnown, function_of, unsupported
 
 LANGUAGE_EXTENSIONS = "AWS::LanguageExtensions"
 SERVERLESS = "AWS::Serverless-2016-10-31"
 KNOWN = (LANGUAGE_EXTENSIONS, SERVERLESS, "AWS::SecretsManager-2020-07-23", "AWS::SecretsManager-2024-09-16")
-_EXTENSION_FUNCTIONS = ("Fn::ForEach::", "Fn::Length", "Fn::ToJsonString")
+INCLUDE = "AWS::Include"
+_EXTENSION_FUNCTIONS = ("Fn::Length", "Fn::ToJsonString")
+
+
+def _failed(complaint: str, hint: str) -> FailsLater:
+    return FailsLater(f"Transform {LANGUAGE_EXTENSIONS} failed with: {complaint}", hint)
 
 
 class Expansion:
@@ -20,6 +25,18 @@ class Expansion:
         self._read_url = read_url
         self._has_extensions = has_extensions
         self._added_nodes = 0
+        self._resources: Any = None
+
+    def of_template(self, document: dict[str, Any], includes: list[Any]) -> dict[str, Any]:
+        self._resources = document["Resources"]
+        expanded: dict[str, Any] = self.expand(document)
+        for include in includes:
+            if not isinstance(sections := self._include(include), dict):
+                raise format_error(f"In the Transform section, {INCLUDE} must give a map of sections.")
+            for name, entries in sections.items():
+                both_are_maps = isinstance(entries, dict) and isinstance(expanded.get(name), dict)
+                expanded[name] = expanded[name] | entries if both_are_maps else entries
+        return expanded
 
     def expand(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -28,9 +45,13 @@ class Expansion:
             return node
         expanded: dict[str, Any] = {}
         for key, value in node.items():
-            if key.startswith(_EXTENSION_FUNCTIONS) and not self._has_extensions:
-                raise format_error(f"{key} needs the transform {LANGUAGE_EXTENSIONS}.")
-            if key.startswith("Fn::ForEach::"):
+            is_loop = key.startswith("Fn::ForEach::")
+            if (is_loop or key in _EXTENSION_FUNCTIONS) and not self._has_extensions:
+                hint = f"{key:.200} needs the transform {LANGUAGE_EXTENSIONS}."
+                if node is self._resources:
+                    raise format_error(f"[/Resources/{key:.300}] resource definition is malformed", hint)
+                raise unsupported(key, hint)
+            if is_loop:
                 fragments = self._loop(key, value)
             elif key == "Fn::Transform":
                 fragments = [self._include(value)]
@@ -40,9 +61,19 @@ class Expansion:
                 fragments = [{key: self.expand(value)}]
             for fragment in fragments:
                 if not isinstance(fragment, dict) or fragment.keys() & expanded.keys():
-                    raise format_error(f"{key} must give a map whose keys are not there already.")
+                    hint = f"{key:.200} must give a map whose keys are not there already."
+                    raise (
+                        _failed("Duplicate key when merging keys", hint) if self._has_extensions else format_error(hint)
+                    )
                 expanded |= fragment
-        return expanded
+        return self._folded(expanded) if expanded.keys() & _EXTENSION_FUNCTIONS else expanded
+
+    def _folded(self, call: dict[str, Any]) -> Any:
+        """The function's value, if it needs no resource."""
+        try:
+            return self._evaluator.value(call)
+        except (NotYetKnown, ValidationError):
+            return call
 
     def _loop(self, name: str, argument: Any) -> list[Any]:
         match argument:
@@ -51,7 +82,7 @@ class Expansion:
             ):
                 self._grow(decode.measure(body) * len(items))
                 return [self.expand(self._with_variable(body, variable, decode.text(item))) for item in items]
-        raise format_error(f"{name} takes [identifier, list, map].")
+        raise _failed("Fn::ForEach layout is incorrect", f"{name:.200} takes [identifier, list, map].")
 
     def _include(self, argument: Any) -> Any:
         match self._evaluator.value(argument):

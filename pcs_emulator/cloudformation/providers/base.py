@@ -2,13 +2,17 @@
 
 import re
 import string
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from pcs_emulator.cloudformation.account_client import AccountClient
+from pcs_emulator.cloudformation.errors import ResourceError, not_found
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import Properties
+from pcs_emulator.cloudformation.providers.readers import READERS
+from pcs_emulator.cloudformation.providers.reading import Reader
 from pcs_emulator.cloudformation.records import Desired, Resource
 
 
@@ -35,6 +39,8 @@ class Job:
     desired: Desired
     before: Desired
     stack_id: str | None  # Cloud Control has none.
+    report: Callable[[str], None] = lambda reason: None  # Adds an event while the work is under way.
+    may_hurry: bool = False  # Nothing needs the resource to be ready, only configured.
     notes: list[str] = field(default_factory=list)  # Shown in the resource's event.
     has_replaced: bool = False
 
@@ -44,7 +50,9 @@ class Job:
 
     @id.setter
     def id(self, physical_id: str) -> None:
-        self.resource.physical_id = physical_id
+        is_new, self.resource.physical_id = not self.id, physical_id
+        if is_new:
+            self.report("Resource creation Initiated")
 
     @property
     def properties(self) -> Properties:
@@ -89,11 +97,15 @@ class Job:
 
 
 class Provider:
-    type: str
+    type = ""
     takes_tags = False
     name_property: str | None = None
     unique_within: tuple[str, ...] = ()  # The properties that a name has to be unique together with.
     volatile_attributes = ""  # A pattern of those that an update in place may change.
+
+    @property
+    def reader(self) -> Reader | None:
+        return READERS.get(self.type)
 
     async def create(self, job: Job) -> None:
         """Set `job.id` as soon as there is something to delete, and `job.attributes` for Fn::GetAtt."""
@@ -108,8 +120,51 @@ class Provider:
 
     def replaces(self, type_name: str, old: Properties, new: Properties) -> bool:
         schema = schemas.of(type_name)
-        paths = schema.create_only + schema.conditionally_create_only
-        return any(schemas.at(old, path) != schemas.at(new, path) for path in paths)
+        changed = [
+            path
+            for path in schema.create_only + schema.conditionally_create_only
+            if schemas.at(old, path) != schemas.at(new, path)
+        ]
+        return any(path in schema.create_only or self.needs_replacement(path[0], old, new) for path in changed)
+
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
+        """For a changed property that the schema calls only conditionally create-only."""
+        return False
+
+    def read_all(self, client: AccountClient) -> list[Properties]:
+        """Every resource of the type, at least with its identifier."""
+        return self.reader.read_all(client, self.type) if self.reader else []
+
+    def read(self, client: AccountClient, identifier: str) -> Properties:
+        """The resource as its registry schema describes it."""
+        for model in self.read_all(client):
+            if self.identifier(model) == identifier:
+                return self.reader.completed(client, self.type, model) if self.reader else model
+        raise not_found(self.type, identifier)
+
+    def identifier(self, model: Properties) -> str:
+        return "|".join(str(model.get(name, "")) for name in schemas.of(self.type).identifier)
+
+    def physical_id(self, model: Properties) -> str:
+        return str(model[schemas.of(self.type).identifier[0]])
+
+    def identifier_of(self, resource: Resource) -> str:
+        known = resource.desired.properties | resource.attributes
+        return "|".join(str(known.get(name) or resource.physical_id) for name in schemas.of(self.type).identifier)
+
+    def taken_name(self, client: AccountClient, properties: Properties) -> str | None:
+        """The custom name, if it is the identifier and a resource has it already."""
+        name = properties.get(self.name_property or "")
+        if not (isinstance(name, str) and self.reader and self.name_property in self.reader.unique):
+            return None
+        try:
+            return (
+                name
+                if any(model.get(self.name_property) == name for model in self.reader.named(client, self.type, name))
+                else None
+            )
+        except ResourceError:
+            return None  # The creation will say what is wrong.
 
     def name_in_the_way(self, old: Properties, new: Properties) -> Any:
         """The custom name that a replacement would need while the old resource still has it."""
@@ -117,9 +172,16 @@ class Provider:
         is_kept = name and all(old.get(key) == new.get(key) for key in (name, *self.unique_within))
         return new.get(name) if name and is_kept else None
 
-    def current_attribute(self, client: AccountClient, physical_id: str, name: str) -> Any:
-        """An attribute that `job.attributes` lacks because it has to be read when it is asked for."""
-        return None
+    def current_attribute(self, client: AccountClient, resource: Resource, name: str) -> Any:
+        """An attribute that `job.attributes` lacks. One that the service does not have is empty."""
+        try:
+            value = (
+                schemas.at(self.read(client, self.identifier_of(resource)), name.split(".")) if self.reader else None
+            )
+        except ResourceError:
+            value = None
+        empty = {"array": [], "boolean": False, "integer": 0}.get(str(schemas.of(resource.type).type_of(name)), "")
+        return empty if value is None else value
 
     def may_change(self, attribute: str) -> bool:
         return bool(re.fullmatch(self.volatile_attributes, attribute))

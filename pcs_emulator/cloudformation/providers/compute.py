@@ -74,16 +74,28 @@ class Function(ApiProvider):
     attributes = {"Arn": "FunctionArn"}
     tagging = Tagging("TagResource", "UntagResource", "Resource", "Arn")
     configured = ("Code", "Layers")
+    defaults = {
+        "Description": "",
+        "Environment": {"Variables": {}},
+        "EphemeralStorage": {"Size": 512},
+        "MemorySize": 128,
+        "Timeout": 3,
+        "TracingConfig": {"Mode": "PassThrough"},
+        "VpcConfig": {"SubnetIds": [], "SecurityGroupIds": []},
+    }
+
+    def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
+        return (old.get(name) is None) != (new.get(name) is None)
 
     def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"Code": self._code(job)}
+        return super().members(job) | ({} if job.old else {"Code": self._code(job)})
 
     def configure(self, job: Job) -> None:
-        if job.old and "Code" in job.changed:
+        if job.old and "Code" in job.changed and "Code" in job.properties:
             self.call_on(job, "UpdateFunctionCode", **self._code(job))
         if job.properties.get("Layers"):
             job.notes.append("The emulator does not apply Layers.")
-        if _is_missing(job, job.properties["Code"]):
+        if "Code" in job.properties and _is_missing(job, job.properties["Code"]):
             job.notes.append("Its code is a placeholder: the emulated account has no such bucket or image.")
 
     def _code(self, job: Job) -> dict[str, Any]:

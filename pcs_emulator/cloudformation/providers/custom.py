@@ -1,19 +1,24 @@
-"""Custom resources, answered by a function that a test has registered or by the template's own Python."""
+"""Custom resources, answered by the test, by a built-in answer, over a topic or by the template's own Python."""
 
 import copy
+import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from pcs_emulator.cloudformation.account_client import Handler
+from pcs_emulator.cloudformation.account_client import AccountClient, Handler, acting_as
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.decode import text
+from pcs_emulator.cloudformation.providers import cdk
 from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.records import Resource
 from pcs_emulator.cloudformation.runtime.invocation import Function, Invocation
+from pcs_emulator.cloudformation.signals import MAX_CALLBACK_BYTES
 from pcs_emulator.cloudformation.tasks import Signal
 from pcs_emulator.wire import request_id
 
 Response = dict[str, Any]
+MAX_TIMEOUT_SECONDS = 3600
 
 
 class CustomResource(Provider):
@@ -32,6 +37,9 @@ class CustomResource(Provider):
     async def delete(self, job: Job) -> None:
         await self._send(job, "Delete", {"PhysicalResourceId": job.id})
 
+    def current_attribute(self, client: AccountClient, resource: Resource, name: str) -> Any:
+        return None
+
     async def _send(self, job: Job, request_type: str, members: dict[str, Any]) -> None:
         event = {
             "RequestType": request_type,
@@ -43,11 +51,7 @@ class CustomResource(Provider):
             "ResourceProperties": job.properties,
             **members,
         }
-        answered = Signal()
-        job.client.host.outside.start(
-            _answerer(job, copy.deepcopy(event)), answered.fire, lambda fault: {"Reason": fault}
-        )
-        response: Response = await answered
+        response = await _response(job, copy.deepcopy(event))
         has_succeeded, physical_id = response.get("Status") == "SUCCESS", response.get("PhysicalResourceId")
         # CloudFormation sends Delete for a creation that answered FAILED, but not for one that never answered.
         if (request_type == "Create" and "Status" in response) or (request_type == "Update" and has_succeeded):
@@ -55,24 +59,76 @@ class CustomResource(Provider):
         if not has_succeeded:
             reason = f"{response.get('Reason')!s:.4000}"
             answered_so = f"Received response status [FAILED] from custom resource. Message returned: {reason}"
+            answered_so += f" (RequestId: {event['RequestId']})"
             raise ResourceError(answered_so if "Status" in response else reason)
         data = response.get("Data")
         job.resource.attributes = dict(data) if isinstance(data, dict) else {}
 
 
-def _answerer(job: Job, event: dict[str, Any]) -> Callable[[], Response]:
-    host, resource = job.client.host, job.resource
-    handlers = job.client.handlers
-    if handler := handlers.get(resource.logical_id) or handlers.get(resource.type):
-        return partial(_call_handler, handler, event)
-    if not host.state.settings.run_custom_resources:
+async def _response(job: Job, event: dict[str, Any]) -> Response:
+    client, resource = job.client, job.resource
+    if handler := client.handlers.get(resource.logical_id) or client.handlers.get(resource.type):
+        return await _outside(job, partial(_call_handler, handler, event))
+    if built_in := cdk.answer_for(event):
+        return _within_limit(_call_built_in(client, built_in, event))
+    if event["ServiceToken"].split(":")[2:3] == ["sns"]:
+        return await _over_topic(job, event)
+    if not client.state.settings.run_custom_resources:
         raise ResourceError(
-            f"Nothing answers the custom resource {resource.logical_id} ({resource.type}). Register a function with "
-            "Emulator.register_custom_resource, or let the template's own Python run with --run-custom-resources "
-            "(the setting run_custom_resources)."
+            f"Nothing answers the custom resource {resource.logical_id} ({resource.type}). Give it an answer with "
+            "answer_custom_resource or, in this process, a function with register_custom_resource. Or let the "
+            "template's own Python run with --run-custom-resources (the setting run_custom_resources)."
         )
-    invocation = Invocation(_function(job, event["ServiceToken"]), event, job.client.scope, host.endpoint_url())
-    return partial(invocation.run, host.outside)
+    invocation = Invocation(_function(job, event["ServiceToken"]), event, client.scope, client.host.endpoint_url())
+    return _within_limit(await _outside(job, partial(invocation.run, client.host.outside)))
+
+
+async def _outside(job: Job, work: Callable[[], Response]) -> Response:
+    answered = Signal(can_be_left=False)  # Only its answer tells what there is to delete.
+    job.client.host.outside.start(work, answered.fire, lambda fault: {"Reason": fault})
+    return dict(await answered)
+
+
+def _within_limit(response: Response) -> Response:
+    if len(json.dumps(response.get("Data"), separators=(",", ":"), default=str)) > MAX_CALLBACK_BYTES:
+        return {"Reason": "Response object is too long."}
+    return response
+
+
+def _call_built_in(client: AccountClient, answer: cdk.Answer, event: dict[str, Any]) -> Response:
+    try:
+        role = client.call("lambda", "GetFunctionConfiguration", {"FunctionName": event["ServiceToken"]})["Role"]
+    except ResourceError:
+        role = None
+    try:
+        with acting_as(client.caller.in_role(role, event["ServiceToken"].rpartition(":")[2])):
+            return {"Status": "SUCCESS"} | answer(client, event)
+    except ResourceError as error:
+        return {"Status": "FAILED", "Reason": str(error)}
+
+
+async def _over_topic(job: Job, event: dict[str, Any]) -> Response:
+    client, answered, timeout = job.client, Signal(), job.properties.get("ServiceTimeout", MAX_TIMEOUT_SECONDS)
+    if not (text(timeout).isdecimal() and 1 <= int(text(timeout)[:9]) <= MAX_TIMEOUT_SECONDS):
+        raise ResourceError(f"ServiceTimeout must be from 1 to {MAX_TIMEOUT_SECONDS}, not {timeout!s:.100}.")
+    url = client.callbacks.open(
+        client.host.endpoint_url(),
+        event["StackId"],
+        event["LogicalResourceId"],
+        client.state.timeline.now,
+        answered.fire,
+    )
+    try:
+        client.publish(
+            event["ServiceToken"],
+            "AWS CloudFormation custom resource request",
+            json.dumps(event | {"ResponseURL": url}),
+        )
+        response = await client.tasks.wait(answered, int(timeout))
+    finally:
+        client.callbacks.close(url)
+    silence = "CloudFormation did not receive a response from your Custom Resource."
+    return dict(response or {"Reason": f"{silence} Please check your logs for requestId [{event['RequestId']}]."})
 
 
 def _call_handler(handler: Handler, event: dict[str, Any]) -> Response:
@@ -93,7 +149,7 @@ def _function(job: Job, arn: str) -> Function:
     if not found.get("Runtime", "").startswith("python"):
         raise ResourceError(
             f"Only Python functions can run here, and {found['FunctionName']} is for {found.get('Runtime')}. "
-            "Answer for it with Emulator.register_custom_resource."
+            "Give it an answer with answer_custom_resource, which works on a server too."
         )
     variables = found.get("Environment", {}).get("Variables", {})
     code = job.client.host.account.function_code(job.client.scope, arn)

@@ -51,7 +51,9 @@ class ApiProvider(Provider):
     name_limit = 64
     renames: dict[str, str] = {}
     attributes: dict[str, str] = {}  # By path in the reply to `create_call`.
+    defaults: dict[str, Any] = {}  # What `update_call` gets in the place of a property that was removed.
     setters: dict[str, Setter] = {}
+    set_by_creation: tuple[str, ...] = ()  # Setters that `create_call` makes needless.
     configured: tuple[str, ...] = ()  # The properties that `configure` sees to.
     tagging: Tagging | None = None
     updates_by_recreating = False
@@ -100,17 +102,20 @@ class ApiProvider(Provider):
         if self.updates_by_recreating and job.changed - self._own:
             with unless_gone():
                 await self.delete(dataclasses.replace(job, desired=job.before, before=Desired()))
-            await self.create(dataclasses.replace(job, before=Desired()))
+            await self.create(dataclasses.replace(job, before=Desired(), report=lambda reason: None))
             return
         if self.update_call and job.changed - self._own:
-            self.call_on(job, self.update_call, **self.members(job))
+            self.call_on(job, self.update_call, **self._resets(job) | self.members(job))
         self._finish(job, self.update_call)
+
+    def _resets(self, job: Job) -> dict[str, Any]:
+        return {self.renames.get(name, name): self.defaults[name] for name in job.old.keys() & self.defaults.keys()}
 
     async def delete(self, job: Job) -> None:
         self.call_on(job, self.delete_call)
 
     def _finish(self, job: Job, main_call: str | None) -> None:
-        for name in sorted(job.changed & self.setters.keys()):
+        for name in sorted(job.changed & self.setters.keys() - set(() if job.old else self.set_by_creation)):
             setter = self.setters[name]
             if name in job.properties or not setter.remove:
                 outer, _, inner = setter.member.partition(".")
@@ -122,8 +127,10 @@ class ApiProvider(Provider):
         if self.tagging:
             self._tag(job, self.tagging)
         taken = job.client.members_of(self.service, main_call) if main_call else set()
+        overwrites = main_call == self.create_call  # Then whatever is left out goes back to its default by itself.
+        unreset = set() if overwrites else job.old.keys() - job.properties.keys() - self.defaults.keys()
         if left := sorted(
-            name for name in job.changed - self._own if self.renames.get(name, name).lower() not in taken
+            n for n in job.changed - self._own if self.renames.get(n, n).lower() not in taken or n in unreset
         ):
             job.notes.append(f"The emulator does not apply {', '.join(left)}.")
 

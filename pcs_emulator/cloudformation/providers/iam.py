@@ -20,34 +20,88 @@ class _Iam(ApiProvider):
         await super().delete(job)
 
 
-class Role(_Iam):
-    type = "AWS::IAM::Role"
+class _Holder(_Iam):
+    """A role, user or group, with the policies that its own properties give it."""
+
+    kind: str
+    configured: tuple[str, ...] = ("ManagedPolicyArns", "Policies")
+
+    def configure(self, job: Job) -> None:
+        for arn in job.removed("ManagedPolicyArns"):
+            with unless_gone():
+                self.call_on(job, f"Detach{self.kind}Policy", PolicyArn=arn)
+        for policy in job.removed("Policies"):
+            with unless_gone():
+                self.call_on(job, f"Delete{self.kind}Policy", **policy)
+        for arn in job.added("ManagedPolicyArns"):
+            self.call_on(job, f"Attach{self.kind}Policy", PolicyArn=arn)
+        for policy in job.added("Policies"):
+            self.call_on(job, f"Put{self.kind}Policy", **policy)
+
+
+class Role(_Holder):
+    type, kind = "AWS::IAM::Role", "Role"
     create_call, update_call, delete_call = "CreateRole", "UpdateRole", "DeleteRole"
     id_member = name_property = "RoleName"
     attributes = {"Arn": "Role.Arn", "RoleId": "Role.RoleId"}
+    defaults = {"Description": "", "MaxSessionDuration": 3600}
     setters = {
         "AssumeRolePolicyDocument": Setter("UpdateAssumeRolePolicy", "PolicyDocument"),
         "PermissionsBoundary": Setter(
             "PutRolePermissionsBoundary", "PermissionsBoundary", "DeleteRolePermissionsBoundary"
         ),
     }
-    configured = ("ManagedPolicyArns", "Policies")
     tagging = Tagging("TagRole", "UntagRole", "RoleName", system_tags=False)
+    set_by_creation = ("AssumeRolePolicyDocument", "PermissionsBoundary")
 
     def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"AssumeRolePolicyDocument": job.properties["AssumeRolePolicyDocument"]}
+        return super().members(job) | {name: job.properties.get(name) for name in self.set_by_creation}
+
+
+class User(_Holder):
+    type, kind = "AWS::IAM::User", "User"
+    create_call, delete_call = "CreateUser", "DeleteUser"
+    id_member = name_property = "UserName"
+    attributes = {"Arn": "User.Arn"}
+    configured = (*_Holder.configured, "Groups")
+    tagging = Tagging("TagUser", "UntagUser", "UserName", system_tags=False)
 
     def configure(self, job: Job) -> None:
-        for arn in job.removed("ManagedPolicyArns"):
-            with unless_gone():
-                self.call_on(job, "DetachRolePolicy", PolicyArn=arn)
-        for policy in job.removed("Policies"):
-            with unless_gone():
-                self.call_on(job, "DeleteRolePolicy", **policy)
-        for arn in job.added("ManagedPolicyArns"):
-            self.call_on(job, "AttachRolePolicy", PolicyArn=arn)
-        for policy in job.added("Policies"):
-            self.call_on(job, "PutRolePolicy", **policy)
+        super().configure(job)
+        _change_membership(job, *([(group, job.id) for group in side("Groups")] for side in (job.removed, job.added)))
+
+
+class Group(_Holder):
+    type, kind = "AWS::IAM::Group", "Group"
+    create_call, delete_call, name_limit = "CreateGroup", "DeleteGroup", 128
+    id_member = name_property = "GroupName"
+    attributes = {"Arn": "Group.Arn"}
+
+
+class Membership(Provider):
+    type = "AWS::IAM::UserToGroupAddition"
+
+    async def create(self, job: Job) -> None:
+        job.id = job.attributes["Id"] = job.new_name(128)
+        await self.update(job)
+
+    async def update(self, job: Job) -> None:
+        _change_membership(job, _members(job.old), _members(job.properties))
+
+    async def delete(self, job: Job) -> None:
+        _change_membership(job, _members(job.properties), [])
+
+
+def _members(properties: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(properties["GroupName"], user) for user in properties.get("Users", [])]
+
+
+def _change_membership(job: Job, removed: list[tuple[str, str]], added: list[tuple[str, str]]) -> None:
+    for group, user in removed:
+        with unless_gone():
+            job.client.call("iam", "RemoveUserFromGroup", {"GroupName": group, "UserName": user})
+    for group, user in added:
+        job.client.call("iam", "AddUserToGroup", {"GroupName": group, "UserName": user})
 
 
 class InstanceProfile(_Iam):

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import jmespath
-
-from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.providers.base import Job
 from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, Setter, Tagging
@@ -14,6 +11,7 @@ class Vpc(Ec2Provider):
     type = "AWS::EC2::VPC"
     create_call, delete_call, id_member, id_path = "CreateVpc", "DeleteVpc", "VpcId", "Vpc.VpcId"
     attributes = {"VpcId": "Vpc.VpcId"}
+    configured = ("InstanceTenancy",)
     setters = {
         "EnableDnsHostnames": Setter("ModifyVpcAttribute", "EnableDnsHostnames.Value", default=False),
         "EnableDnsSupport": Setter("ModifyVpcAttribute", "EnableDnsSupport.Value", default=True),
@@ -28,15 +26,16 @@ class Vpc(Ec2Provider):
             DefaultNetworkAcl=self.call(job, "DescribeNetworkAcls", Filters=inside)["NetworkAcls"][0]["NetworkAclId"],
         )
 
-    def current_attribute(self, client: AccountClient, physical_id: str, name: str) -> Any:
-        """VPCCidrBlock resources add to these after the VPC is made."""
-        paths = {
-            "CidrBlockAssociations": "Vpcs[0].CidrBlockAssociationSet[].AssociationId",
-            "Ipv6CidrBlocks": "Vpcs[0].Ipv6CidrBlockAssociationSet[].Ipv6CidrBlock",
-        }
-        if name not in paths:
-            return None
-        return jmespath.search(paths[name], client.call("ec2", "DescribeVpcs", {"VpcIds": [physical_id]})) or []
+    def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """Tenancy can go back to the default in place, and nowhere else."""
+        return new.get(name) not in (None, "default")
+
+    def configure(self, job: Job) -> None:
+        if job.old and "InstanceTenancy" in job.changed:
+            self.call_on(job, "ModifyVpcTenancy", InstanceTenancy="default")
+
+    def members(self, job: Job) -> dict[str, Any]:
+        return super().members(job) | {"InstanceTenancy": job.properties.get("InstanceTenancy")}
 
 
 class VpcCidrBlock(Ec2Provider):
@@ -52,12 +51,31 @@ class Subnet(Ec2Provider):
     create_call, delete_call, id_member, id_path = "CreateSubnet", "DeleteSubnet", "SubnetId", "Subnet.SubnetId"
     attributes = {
         **{name: f"Subnet.{name}" for name in ("SubnetId", "AvailabilityZone", "AvailabilityZoneId", "VpcId")},
-        "Ipv6CidrBlocks": "Subnet.Ipv6CidrBlockAssociationSet[].Ipv6CidrBlock",
     }
     setters = {
         name: Setter("ModifySubnetAttribute", f"{name}.Value", default=False)
         for name in ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation")
     }
+    configured = ("Ipv6CidrBlock",)
+    volatile_attributes = "Ipv6CidrBlocks"
+
+    def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """A subnet can gain or lose its IPv6 block in place, but not trade it for another."""
+        return bool(old.get(name) and new.get(name))
+
+    def members(self, job: Job) -> dict[str, Any]:
+        return super().members(job) | {"Ipv6CidrBlock": job.properties.get("Ipv6CidrBlock")}
+
+    def configure(self, job: Job) -> None:
+        if not (job.old and "Ipv6CidrBlock" in job.changed):
+            return
+        if block := job.properties.get("Ipv6CidrBlock"):
+            self.call_on(job, "AssociateSubnetCidrBlock", Ipv6CidrBlock=block)
+            return
+        for association in self.call(job, "DescribeSubnets", SubnetIds=[job.id])["Subnets"][0][
+            "Ipv6CidrBlockAssociationSet"
+        ]:
+            self.call(job, "DisassociateSubnetCidrBlock", **association)
 
 
 class SubnetCidrBlock(Ec2Provider):
@@ -152,6 +170,10 @@ class VpcEndpoint(Ec2Provider):
         "Id": id_path,
         "NetworkInterfaceIds": "VpcEndpoint.NetworkInterfaceIds",
         "DnsEntries": "VpcEndpoint.DnsEntries[].join(':', [HostedZoneId, DnsName])",
+    }
+    defaults = {
+        "PrivateDnsEnabled": False,
+        "PolicyDocument": {"Statement": [{"Effect": "Allow", "Principal": "*", "Action": "*", "Resource": "*"}]},
     }
     configured = ("RouteTableIds", "SecurityGroupIds", "SubnetIds")
 

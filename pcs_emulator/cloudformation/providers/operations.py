@@ -1,4 +1,4 @@
-"""Logs and their delivery, SSM, secrets and event rules."""
+"""Logs and their delivery, SSM, secrets, event rules, alarms and subscriptions."""
 
 import json
 from typing import Any
@@ -20,6 +20,7 @@ class LogGroup(ApiProvider):
 
     def created(self, job: Job, reply: dict[str, Any]) -> None:
         job.attributes["Arn"] = job.arn("logs", f"log-group:{job.id}:*")
+        job.attributes["LogGroupArn"] = job.arn("logs", f"log-group:{job.id}")
 
     def tag_target(self, job: Job, tagging: Tagging) -> dict[str, Any]:
         return {tagging.member: job.attributes["Arn"].removesuffix(":*")}
@@ -70,6 +71,7 @@ class Parameter(_Ssm):
     type = "AWS::SSM::Parameter"
     create_call, update_call, delete_call = "PutParameter", "PutParameter", "DeleteParameter"
     volatile_attributes = "Type|Value"
+    defaults = {"Description": "", "AllowedPattern": ""}
     tagging = Tagging("AddTagsToResource", "RemoveTagsFromResource", "ResourceId")
 
     def members(self, job: Job) -> dict[str, Any]:
@@ -93,10 +95,8 @@ class Document(_Ssm):
             job
         )
 
-    def replaces(self, type_name: str, old: Properties, new: Properties) -> bool:
-        if new.get("UpdateMethod") == "NewVersion":
-            return any(old.get(name) != new.get(name) for name in ("Name", "DocumentType"))
-        return super().replaces(type_name, old, new)
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
+        return new.get("UpdateMethod") != "NewVersion"
 
     def configure(self, job: Job) -> None:
         if job.old and "Content" in job.changed:
@@ -112,6 +112,7 @@ class Secret(ApiProvider):
     service, id_member, id_path, name_property = "secretsmanager", "SecretId", "ARN", "Name"
     create_call, update_call, delete_call = "CreateSecret", "UpdateSecret", "DeleteSecret"
     attributes = {"Id": "ARN"}
+    defaults = {"Description": ""}
     renames = {"GenerateSecretString": "SecretString"}
     tagging = Tagging("TagResource", "UntagResource", "SecretId")
 
@@ -142,6 +143,13 @@ class EventRule(ApiProvider):
     configured = ("Targets",)
     tagging = Tagging("TagResource", "UntagResource", "ResourceARN", "Arn")
 
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
+        """The same bus may be named by its name, by its ARN or, if it is the default one, not at all."""
+        return len({str(side.get(name) or "default").rpartition("event-bus/")[2] for side in (old, new)}) > 1
+
+    def physical_id(self, model: Properties) -> str:
+        return str(model["Name"])
+
     def identity(self, job: Job) -> dict[str, Any]:
         return {"Name": job.id, "Rule": job.id, "EventBusName": job.properties.get("EventBusName")}
 
@@ -160,3 +168,41 @@ class EventRule(ApiProvider):
     def _remove_targets(self, job: Job, targets: list[Properties]) -> None:
         if targets:
             self.call_on(job, "RemoveTargets", Ids=[target["Id"] for target in targets])
+
+
+class Alarm(ApiProvider):
+    type = "AWS::CloudWatch::Alarm"
+    service, name_property, name_limit = "cloudwatch", "AlarmName", 255
+    create_call, update_call, delete_call = "PutMetricAlarm", "PutMetricAlarm", "DeleteAlarms"
+    tagging = Tagging("TagResource", "UntagResource", "ResourceARN", "Arn")
+
+    def identity(self, job: Job) -> dict[str, Any]:
+        return {"AlarmName": job.id, "AlarmNames": [job.id]}
+
+    def created(self, job: Job, reply: dict[str, Any]) -> None:
+        job.attributes["Arn"] = job.arn("cloudwatch", f"alarm:{job.id}")
+
+
+class Subscription(ApiProvider):
+    type = "AWS::SNS::Subscription"
+    service, create_call, delete_call = "sns", "Subscribe", "Unsubscribe"
+    id_member = id_path = "SubscriptionArn"
+    attributes = {"Arn": id_path}
+    configured = ("FilterPolicyScope", "FilterPolicy", "RawMessageDelivery", "RedrivePolicy")
+    defaults = {
+        "FilterPolicyScope": "MessageAttributes",
+        "FilterPolicy": {},
+        "RawMessageDelivery": False,
+        "RedrivePolicy": {},
+    }
+
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
+        return True
+
+    def members(self, job: Job) -> dict[str, Any]:
+        return super().members(job) | {"ReturnSubscriptionArn": True}
+
+    def configure(self, job: Job) -> None:
+        for name in (name for name in self.configured if name in job.changed):
+            value = job.properties.get(name, self.defaults[name])
+            self.call_on(job, "SetSubscriptionAttributes", AttributeName=name, AttributeValue=value)

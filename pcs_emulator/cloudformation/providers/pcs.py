@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pcs_emulator.cloudformation.account_client import AccountClient
-from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.errors import ResourceError, not_found
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Job, Provider
@@ -49,8 +49,16 @@ class PcsProvider(Provider):
         path = arn.split("/")
         return {"clusterIdentifier": path[1], f"{self._member}Identifier": path[-1]}
 
-    def read(self, client: AccountClient, arn: str) -> Properties:
-        """The resource as its registry schema describes it."""
+    def read(self, client: AccountClient, identifier: str) -> Properties:
+        if identifier.replace(":", "/").split("/")[-2:-1] == [self.noun.lower()]:
+            try:
+                return self._read(client, identifier)
+            except ResourceError as error:
+                if error.code not in ("NotFound", "InvalidRequest"):
+                    raise
+        raise not_found(self.type, identifier)
+
+    def _read(self, client: AccountClient, arn: str) -> Properties:
         tags = client.pcs_once("ListTagsForResource", resourceArn=arn)["tags"]
         model = self._model(client.pcs_once(f"Get{self.noun}", **self._identity(arn)))
         tags = {key: value for key, value in tags.items() if not key.startswith("aws:")}
@@ -68,8 +76,10 @@ class PcsProvider(Provider):
         members = _to_api(job.properties) | {"tags": job.tags(job.desired) or None}
         members["clusterIdentifier"] = members.pop("clusterId", None)
         members[f"{self._member}Name"] = members.pop("name", None) or job.new_name(self.name_limit)
-        job.id = (await self._start_creation(job, members))[self._member]["arn"]
-        await self._expect(job, "ACTIVE")
+        reply = await self._start_creation(job, members)
+        job.id, job.resource.attributes = reply[self._member]["arn"], self._model(reply)
+        if not job.may_hurry:
+            await self._expect(job, "ACTIVE")
 
     async def _start_creation(self, job: Job, members: dict[str, Any]) -> dict[str, Any]:
         return await job.client.pcs(f"Create{self.noun}", **members)

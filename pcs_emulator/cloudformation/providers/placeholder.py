@@ -1,33 +1,30 @@
-"""Stands in for a real AWS type that has no provider, and says so."""
+"""Stands in for a real AWS type that cannot be made, and says so."""
 
 import logging
 from typing import Any
 
 from pcs_emulator.cloudformation.language import schemas
-from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.providers.base import Job
 from pcs_emulator.log import log_line
 
 
-class Placeholder(Provider):
-    async def create(self, job: Job) -> None:
-        resource, schema = job.resource, schemas.of(job.resource.type)
-        _, service, kind = resource.type.lower().split("::")
-        name = job.properties.get("Name") or job.properties.get(resource.type.rpartition(":")[2] + "Name")
-        name = name if isinstance(name, str) else job.new_name(64)
-        arn = job.arn(service, f"{kind}/{name}")
-        job.attributes.update({each: _plausible(job, each, schema, name, arn) for each in schema.attributes})
-        identifier = next(iter(schema.paths("primaryIdentifier")), [""])[-1]
-        given = job.properties.get(identifier) or job.attributes.get(identifier)
-        job.id, resource.is_placeholder = given if isinstance(given, str) else name, True
-        await self.update(job)
-        log_line(logging.WARNING, f"{resource.logical_id} is a placeholder: there is no provider for {resource.type}.")
+def create(job: Job, reason: str) -> None:
+    resource, schema = job.resource, schemas.of(job.resource.type)
+    _, service, kind = resource.type.lower().split("::")
+    name = job.properties.get("Name") or job.properties.get(resource.type.rpartition(":")[2] + "Name")
+    name = name if isinstance(name, str) else job.new_name(64)
+    arn = job.arn(service, f"{kind}/{name}")
+    job.attributes.update({each: _plausible(job, each, schema, name, arn) for each in schema.attributes})
+    identifier = next(iter(schema.identifier), "")
+    given = job.properties.get(identifier) or job.attributes.get(identifier)
+    job.id, resource.is_placeholder, resource.kept = given if isinstance(given, str) else name, True, None
+    update(job, reason)
+    log_line(logging.WARNING, f"{resource.logical_id} is a placeholder: {reason}")
 
-    async def update(self, job: Job) -> None:
-        job.attributes.update({name: value for name, value in job.properties.items() if name in job.attributes})
-        job.notes.append(f"This is a placeholder: the emulator has no provider for {job.resource.type}.")
 
-    async def delete(self, job: Job) -> None:
-        pass
+def update(job: Job, reason: str = "nothing was changed.") -> None:
+    job.attributes.update({name: value for name, value in job.properties.items() if name in job.attributes})
+    job.notes.append(f"This is a placeholder: {reason}")
 
 
 def _plausible(job: Job, attribute: str, schema: schemas.Schema, name: str, arn: str) -> Any:

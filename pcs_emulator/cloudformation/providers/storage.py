@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.providers.base import Job
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Setter, Tagging
+from pcs_emulator.kernel.scope import Scope
 
 
 class EfsFileSystem(ApiProvider):
@@ -49,6 +51,16 @@ class FsxFileSystem(ApiProvider):
     tagging = Tagging("TagResource", "UntagResource", "ResourceARN", "ResourceARN")
 
 
+def _bucket_attributes(scope: Scope, name: str) -> dict[str, str]:
+    return {
+        "Arn": f"arn:{scope.partition}:s3:::{name}",
+        "DomainName": f"{name}.s3.amazonaws.com",
+        "RegionalDomainName": f"{name}.s3.{scope.region}.amazonaws.com",
+        "DualStackDomainName": f"{name}.s3.dualstack.{scope.region}.amazonaws.com",
+        "WebsiteURL": f"http://{name}.s3-website.{scope.region}.amazonaws.com",
+    }
+
+
 class Bucket(ApiProvider):
     type = "AWS::S3::Bucket"
     service, create_call, delete_call, id_member = "s3", "CreateBucket", "DeleteBucket", "Bucket"
@@ -76,20 +88,17 @@ class Bucket(ApiProvider):
         return super().members(job) | {"CreateBucketConfiguration": place}
 
     def created(self, job: Job, reply: dict[str, Any]) -> None:
-        scope = job.client.scope
-        job.attributes.update(
-            Arn=f"arn:{scope.partition}:s3:::{job.id}",
-            DomainName=f"{job.id}.s3.amazonaws.com",
-            RegionalDomainName=f"{job.id}.s3.{scope.region}.amazonaws.com",
-            DualStackDomainName=f"{job.id}.s3.dualstack.{scope.region}.amazonaws.com",
-            WebsiteURL=f"http://{job.id}.s3-website.{scope.region}.amazonaws.com",
-        )
+        job.attributes.update(_bucket_attributes(job.client.scope, job.id))
 
     def configure(self, job: Job) -> None:
         if tags := {key: value for key, value in job.tags(job.desired).items() if not key.startswith("aws:")}:
             self.call_on(job, "PutBucketTagging", Tagging={"TagSet": tags})
-        elif job.before.inherited_tags:
+        elif job.tags(job.before):
             self.call_on(job, "DeleteBucketTagging")
+        job.client.host.account.tag_bucket(job.id, job.tags(job.desired))
+
+    def read(self, client: AccountClient, identifier: str) -> dict[str, Any]:
+        return super().read(client, identifier) | _bucket_attributes(client.scope, identifier)
 
 
 class BucketPolicy(ApiProvider):
@@ -97,3 +106,8 @@ class BucketPolicy(ApiProvider):
     service, id_member, name_property = "s3", "Bucket", "Bucket"
     create_call, update_call, delete_call = "PutBucketPolicy", "PutBucketPolicy", "DeleteBucketPolicy"
     renames = {"PolicyDocument": "Policy"}
+
+    def read_all(self, client: AccountClient) -> list[dict[str, Any]]:
+        assert self.reader
+        every = (self.reader.completed(client, self.type, bucket) for bucket in super().read_all(client))
+        return [model for model in every if "PolicyDocument" in model]

@@ -99,6 +99,17 @@ Resources:
   Secret:
     Type: AWS::SecretsManager::Secret
     Properties: {Description: !Ref Edition, GenerateSecretString: {SecretStringTemplate: '{"user": "slurm"}', GenerateStringKey: password, PasswordLength: 20}}
+  User: {Type: AWS::IAM::User, Properties: {Policies: [{PolicyName: !Sub "own${Edition}", PolicyDocument: {Version: 2012-10-17, Statement: [{Effect: Allow, Action: "pcs:*", Resource: "*"}]}}]}}
+  Team: {Type: AWS::IAM::Group}
+  Membership: {Type: AWS::IAM::UserToGroupAddition, Properties: {GroupName: !Ref Team, Users: [!Ref User]}}
+  Topic: {Type: AWS::SNS::Topic}
+  Inbox: {Type: AWS::SQS::Queue}
+  Subscription: {Type: AWS::SNS::Subscription, Properties: {TopicArn: !Ref Topic, Protocol: sqs, Endpoint: !GetAtt Inbox.Arn}}
+  Alarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {Namespace: AWS/PCS, MetricName: IdleInstances, Statistic: Maximum, Period: 60, EvaluationPeriods: 1, Threshold: !Ref Edition, ComparisonOperator: GreaterThanThreshold}
+  Handle: {Type: AWS::CloudFormation::WaitConditionHandle}
+  Wait: {Type: AWS::CloudFormation::WaitCondition, Properties: {Handle: !Ref Handle, Timeout: "60", Count: 0}}
 Outputs:
   Mount: {Value: !Sub "${Scratch.DNSName}@tcp:/${Scratch.LustreMountName}"}
   Setting: {Value: !GetAtt Setting.Value}

@@ -1,17 +1,20 @@
 """From a template and its parameters to what it asks of each resource."""
 
+import dataclasses
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from pcs_emulator.cloudformation import providers
-from pcs_emulator.cloudformation.errors import ResourceError, ValidationError, format_error
-from pcs_emulator.cloudformation.language import decode, parameters, references, schemas, transforms
+from pcs_emulator.cloudformation.engine.registry import Registry
+from pcs_emulator.cloudformation.errors import FailsLater, ResourceError, ValidationError, format_error
+from pcs_emulator.cloudformation.language import decode, parameters, references, schemas, transforms, validation
 from pcs_emulator.cloudformation.language.budget import Budget
-from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, Evaluator
+from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, Evaluator, NoEnvironment, NotYetKnown
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities, check_resources, iam_capability
 from pcs_emulator.cloudformation.records import Definition, Desired, Output, Resource, Stack
-from pcs_emulator.cloudformation.registry import Registry
+from pcs_emulator.kernel.scope import Scope
 
 _POLICIES = ("Delete", "Retain", "RetainExceptOnCreate", "Snapshot")
 
@@ -37,13 +40,26 @@ class StackEnvironment:
             if (value := source.get(name, schemas.at(source, name.split(".")))) is not None:
                 return value
         provider = providers.of(resource.type)
-        if (value := provider.current_attribute(self._registry.client, resource.physical_id or "", name)) is not None:
+        if (value := provider.current_attribute(self._registry.client, resource, name)) is not None:
             return value
-        raise ResourceError(f"The resource {logical_id} ({resource.type}) has no value for the attribute {name}.")
+        raise ResourceError(
+            f"CustomResource attribute error: Vendor response doesn't contain {name} attribute in object {logical_id}"
+        )
+
+    def stack_output(self, stack_name: str, output_name: str, region: str | None, role_arn: str | None) -> str:
+        """Unlike an import, it does not hold the other stack to its output."""
+        own = self._registry.client.scope
+        account = next(iter(role_arn.split(":")[4:5]), own.account) if role_arn else own.account
+        if not (stack := self._registry.elsewhere(Scope(account, region or own.region)).get(stack_name)):
+            raise ResourceError(f"Fn::GetStackOutput: Stack with id {stack_name} does not exist")
+        if output_name not in stack.outputs:
+            hint = f"It has: {', '.join(stack.outputs) or 'none'}."
+            raise ResourceError(f"Fn::GetStackOutput: Output {output_name} not found in stack {stack_name}", hint=hint)
+        return stack.outputs[output_name].value
 
     def import_value(self, name: str) -> str:
         if not (stack := self._registry.exporter(name)):
-            raise ResourceError(f"No export named {name} found.")
+            raise ResourceError(f"No export named {name} found")
         self.imports.add(name)
         return stack.exports[name]
 
@@ -53,13 +69,23 @@ class StackEnvironment:
         return self._resources[logical_id]
 
 
+class _BeforeResources(NoEnvironment):
+    def __init__(self, registry: Registry) -> None:
+        self._lookups = registry.lookups
+
+    def zones(self, region: str) -> list[str]:
+        return self._lookups.zones(region)
+
+
 @contextmanager
 def _as_refusal() -> Iterator[None]:
     """For what is evaluated before there is a resource to fail."""
     try:
         yield
     except ResourceError as error:
-        raise ValidationError(error.message) from None
+        raise ValidationError(error.message, error.hint) from None
+    except NotYetKnown:
+        raise format_error("What a transform works on cannot depend on resources or on other stacks.") from None
     except RecursionError:
         raise format_error("Conditions or includes are nested too deeply.") from None
 
@@ -88,33 +114,46 @@ def define(
             "AWS::StackName": stack_id.split("/")[1],
             "AWS::URLSuffix": "amazonaws.com.cn" if scope.partition == "aws-cn" else "amazonaws.com",
         }
-        environment = StackEnvironment(registry, {})
-        document = _expanded(registry, template, Evaluator(template.document, values, environment, budget))
-        evaluator = Evaluator(document, values, environment, budget)
+        try:
+            document = _expanded(
+                registry, template, Evaluator(template.document, values, _BeforeResources(registry), budget)
+            )
+        except FailsLater as failure:
+            nothing: dict[str, Any] = template.document | {"Resources": {}, "Outputs": {}}
+            return Definition(template, nothing, given, values, {}, tags, capabilities, {}, failure)
+        evaluator = Evaluator(document, values, StackEnvironment(registry, {}), budget)
         for name in document["Conditions"]:
             located(f"Conditions/{name}", evaluator.condition, name)
         graph = references.active_graph(document, evaluator.condition, evaluator.value)
-    for name, rule in document["Rules"].items():
-        located(f"Rules/{name}", _check_rule, evaluator, rule)
     check_capabilities([iam_capability(document["Resources"])], capabilities)
-    return Definition(template, document, given, values, graph, tags, capabilities, evaluator.conditions)
+    definition = Definition(template, document, given, values, graph, tags, capabilities, evaluator.conditions)
+    try:
+        for name, rule in document["Rules"].items():
+            located(f"Rules/{name}", _check_rule, evaluator, rule)
+    except FailsLater as failure:
+        return dataclasses.replace(definition, failure=failure)
+    return definition
 
 
 def check_unbound(registry: Registry, template: Template) -> dict[str, Any]:
     """The checks that need no parameter values. Gives the resources, if they are known without any."""
     for name, declaration in template.parameters.items():
         parameters.item_type(name, declaration)
-    if "Fn::ForEach::" in template.source or "AWS::Include" in template.source:
+    if template.needs_expansion:
         return {}
-    evaluator = Evaluator(template.document, {}, StackEnvironment(registry, {}), Budget())
+    evaluator = Evaluator(template.document, {}, NoEnvironment(), Budget())
     with _as_refusal():
-        return dict(_expanded(registry, template, evaluator)["Resources"])
+        document = _expanded(registry, template, evaluator)
+        for name, entry in document["Outputs"].items():
+            with suppress(NotYetKnown):
+                located(f"Outputs/{name}", evaluator.value, None if "Condition" in entry else entry["Value"])
+    return dict(document["Resources"])
 
 
 def _expanded(registry: Registry, template: Template, evaluator: Evaluator) -> dict[str, Any]:
     has_extensions = transforms.LANGUAGE_EXTENSIONS in template.transforms
     expansion = transforms.Expansion(evaluator, registry.client.read_url, has_extensions)
-    document: dict[str, Any] = expansion.expand(template.document)
+    document = expansion.of_template(template.document, template.includes)
     decode.measure(document)
     check_resources(document, template)
     references.check(document)
@@ -125,7 +164,7 @@ def located(place: str, function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return function(*arguments)
     except ValidationError as error:
-        raise ValidationError(f"{error.message} [/{place}]") from None
+        raise error.at(place) from None
 
 
 def _check_rule(evaluator: Evaluator, rule: dict[str, Any]) -> None:
@@ -138,9 +177,8 @@ def _check_rule(evaluator: Evaluator, rule: dict[str, Any]) -> None:
         except ResourceError:
             continue  # It asks about an id that is only trusted.
         if not holds:
-            raise ValidationError(
-                f"Parameter validation failed: {assertion.get('AssertDescription', 'assertion error')}"
-            )
+            words = ["Parameter validation failed", "assertion error", assertion.get("AssertDescription")]
+            raise FailsLater(": ".join(str(word) for word in words if word))
 
 
 def inherited_tags(stack: Stack, definition: Definition, logical_id: str) -> dict[str, str]:
@@ -155,42 +193,47 @@ def policy(evaluator: Evaluator, entry: dict[str, Any], name: str) -> str:
     with _as_refusal():
         value = evaluator.value(entry.get(name, "Delete"))
     if value not in _POLICIES:
-        raise format_error(f"{name} must be one of {', '.join(_POLICIES)}, not {value!s:.100}.")
+        raise format_error(f"Unrecognized {name} {value!s:.100}", f"{name} must be one of {', '.join(_POLICIES)}.")
     return str(value)
 
 
-def conformed(type_name: str, properties: Any) -> schemas.Properties:
-    if not isinstance(properties, dict):
-        raise ResourceError("#: expected type: object")
+def conformed(
+    type_name: str, properties: Any, checks_values: bool = True
+) -> tuple[schemas.Properties, list[validation.Problem]]:
     if not schemas.is_custom(type_name):
-        return schemas.of(type_name).conform(properties)
-    if not isinstance(properties.get("ServiceToken"), str):
-        raise ResourceError("#: required key [ServiceToken] not found")
-    return dict(all_text(properties))
+        return validation.conform(schemas.of(type_name), properties, checks_values)
+    if not isinstance(schemas.at(properties, ["ServiceToken"]), str | NotYetKnown):
+        return {}, [validation.Problem("", "required key [ServiceToken] not found")]
+    return decode.all_text(properties), []
 
 
-def all_text(value: Any) -> Any:
-    """A custom resource gets every scalar as a string."""
-    if isinstance(value, dict):
-        return {key: all_text(part) for key, part in value.items() if part is not None}
-    return [all_text(item) for item in value] if isinstance(value, list) else decode.text(value)
+def desired(registry: Registry, stack: Stack, logical_id: str, checks_values: bool) -> Desired:
+    definition, environment = stack.definition, StackEnvironment(registry, stack.resources)
+    evaluator, entry = (
+        definition.evaluator(environment, stack.root.budget),
+        definition.document["Resources"][logical_id],
+    )
 
+    def evaluated() -> Any:
+        value = evaluator.property(entry.get("Properties") or {})
+        return {} if value is NO_VALUE else value
 
-def desired(registry: Registry, stack: Stack, definition: Definition, logical_id: str) -> Desired:
-    environment = StackEnvironment(registry, stack.resources)
-    evaluator = definition.evaluator(environment, stack.root.budget)
-    entry = definition.document["Resources"][logical_id]
-    properties = evaluator.property(entry.get("Properties") or {})
-    try:
-        properties = conformed(entry["Type"], {} if properties is NO_VALUE else properties)
-    except ResourceError as error:
-        raise ResourceError(f"Properties validation failed for resource {logical_id} with message: {error}") from None
+    properties, problems = conformed(entry["Type"], written := evaluated(), checks_values)
+    if problems:
+        message = f"Properties validation failed for resource {logical_id} with message: {problems[0]}"
+        raise ResourceError(message, hint=problems[0].hint)
+    if evaluator.has_read_secrets:
+        evaluator.reads_secrets = False
+        written = evaluated()
     return Desired(
         properties,
         inherited_tags(stack, definition, logical_id),
         evaluator.value(entry.get("Metadata")),
         policy(evaluator, entry, "DeletionPolicy"),
         policy(evaluator, entry, "UpdateReplacePolicy"),
+        decode.all_text(written),
+        evaluator.value(entry.get("CreationPolicy")),
+        evaluator.value(entry.get("UpdatePolicy")),
         frozenset(environment.imports),
         frozenset(definition.graph[logical_id]),
     )
@@ -202,11 +245,11 @@ def outputs(definition: Definition, environment: StackEnvironment, budget: Budge
     active = {
         name: entry for name, entry in entries if "Condition" not in entry or evaluator.condition(entry["Condition"])
     }
-    found = {name: located(f"Outputs/{name}", _output, evaluator, entry) for name, entry in active.items()}
+    found = {name: located(f"Outputs/{name}", _output, evaluator, name, entry) for name, entry in active.items()}
     return {name: output for name, output in found.items() if output}
 
 
-def _output(evaluator: Evaluator, entry: dict[str, Any]) -> Output | None:
+def _output(evaluator: Evaluator, name: str, entry: dict[str, Any]) -> Output | None:
     value, export = evaluator.value(entry["Value"]), evaluator.value(entry.get("Export"))
     if value is NO_VALUE:
         return None
@@ -214,6 +257,14 @@ def _output(evaluator: Evaluator, entry: dict[str, Any]) -> Output | None:
         raise format_error("The Value field of every Outputs member must evaluate to a String.")
     if export not in (None, NO_VALUE) and not isinstance(schemas.at(export, ["Name"]), str):
         raise format_error("The Name field of every Export member must evaluate to a String.")
+    if (exported := schemas.at(export, ["Name"])) is not None:
+        if not decode.text(value).strip():
+            raise ResourceError(f"Cannot export output {name}. Exported values must not be empty or whitespace-only.")
+        if not re.fullmatch("[A-Za-z0-9:-]{1,255}", exported):
+            raise format_error(
+                f"Output {name} is malformed. The Name field of every Export member must be specified and consist "
+                "only of alphanumeric characters, colons, or hyphens."
+            )
     description = entry.get("Description")
     return Output(
         decode.text(value), description if isinstance(description, str) else None, schemas.at(export, ["Name"])

@@ -1,27 +1,32 @@
 """From an AWS::CloudFormation::Stack resource to the stack that it stands for."""
 
-from pcs_emulator.cloudformation import definitions
+from pcs_emulator.cloudformation.engine import definitions
+from pcs_emulator.cloudformation.engine.registry import Registry
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.parameters import as_text
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities
 from pcs_emulator.cloudformation.providers.base import generated_name, own_tags
 from pcs_emulator.cloudformation.records import Definition, Desired, Stack
-from pcs_emulator.cloudformation.registry import Registry
 
 MAX_DEPTH = 10
 MAX_RESOURCES = 2500  # In a stack and all those nested in it.
 
 
-def define(registry: Registry, parent: Stack, stack_id: str, desired: Desired) -> Definition:
-    properties, capabilities = desired.properties, parent.definition.capabilities
+def define(
+    registry: Registry, parent: Stack, stack_id: str, desired: Desired, capabilities: list[str] | None = None
+) -> Definition:
+    properties, capabilities = desired.properties, capabilities or parent.definition.capabilities
     template = Template(registry.client.read_url(properties["TemplateURL"]))
     if template.transforms:
         check_capabilities(["CAPABILITY_AUTO_EXPAND"], capabilities)
     given = {name: as_text(value) for name, value in properties.get("Parameters", {}).items()}
     tags = {key: value for key, value in desired.inherited_tags.items() if not key.startswith("aws:")}
-    return definitions.define(
+    definition = definitions.define(
         registry, stack_id, template, given, tags | own_tags(properties.get("Tags")), capabilities, parent.root.budget
     )
+    if definition.failure:
+        raise definition.failure
+    return definition
 
 
 def new_stack(registry: Registry, parent: Stack, logical_id: str, desired: Desired) -> Stack:
@@ -32,5 +37,7 @@ def new_stack(registry: Registry, parent: Stack, logical_id: str, desired: Desir
     definition = define(registry, parent, stack_id, desired)
     if sum(len(each.graph) for each in [definition, *(s.definition for s in parent.root.family())]) > MAX_RESOURCES:
         raise ResourceError(f"Nested stacks may hold at most {MAX_RESOURCES} resources in all.", "ServiceLimitExceeded")
-    stack = registry.live[name] = Stack(stack_id, name, registry.now, definition, parent, token=parent.token)
+    stack = registry.live[name] = Stack(stack_id, name, registry.now, definition, parent, operation=parent.operation)
+    if topics := desired.properties.get("NotificationARNs"):
+        stack.options["NotificationARNs"] = topics
     return stack

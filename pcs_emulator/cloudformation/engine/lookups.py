@@ -34,16 +34,25 @@ class Lookups:
             self._zones[region] = sorted(zone["ZoneName"] for zone in reply["AvailabilityZones"])
         return self._zones[region]
 
-    def ssm_parameter(self, name: str) -> str:
+    def _read_parameter(self, name: str) -> dict[str, str]:
         try:
-            reply = self._client.call("ssm", "GetParameter", {"Name": name, "WithDecryption": True})
+            return dict(self._client.call("ssm", "GetParameter", {"Name": name, "WithDecryption": True})["Parameter"])
         except ResourceError:
             raise ResourceError(f"Unable to fetch parameters [{name}] from parameter store for this account.") from None
-        return str(reply["Parameter"]["Value"])
+
+    def ssm_parameter(self, name: str) -> str:
+        if (parameter := self._read_parameter(name))["Type"] == "SecureString":
+            raise ResourceError(
+                f"Parameters [{name}] referenced by template have types not supported by CloudFormation."
+            )
+        return parameter["Value"]
 
     def dynamic_reference(self, service: str, key: str) -> str:
         if service != "secretsmanager":
-            return self.ssm_parameter(key)
+            parameter = self._read_parameter(key)
+            if service == "ssm" and parameter["Type"] == "SecureString":
+                raise ResourceError(f"Non-secure ssm prefix was used for secure parameter {key}")
+            return parameter["Value"]
         parts = key.split(":")
         split = 7 if key.startswith("arn:") else 1
         secret_id, (_, json_key, stage, version, *_) = ":".join(parts[:split]), [*parts[split:], "", "", "", ""]
@@ -62,6 +71,14 @@ class Lookups:
         if parameter_type == "AWS::EC2::Image::Id":
             return state.account.has_image(self._client.scope, value)
         return parameter_type not in _LISTINGS or value in self.describe(parameter_type, None)
+
+    def role_exists(self, arn: str) -> bool:
+        try:
+            return not self._client.state.settings.strict or bool(
+                self._client.call("iam", "GetRole", {"RoleName": arn.rpartition("/")[2]})
+            )
+        except ResourceError:
+            return False
 
     def describe(self, parameter_type: str, attribute: str | None, ids: list[str] | None = None) -> list[str]:
         if parameter_type not in _LISTINGS:

@@ -5,18 +5,22 @@ from collections import OrderedDict
 from collections.abc import Callable
 
 from pcs_emulator.cloudformation.account_client import AccountClient
-from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
-from pcs_emulator.cloudformation.lookups import Lookups
+from pcs_emulator.cloudformation.engine.lookups import Lookups
+from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.records import STACK_TYPE, Event, Output, Resource, Stack
+from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.log import log_line
-from pcs_emulator.wire import request_id
+from pcs_emulator.wire import explained, request_id
 
 MAX_DELETED_STACKS = 100
+MAX_EXPORTS = 5000
 MAX_REASON = 8192
 
 
 class Registry:
-    def __init__(self, client: AccountClient) -> None:
+    def __init__(self, client: AccountClient, elsewhere: Callable[[Scope], "Registry"]) -> None:
+        self.elsewhere = elsewhere
         self.client = client
         self.lookups = Lookups(client)
         self.live: dict[str, Stack] = {}
@@ -38,16 +42,9 @@ class Registry:
         stack = self.live.get(name_or_id.partition("/")[2].partition("/")[0])
         return stack if stack and stack.id == name_or_id else self.deleted.get(name_or_id)
 
-    def find(self, name_or_id: str) -> Stack:
-        if stack := self.get(name_or_id):
-            return stack
-        raise ValidationError(f"Stack with id {name_or_id} does not exist")
-
-    def set_status(self, stack: Stack, status: str, reason: str | None = None) -> None:
-        stack.status, stack.reason = status, reason
-        self._record(
-            stack, Event(request_id(), self.now, stack.name, stack.id, STACK_TYPE, status, reason, stack.token)
-        )
+    def set_status(self, stack: Stack, status: str, reason: str | None = None, hint: str = "") -> None:
+        stack.status, stack.reason = status, reason and stack.definition.masked(reason[:MAX_REASON])
+        self.announce(stack, status, reason, hint)
         if status == "DELETE_COMPLETE":
             stack.deleted, stack.outputs = self.now, {}
             stack.change_sets.clear()
@@ -55,13 +52,23 @@ class Registry:
             if len(self.deleted) > MAX_DELETED_STACKS:
                 self.deleted.popitem(last=False)
 
-    def set_resource_status(self, stack: Stack, resource: Resource, status: str, reason: str | None = None) -> None:
-        reason = reason and reason[:MAX_REASON]
+    def announce(self, stack: Stack, status: str, reason: str | None, hint: str = "") -> None:
+        """An event of the stack itself."""
+        names = (stack.name, stack.id, STACK_TYPE)
+        self._record(stack, Event(request_id(), self.now, *names, status, reason, hint, stack.operation))
+
+    def set_resource_status(
+        self, stack: Stack, resource: Resource, status: str, reason: str | None = None, hint: str = ""
+    ) -> None:
+        reason = reason and stack.definition.masked(reason[:MAX_REASON])
         resource.status, resource.reason, resource.time = status, reason, self.now
         if status.endswith("FAILED"):
-            self.note_failure(stack, f"{resource.logical_id} ({resource.type}) {status}: {reason}")
-        names = (resource.logical_id, resource.physical_id, resource.type)
-        self._record(stack, Event(request_id(), self.now, *names, status, reason, stack.token))
+            self.note_failure(stack, explained(f"{resource.logical_id} ({resource.type}) {status}: {reason}", hint))
+        names, written = (
+            (resource.logical_id, resource.physical_id, resource.type),
+            (resource.attempted or resource.desired).written,
+        )
+        self._record(stack, Event(request_id(), self.now, *names, status, reason, hint, stack.operation, written))
 
     def abandon(self, stack: Stack, reason: str) -> None:
         """After a fault of the emulator's own, all that was under way ends in a final status."""
@@ -76,13 +83,38 @@ class Registry:
 
     def note_failure(self, stack: Stack, description: str) -> None:
         for affected in (stack, stack.root):
-            affected.first_failure = affected.first_failure or description
+            affected.first_failure = affected.first_failure or stack.definition.masked(description)
 
     def _record(self, stack: Stack, event: Event) -> None:
+        masked = stack.definition.masked
+        event = event._replace(reason=event.reason and masked(event.reason[:MAX_REASON]), hint=masked(event.hint))
         stack.events.append(event)
-        log_line(logging.INFO, "Stack", f"{stack.name}:", event.logical_id, event.type, event.status, event.reason)
+        words = (event.logical_id, event.type, event.status, event.reason, event.hint)
+        log_line(logging.INFO, "Stack", f"{stack.name}:", *words)
+        for topic in stack.options.get("NotificationARNs", ()):
+            self._notify(topic, stack, event)
         for listener in self.listeners:
             listener(stack, event)
+
+    def _notify(self, topic: str, stack: Stack, event: Event) -> None:
+        fields = {
+            "StackId": stack.id,
+            "Timestamp": iso8601(event.time, 3),
+            "EventId": event.id,
+            "LogicalResourceId": event.logical_id,
+            "Namespace": self.client.scope.account,
+            "PhysicalResourceId": event.physical_id or "",
+            "ResourceStatus": event.status,
+            "ResourceStatusReason": event.reason or "",
+            "ResourceType": event.type,
+            "StackName": stack.name,
+            "ClientRequestToken": event.operation.token or "null",
+        }
+        message = "".join(f"{name}='{value}'\n" for name, value in fields.items())
+        try:
+            self.client.publish(topic, "AWS CloudFormation Notification", message)
+        except ResourceError as error:
+            log_line(logging.WARNING, f"{stack.name} could not notify {topic}: {error}")
 
     def exporter(self, name: str) -> Stack | None:
         return next((stack for stack in self.live.values() if name in stack.exports), None)
@@ -93,6 +125,8 @@ class Registry:
     def check_exports(self, stack: Stack, outputs: dict[str, Output]) -> None:
         """Whether `stack` may change to these outputs."""
         names = [output.export for output in outputs.values() if output.export]
+        if len(names) + sum(len(other.exports) for other in self.live.values() if other is not stack) > MAX_EXPORTS:
+            raise ResourceError(f"An account may have at most {MAX_EXPORTS} exports in a region.")
         for name in names:
             if (other := self.exporter(name) or stack) is not stack or names.count(name) > 1:
                 raise ResourceError(f"Export with name {name} is already exported by stack {other.name}")
@@ -100,5 +134,6 @@ class Registry:
         for name, value in stack.exports.items():
             outsiders = [other.name for other in self.importers(name) if other.root is not stack.root]
             if outsiders and (name, value) not in kept:
-                verb = "updated" if name in names else "deleted"
-                raise ResourceError(f"Export {name} cannot be {verb} as it is in use by {', '.join(outsiders)}")
+                verb = "update" if name in names else "delete"
+                users = ", ".join(outsiders)
+                raise ResourceError(f"{verb.title()} canceled. Cannot {verb} export {name} as it is in use by {users}.")

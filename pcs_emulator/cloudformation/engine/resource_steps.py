@@ -1,0 +1,184 @@
+"""Creating, updating, replacing and deleting one resource of a stack, with an event for each step."""
+
+import dataclasses
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
+from typing import Protocol
+
+from pcs_emulator.cloudformation import providers
+from pcs_emulator.cloudformation.engine import definitions, stack_policy
+from pcs_emulator.cloudformation.engine.registry import Registry
+from pcs_emulator.cloudformation.errors import ResourceError, already_exists
+from pcs_emulator.cloudformation.language import schemas
+from pcs_emulator.cloudformation.providers import waits
+from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.records import STACK_TYPE, Desired, Resource, Stack
+from pcs_emulator.cloudformation.tasks import Cancelled
+from pcs_emulator.log import report_fault
+from pcs_emulator.wire import Refusal, request_id
+
+REPLACING = "Requested update requires the creation of a new physical resource; hence creating one."
+_CANCELLED = {"CREATE": "Resource creation cancelled", "UPDATE": "Resource update cancelled"}
+
+Action = Callable[[Job], Awaitable[None]]
+
+
+class NestedStacks(Protocol):
+    def provider(self, parent: Stack) -> Provider: ...
+
+
+class ResourceSteps:
+    def __init__(self, registry: Registry, stack: Stack, nested: NestedStacks, validated: Collection[str] = ()) -> None:
+        """`validated` are the resources whose every value has been checked already."""
+        self._registry = registry
+        self._stack = stack
+        self._nested = nested
+        self._validated = validated
+        self._awaited = set().union(*stack.definition.graph.values())
+
+    async def apply(self, logical_id: str) -> bool:
+        """Make one resource match the stack's definition."""
+        stack = self._stack
+        resource = stack.resources.get(logical_id)
+        if resource and resource.status == "CREATE_FAILED" and not await self.delete(resource, "Delete"):
+            return False
+        if not resource or resource.is_gone:
+            resource = None
+            type_name = stack.definition.document["Resources"][logical_id]["Type"]
+            needs = frozenset(stack.definition.graph[logical_id])
+            stack.resources[logical_id] = Resource(logical_id, type_name, Desired(needs=needs))
+        try:
+            desired = definitions.desired(self._registry, stack, logical_id, logical_id not in self._validated)
+        except (Refusal, ResourceError) as error:
+            return self._fail(stack.resources[logical_id], "UPDATE" if resource else "CREATE", error)
+        if resource:
+            return await self.update(resource, desired)
+        return await self._create(stack.resources[logical_id], desired, "CREATE")
+
+    async def _create(self, resource: Resource, desired: Desired, verb: str, first: Action | None = None) -> bool:
+        provider = self._provider(resource)
+
+        async def create(job: Job) -> None:
+            if first:
+                await first(job)
+            if name := provider.taken_name(job.client, job.properties):
+                raise already_exists(resource.type, name)
+            await provider.create(job)
+            await waits.for_creation_policy(job)
+
+        resource.desired = desired
+        self._set(resource, f"{verb}_IN_PROGRESS", REPLACING if verb == "UPDATE" else None)
+        return await self._run(verb, create, self._job(resource, desired, Desired(), verb))
+
+    async def update(self, resource: Resource, desired: Desired) -> bool:
+        provider, old = self._provider(resource), resource.desired
+        before = resource.attempted if resource.attempted and resource.attempted != desired else old
+        if not provider.takes_tags:
+            before = dataclasses.replace(before, inherited_tags=desired.inherited_tags)
+        if desired.written == old.written and not resource.attempted:  # A secret's new value alone is no change.
+            desired = dataclasses.replace(desired, properties=old.properties)
+        job = self._job(resource, desired, before, "UPDATE")
+        if not (resource.attempted or job.changes_something or provider.is_outdated(job)):
+            if desired != before or resource.status == "UPDATE_FAILED":
+                self._set(resource, "UPDATE_COMPLETE")
+            resource.desired = desired
+            return True
+        replaces = provider.replaces(resource.type, old.written, desired.written)
+        if not self.is_permitted("Update:Replace" if replaces else "Update:Modify", resource):
+            return False
+        if replaces:
+            return await self._replace(resource, desired)
+        original = dataclasses.replace(resource)
+        if desired != old or not resource.attempted:  # Going back, what has to be undone stays on record.
+            resource.attempted = desired
+        self._set(resource, "UPDATE_IN_PROGRESS")
+        if not await self._run("UPDATE", provider.update, job):
+            return False
+        resource.desired, resource.attempted = desired, None
+        if job.has_replaced:
+            self._stack.superseded.append(original)
+        return True
+
+    def is_permitted(self, action: str, resource: Resource) -> bool:
+        stack, operation = self._stack, self._stack.operation
+        if stack.status != "UPDATE_IN_PROGRESS":  # Nothing stands in a rollback's way.
+            return True
+        try:
+            stack_policy.check((not stack.parent and operation.policy) or stack.policy, action, resource)
+            if action == "Update:Replace" and operation.on_failure == "DO_NOTHING" and not operation.is_express:
+                raise ResourceError("Replacement type updates not supported on stack with disable-rollback.")
+        except ResourceError as error:
+            return self._fail(resource, "UPDATE", error)
+        return True
+
+    async def _replace(self, old: Resource, desired: Desired) -> bool:
+        stack, provider, deletes_first = self._stack, self._provider(old), schemas.of(old.type).deletes_first
+        if not deletes_first and (name := provider.name_in_the_way(old.desired.properties, desired.properties)):
+            message = (
+                "CloudFormation cannot update a stack when a custom-named resource requires replacing. "
+                f"Rename {name} and update the stack again."
+            )
+            return self._fail(old, "UPDATE", ResourceError(message))
+
+        async def delete_old(job: Job) -> None:
+            await _unless_gone(provider.delete, self._job(old, old.desired, Desired(), "DELETE"))
+            stack.superseded.remove(old)
+
+        stack.superseded.append(old)
+        new = stack.resources[old.logical_id] = Resource(old.logical_id, old.type)
+        if await self._create(new, desired, "UPDATE", delete_old if deletes_first else None):
+            return True
+        new.status = "CREATE_FAILED"  # To the stack it was an update, but what is left is a failed creation.
+        return False
+
+    async def delete(self, resource: Resource, policy: str) -> bool:
+        if not resource.physical_id:
+            self._set(resource, "DELETE_COMPLETE")
+            return True
+        if policy in ("Retain", "RetainExceptOnCreate"):
+            self._set(resource, "DELETE_SKIPPED")
+            return True
+        self._set(resource, "DELETE_IN_PROGRESS")
+        job = self._job(resource, resource.desired, Desired(), "DELETE")
+        if policy == "Snapshot":
+            job.notes.append("The emulator takes no snapshot.")
+        return await self._run("DELETE", partial(_unless_gone, self._provider(resource).delete), job)
+
+    async def _run(self, verb: str, action: Action, job: Job) -> bool:
+        try:
+            await action(job)
+        except (Refusal, ResourceError) as error:
+            return self._fail(job.resource, verb, error)
+        except Cancelled:
+            return self._fail(job.resource, verb, ResourceError(_CANCELLED.get(verb, _CANCELLED["CREATE"])))
+        except Exception as error:
+            return self._fail(job.resource, verb, ResourceError(report_fault(error)))
+        self._set(job.resource, f"{verb}_COMPLETE", " ".join(job.notes) or None)
+        return True
+
+    def _fail(self, resource: Resource, verb: str, error: Refusal | ResourceError) -> bool:
+        reason = error.message
+        if isinstance(error, ResourceError) and error.cause:
+            handler = f"RequestToken: {request_id()}, HandlerErrorCode: {error.code}"
+            reason = f'Resource handler returned message: "{reason}" ({handler})'
+        self._registry.set_resource_status(self._stack, resource, f"{verb}_FAILED", reason, error.hint)
+        return False
+
+    def _provider(self, resource: Resource) -> Provider:
+        return self._nested.provider(self._stack) if resource.type == STACK_TYPE else providers.of(resource.type)
+
+    def _job(self, resource: Resource, desired: Desired, before: Desired, verb: str) -> Job:
+        may_hurry = self._stack.operation.is_express and resource.logical_id not in self._awaited
+        report = partial(self._set, resource, f"{verb}_IN_PROGRESS")
+        return Job(self._registry.client, resource, desired, before, self._stack.id, report, may_hurry)
+
+    def _set(self, resource: Resource, status: str, reason: str | None = None) -> None:
+        self._registry.set_resource_status(self._stack, resource, status, reason)
+
+
+async def _unless_gone(delete: Action, job: Job) -> None:
+    try:
+        await delete(job)
+    except ResourceError as error:
+        if error.code != "NotFound":
+            raise

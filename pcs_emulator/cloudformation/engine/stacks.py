@@ -1,0 +1,195 @@
+"""Requests to create, update, roll back and delete stacks: what is refused, and what the engine is asked for."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from pcs_emulator.cloudformation.engine import definitions
+from pcs_emulator.cloudformation.engine.nested_stacks import NestedStack
+from pcs_emulator.cloudformation.engine.operations import Engine
+from pcs_emulator.cloudformation.engine.plan import Plan
+from pcs_emulator.cloudformation.engine.registry import Registry
+from pcs_emulator.cloudformation.errors import NoUpdates, ValidationError, violation
+from pcs_emulator.cloudformation.language.budget import Budget
+from pcs_emulator.cloudformation.language.template import Template
+from pcs_emulator.cloudformation.records import Definition, Operation, Stack
+from pcs_emulator.kernel import patterns
+from pcs_emulator.wire import Refusal
+
+MAX_STACKS = 2000
+NAME = "[a-zA-Z][-a-zA-Z0-9]*"
+UPDATABLE = ("CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE")
+LEFT_FAILED = ("CREATE_FAILED", "UPDATE_FAILED")
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What a caller gives for a stack. None stands for what the stack has now."""
+
+    template: Template | None
+    parameters: dict[str, str | None]
+    tags: dict[str, str] | None
+    capabilities: list[str]
+    options: dict[str, Any] = field(default_factory=dict)
+    allowed_types: list[str] | None = None
+
+
+class Stacks:
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self.engine = Engine(registry, NestedStack)
+
+    def create(self, name: str, submission: Submission, operation: Operation) -> Stack:
+        stack = self.new_stack(name, submission)
+        plan = self.plan(stack, stack.definition, submission)
+        self.registry.live[name] = stack
+        self.start(stack, stack.definition, plan, submission.options, operation)
+        return stack
+
+    def update(self, stack: Stack, submission: Submission, operation: Operation) -> None:
+        check_updatable(stack, UPDATABLE + LEFT_FAILED if operation.on_failure == "DO_NOTHING" else UPDATABLE)
+        definition = self.define(stack, submission)
+        plan = self.plan(stack, definition, submission)
+        topics = stack.options.get("NotificationARNs", [])
+        if (
+            plan.is_empty
+            and stack.status not in LEFT_FAILED
+            and submission.options.get("NotificationARNs", topics) == topics
+        ):
+            raise NoUpdates
+        self.start(stack, definition, plan, submission.options, operation)
+
+    def start(
+        self, stack: Stack, definition: Definition, plan: Plan, options: dict[str, Any], operation: Operation
+    ) -> None:
+        stack.options |= options | {"DisableRollback": operation.on_failure == "DO_NOTHING"}
+        if stack.status == "REVIEW_IN_PROGRESS":
+            stack.definition = definition
+            self.engine.start_create(stack, operation, plan)
+        else:
+            self.engine.start_update(stack, operation, plan, definition)
+
+    def delete(
+        self,
+        stack: Stack,
+        operation: Operation,
+        called: str = "",
+        retained: tuple[str, ...] = (),
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        """`called` is how the request named the stack."""
+        root, force = stack.root, (options or {}).get("DeletionMode") == "FORCE_DELETE_STACK"
+        if stack.status in ("DELETE_IN_PROGRESS", "DELETE_COMPLETE"):
+            return
+        if root.options.get("EnableTerminationProtection"):
+            raise ValidationError(
+                f"Stack [{called or stack.name}] cannot be deleted while TerminationProtection is enabled"
+            )
+        may_be_busy = ("REVIEW_IN_PROGRESS", "CREATE_IN_PROGRESS") if root is stack else ()
+        if root.status.endswith("IN_PROGRESS") and root.status not in may_be_busy:
+            raise ValidationError(f"Stack [{stack.id}] cannot be deleted while in status {root.status}")
+        if (retained or force) and stack.status != "DELETE_FAILED":
+            what = (
+                "You can activate DeletionMode FORCE_DELETE_STACK in a delete stack operation"
+                if force
+                else "When you delete a stack, specify which resources to retain"
+            )
+            raise ValidationError(
+                f"Invalid operation on stack [{stack.id}]. {what} only when the stack is in the DELETE_FAILED state."
+            )
+        if unknown := [name for name in retained if name not in stack.resources or stack.resources[name].is_gone]:
+            raise ValidationError(
+                "The specified resources to retain must be in a valid state. "
+                "Do not specify resources that are in the DELETE_COMPLETE state.",
+                f"These are not: {', '.join(unknown)}.",
+            )
+        forced = [name for name, resource in stack.resources.items() if force and resource.status == "DELETE_FAILED"]
+        stack.options |= options or {}
+        self.engine.start_delete(stack, operation, [*retained, *forced])
+
+    def cancel_update(self, stack: Stack, token: str | None) -> None:
+        _check_callable(stack, "CancelUpdateStack", ("UPDATE_IN_PROGRESS",))
+        if token:
+            stack.operation = Operation("ROLLBACK", token, started=self.registry.now, has_failed=True)
+        self.engine.interrupt(stack, "User Initiated")
+
+    def roll_back(self, stack: Stack, operation: Operation, options: dict[str, Any]) -> None:
+        _check_callable(stack, "RollbackStack", LEFT_FAILED)
+        stack.options |= options
+        self.engine.start_rollback(stack, operation)
+
+    def continue_rollback(
+        self, stack: Stack, operation: Operation, options: dict[str, Any], names: list[str], force: bool
+    ) -> None:
+        _check_callable(stack, "RollbackUpdatedStack", ("UPDATE_ROLLBACK_FAILED",))
+        stuck = {
+            f"{member.name}.{resource.logical_id}" if member is not stack else resource.logical_id: (member, resource)
+            for member in stack.family()
+            for resource in member.live_resources
+            if resource.status == "UPDATE_FAILED"
+        }
+        if unknown := [name for name in names if name not in stuck]:
+            hint = f"These can be skipped: {', '.join(stuck) or 'none'}."
+            raise ValidationError(f"ResourcesToSkip must be in the UPDATE_FAILED state: [{', '.join(unknown)}]", hint)
+        skipped = [pair for name, pair in stuck.items() if name in names or (force and not pair[1].nested)]
+        stack.options |= options
+        self.engine.start_continued_rollback(stack, operation, skipped)
+
+    def plan(self, stack: Stack, definition: Definition, submission: Submission) -> Plan:
+        plan, allowed = Plan(self.registry, stack, definition), submission.allowed_types
+        for change in plan.changes.values() if allowed is not None else ():
+            if not any(fnmatchcase(change.type, pattern) for pattern in allowed or ()):
+                listed = ", ".join(allowed or ())
+                raise ValidationError(
+                    f"Resource type {change.type} is not allowed by parameter ResourceTypes [{listed}]"
+                )
+        return plan
+
+    def new_stack(self, name: str, submission: Submission) -> Stack:
+        if len(name) > 128:
+            raise violation(name, "stackName", "have length less than or equal to 128")
+        if not patterns.matches(NAME, name):
+            raise violation(name, "stackName", f"satisfy regular expression pattern: {NAME}")
+        if name in self.registry.live:
+            raise Refusal("AlreadyExistsException", f"Stack [{name}] already exists")
+        if len(self.registry.live) >= MAX_STACKS:
+            raise Refusal("LimitExceededException", "Limit for stack has been exceeded", hint=f"It is {MAX_STACKS}.")
+        stack_id = self.registry.new_id("stack", name)
+        return Stack(stack_id, name, self.registry.now, self._bind(stack_id, submission, None, {}))
+
+    def define(self, stack: Stack, submission: Submission) -> Definition:
+        stack.budget = Budget()
+        current = None if stack.status == "REVIEW_IN_PROGRESS" else stack.definition
+        return self._bind(stack.id, submission, current, stack.options)
+
+    def _bind(
+        self, stack_id: str, submission: Submission, current: Definition | None, options: dict[str, Any]
+    ) -> Definition:
+        if not (template := submission.template or (current and current.template)):
+            raise ValidationError("Either Template URL or Template Body must be specified.")
+        previous, tags = (current.given, current.tags) if current else ({}, {})
+        for name, value in submission.parameters.items():
+            if value is None and name not in previous:
+                raise ValidationError(
+                    f"Invalid input for parameter key {name}. "
+                    "Cannot specify usePreviousValue as true for a parameter key not in the previous template"
+                )
+        given = {name: previous[name] if value is None else value for name, value in submission.parameters.items()}
+        tags = tags if submission.tags is None else submission.tags
+        if any(key.lower().startswith("aws:") for key in tags):
+            raise ValidationError("aws: prefixed tag key names are not allowed for external use.")
+        topics = (options | submission.options).get("NotificationARNs")
+        return definitions.define(
+            self.registry, stack_id, template, given, tags, submission.capabilities, Budget(), topics
+        )
+
+
+def check_updatable(stack: Stack, allowed: tuple[str, ...]) -> None:
+    if stack.status not in allowed or (stack.parent and stack.root.status.endswith("IN_PROGRESS")):
+        raise ValidationError(f"Stack:{stack.id} is in {stack.status} state and can not be updated.")
+
+
+def _check_callable(stack: Stack, action: str, allowed: tuple[str, ...]) -> None:
+    if stack.status not in allowed or (stack.parent and stack.root.status not in UPDATABLE):
+        hint = f"The stack is {stack.status}, but must be {' or '.join(allowed)}, and a nested one follows its root."
+        raise ValidationError(f"{action} cannot be called from current stack status", hint)

@@ -1,0 +1,140 @@
+"""Filling and emptying buckets."""
+
+import io
+import json
+import mimetypes
+import zipfile
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from pcs_emulator.cloudformation.account_client import AccountClient
+from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.providers.cdk.settings import Properties
+from pcs_emulator.cloudformation.providers.declarative import unless_gone
+from pcs_emulator.wire import request_id
+
+MAX_DEPLOYED_BYTES = 128 * 1024 * 1024
+_AUTO_DELETE_TAG = "aws-cdk:auto-delete-objects"
+_OWNER_TAG = "aws-cdk:cr-owned"
+
+
+class _Bucket(Properties):
+    bucket_name: str
+
+
+class _Deployment(Properties):
+    source_bucket_names: list[str]
+    source_object_keys: list[str]
+    source_markers: list[dict[str, str]] = []
+    source_markers_config: list[dict[str, str]] = []
+    destination_bucket_name: str
+    destination_bucket_key_prefix: str = ""
+    destination_bucket_arn: str | None = None
+    extract: bool = True
+    prune: bool = True
+    retain_on_delete: bool = True
+    output_object_keys: bool = True
+    exclude: list[str] = []
+    include: list[str] = []
+    user_metadata: dict[str, str] = {}
+    system_metadata: dict[str, str] = {}
+
+    @property
+    def folder(self) -> tuple[str, str]:
+        prefix = self.destination_bucket_key_prefix.strip("/")
+        return self.destination_bucket_name, prefix and f"{prefix}/"
+
+    def covers(self, name: str) -> bool:
+        return any(fnmatchcase(name, p) for p in self.include) or not any(fnmatchcase(name, p) for p in self.exclude)
+
+
+def _tags(client: AccountClient, bucket: str) -> dict[str, str]:
+    with unless_gone():
+        return {tag["Key"]: tag["Value"] for tag in client.call("s3", "GetBucketTagging", {"Bucket": bucket})["TagSet"]}
+    return {}
+
+
+def auto_delete(client: AccountClient, event: dict[str, Any]) -> dict[str, Any]:
+    bucket = _Bucket.model_validate(event["ResourceProperties"]).bucket_name
+    if event["RequestType"] != "Delete":
+        return {"PhysicalResourceId": bucket}
+    while _tags(client, bucket).get(_AUTO_DELETE_TAG) == "true":  # Without the tag, its owner has changed their mind.
+        listed = client.call("s3", "ListObjectVersions", {"Bucket": bucket})
+        objects = [*listed.get("Versions", []), *listed.get("DeleteMarkers", [])]
+        if not objects or client.call(
+            "s3", "DeleteObjects", {"Bucket": bucket, "Delete": {"Objects": [_version(o) for o in objects]}}
+        ).get("Errors"):
+            break
+    return {}
+
+
+def _version(listed: dict[str, Any]) -> dict[str, str]:
+    return {"Key": listed["Key"], "VersionId": listed["VersionId"]}
+
+
+def deploy(client: AccountClient, event: dict[str, Any]) -> dict[str, Any]:
+    given = _Deployment.model_validate(event["ResourceProperties"])
+    if event["RequestType"] == "Delete":
+        owner = ":".join(filter(None, [_OWNER_TAG, given.destination_bucket_key_prefix]))
+        if not given.retain_on_delete and not any(key.startswith(owner) for key in _tags(client, given.folder[0])):
+            with unless_gone():
+                _remove(client, *given.folder, lambda name: True)
+        return {}
+    old = _Deployment.model_validate(event.get("OldResourceProperties") or event["ResourceProperties"])
+    if old.folder != given.folder and not given.retain_on_delete:
+        _remove(client, *old.folder, lambda name: True)
+    (bucket, prefix), files = given.folder, _files(client, given)
+    if given.prune:
+        _remove(client, bucket, prefix, lambda name: name not in files and given.covers(name))
+    headers = {name.replace("-", ""): value for name, value in given.system_metadata.items()}
+    for name in filter(given.covers, files):
+        members = {"Bucket": bucket, "Key": prefix + name, "Body": files[name], "Metadata": given.user_metadata}
+        client.call("s3", "PutObject", {"contenttype": mimetypes.guess_type(name)[0]} | headers | members)
+    keys = given.source_object_keys if given.output_object_keys else []
+    return {
+        "PhysicalResourceId": event.get("PhysicalResourceId") or f"aws.cdk.s3deployment.{request_id()}",
+        "Data": {"DestinationBucketArn": given.destination_bucket_arn, "SourceObjectKeys": keys},
+    }
+
+
+def _files(client: AccountClient, given: _Deployment) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    room = MAX_DEPLOYED_BYTES
+    for number, (bucket, key) in enumerate(zip(given.source_bucket_names, given.source_object_keys, strict=False)):
+        content = client.call("s3", "GetObject", {"Bucket": bucket, "Key": key})["Body"].read()
+        if not given.extract:
+            files[key.rpartition("/")[2]] = content
+            continue
+        markers, config = (
+            each[number] if number < len(each) else {} for each in (given.source_markers, given.source_markers_config)
+        )
+        try:
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            for member in (member for member in archive.infolist() if not member.is_dir()):
+                room = _spend(room, member.file_size)
+                text = archive.read(member)
+                for marker, value in markers.items():
+                    escaped = json.dumps(value)[1:-1] if config.get("jsonEscape") == "true" else value
+                    room = _spend(room, text.count(marker.encode()) * len(escaped))
+                    text = text.replace(marker.encode(), escaped.encode())
+                files[member.filename] = text
+        except zipfile.BadZipFile:
+            raise ResourceError(f"s3://{bucket}/{key} is not a zip file.") from None
+    return files
+
+
+def _spend(room: int, size: int) -> int:
+    if size > room:
+        raise ResourceError(f"The emulator deploys at most {MAX_DEPLOYED_BYTES} bytes to a bucket at once.")
+    return room - size
+
+
+def _remove(client: AccountClient, bucket: str, prefix: str, is_unwanted: Callable[[str], bool]) -> None:
+    last = None
+    while listed := client.call("s3", "ListObjectsV2", {"Bucket": bucket, "Prefix": prefix, "StartAfter": last}).get(
+        "Contents"
+    ):
+        last = listed[-1]["Key"]
+        if unwanted := [{"Key": each["Key"]} for each in listed if is_unwanted(each["Key"].removeprefix(prefix))]:
+            client.call("s3", "DeleteObjects", {"Bucket": bucket, "Delete": {"Objects": unwanted}})
