@@ -6,7 +6,7 @@ import platform
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, in_process, over_http, servers
+from benchmarks import growth, in_process, jobs, over_http, servers
 
 GROUPS = (
     over_http.start_up,
@@ -18,6 +18,8 @@ GROUPS = (
     growth.resets,
     growth.clusters_in_a_stack,
     growth.large_things,
+    jobs.rest_api,
+    jobs.scheduling,
 )
 
 

@@ -54,9 +54,11 @@ def _requests_a_second(server, connections):
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
         script.write(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(request)}]==]\n')
         script.flush()
-        headers = [f"--header={name}: {value}" for name, value in server.api.headers(operation).items()]
-        report = subprocess.check_output(
-            ["wrk", "-t1", f"-c{connections}", "-d2s", "-s", script.name, *headers, server.url], text=True
-        )
+        return wrk(server.url, server.api.headers(operation), connections, "-s", script.name)
+
+
+def wrk(url, headers, connections=1, *options):
+    named = [f"--header={name}: {value}" for name, value in headers.items()]
+    report = subprocess.check_output(["wrk", "-t1", f"-c{connections}", "-d2s", *options, *named, url], text=True)
     assert "Non-2xx" not in report, report
     return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])

@@ -54,14 +54,24 @@ ECS = Api(
 
 def install_rivals():
     """Apart from our own environment, so that there is no docker package beside MiniStack."""
-    if not (RIVALS / "bin/ministack").exists():
+    if not (RIVALS / "bin/ministack").exists() or not (RIVALS / "bin/slurm-emulator").exists():
         subprocess.run([sys.executable, "-m", "venv", RIVALS], check=True)
         subprocess.run(
-            [RIVALS / "bin/pip", "install", "--quiet", "ministack", "moto[ecs]", "flask", "flask-cors"], check=True
+            [
+                RIVALS / "bin/pip",
+                "install",
+                "--quiet",
+                "ministack",
+                "moto[ecs]",
+                "flask",
+                "flask-cors",
+                "slurm-emulator==0.9.10",
+            ],
+            check=True,
         )
     installed = subprocess.check_output([RIVALS / "bin/pip", "freeze"], text=True)
     assert "docker==" not in installed
-    return ", ".join(re.findall(r"^(?:moto|ministack)==\S+", installed, re.MULTILINE))
+    return ", ".join(re.findall(r"^(?:moto|ministack|slurm-emulator)==\S+", installed, re.MULTILINE))
 
 
 class Running:

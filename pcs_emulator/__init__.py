@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pcs_emulator.emulator import Emulator
     from pcs_emulator.mock import mock_pcs
-    from pcs_emulator.results import Call, DeployError, Prerequisites, Stack
+    from pcs_emulator.results import Call, DeployError, Job, Node, Prerequisites, Stack
     from pcs_emulator.settings import ControlError
 
-__all__ = ["Call", "ControlError", "DeployError", "Emulator", "Prerequisites", "Stack", "mock_pcs"]
+__all__ = ["Call", "ControlError", "DeployError", "Emulator", "Job", "Node", "Prerequisites", "Stack", "mock_pcs"]
 
 # pytest imports this package in every run, so nothing loads until it is asked for.
 _HOMES = {
@@ -17,6 +17,8 @@ _HOMES = {
     "ControlError": "settings",
     "DeployError": "results",
     "Emulator": "emulator",
+    "Job": "results",
+    "Node": "results",
     "Prerequisites": "results",
     "Stack": "results",
     "mock_pcs": "mock",

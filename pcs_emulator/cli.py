@@ -87,6 +87,7 @@ def _add_settings(parser: _Parser) -> None:
     add("--seed", type=int, metavar="N", help="make ids repeatable")
     add("--run-custom-resources", action="store_true", help="run the inline Python of templates")
     add("--wait-for-signals", action="store_true", help="make wait conditions and creation policies wait")
+    add("--local-endpoints", action="store_true", help="report Slurm's REST endpoint as this server")
     add("--bucket", type=_pair, action="append", default=[], metavar="NAME[/PREFIX]=DIR", help="load a folder into S3")
     add("--region", default=DEFAULT_REGION, help="of the stacks and buckets that flags make; default: %(default)s")
 

@@ -17,7 +17,7 @@ from pcs_emulator.controls import CONTROLS
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.outside import session_token
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION
-from pcs_emulator.results import Call, DeployError, Prerequisites, Stack, StackEvent, StackResource
+from pcs_emulator.results import Call, DeployError, Job, Node, Prerequisites, Stack, StackEvent, StackResource
 from pcs_emulator.settings import ControlError, SettingArguments, Settings
 from pcs_emulator.web.server import Server
 
@@ -109,9 +109,9 @@ class Emulator:
     def advance(self, seconds: float) -> None:
         self._control("advance", seconds=seconds)
 
-    def settle(self) -> None:
-        """Move the clock until no transition or stack operation is under way."""
-        self._control("settle")
+    def settle(self, jobs: bool = False) -> None:
+        """Move the clock until no transition, boot or stack is under way. With `jobs`, until no job can go on."""
+        self._control("settle", **{"jobs": jobs} if jobs else {})
 
     def suspend(self, cluster: str) -> None:
         self._control("suspend", cluster=cluster)
@@ -162,9 +162,56 @@ class Emulator:
         """As if jobs had just run on `count` nodes. Those above the minimum go after the idle time."""
         self._control("scale", node_group=node_group, count=count)
 
-    def prerequisites(self, region: str = DEFAULT_REGION, account: str = DEFAULT_ACCOUNT) -> Prerequisites:
+    def nodes(self, cluster: str) -> list[Node]:
+        """Every Slurm node of the cluster, also those that are powered down."""
+        return [Node(**node) for node in self._control("nodes", cluster=cluster)["nodes"]]
+
+    def limit_capacity(self, instance_type: str, count: int | None, subnet: str | None = None) -> None:
+        """At most `count` of PCS's instances of that type run at once. None lifts the limit."""
+        self._control("limit_capacity", instance_type=instance_type, count=count, subnet=subnet)
+
+    def fail_boot(self, node_group: str, times: int = 1) -> None:
+        """The group's next instances never join. It need not exist yet, and 0 takes the request back."""
+        self._control("fail_boot", node_group=node_group, times=times)
+
+    def interrupt(self, node: str, reason: str = "spot") -> None:
+        """The instance of a node, by name or id, is reclaimed, or with "health" fails a check."""
+        self._control("interrupt", node=node, reason=reason)
+
+    def submit_job(self, queue: str, script: str = "", user: str = "ec2-user", **members: Any) -> int:
+        """Gives the job's id. `members` are those of Slurm's REST API, which need not be on."""
+        return int(self._control("submit_job", queue=queue, script=script, user=user, **members)["id"])
+
+    def job_outcome(
+        self, name: str = "*", seconds: float | None = None, exit_code: int | None = None, times: int | None = None
+    ) -> None:
+        """How the next `times` jobs whose name matches, or all of them, will end once they start."""
+        self._control("job_outcome", name=name, seconds=seconds, exit_code=exit_code, times=times)
+
+    def jobs(self, cluster: str) -> list[Job]:
+        """In the order of their ids, also those that Slurm's controller has forgotten."""
+        return [Job(**_with_time(job)) for job in self._control("jobs", cluster=cluster)["jobs"]]
+
+    def slurm_token(self, cluster: str, user: str = "ec2-user") -> str:
+        return str(self._control("slurm_token", cluster=cluster, user=user)["token"])
+
+    def answer_command(self, pattern: str, stdout: str = "", stderr: str = "", exit_code: int = 0) -> None:
+        """The result of SSM commands on nodes whose text has or matches `pattern`."""
+        self._control("answer_command", pattern=pattern, stdout=stdout, stderr=stderr, exit_code=exit_code)
+
+    def prerequisites(
+        self,
+        region: str = DEFAULT_REGION,
+        account: str = DEFAULT_ACCOUNT,
+        vpc_id: str | None = None,
+        subnet_id: str | None = None,
+        security_group_id: str | None = None,
+        ami_id: str | None = None,
+    ) -> Prerequisites:
         """Make a network, a launch template and an instance profile that pass under `strict`."""
-        return Prerequisites(**self._control("prerequisites", region=region, account=account))
+        ids = {"vpc_id": vpc_id, "subnet_id": subnet_id, "security_group_id": security_group_id, "ami_id": ami_id}
+        chosen = {name: value for name, value in ids.items() if value is not None}
+        return Prerequisites(**self._control("prerequisites", region=region, account=account, **chosen))
 
     def deploy(
         self,
@@ -280,7 +327,8 @@ class _RemoteEmulator(Emulator):
 
 
 def _with_time(record: dict[str, Any]) -> dict[str, Any]:
-    return record | {"time": datetime.datetime.fromisoformat(record["time"])}
+    times = ("time", "submit_time", "start_time", "end_time")
+    return record | {name: datetime.datetime.fromisoformat(record[name]) for name in times if record.get(name)}
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from pcs_emulator.account.space import is_mock_active
 from pcs_emulator.emulator import Emulator, hosts
 from pcs_emulator.kernel.scope import DEFAULT_REGION
 from pcs_emulator.settings import SettingArguments, Settings
+from pcs_emulator.web.redirect import redirecting
 from pcs_emulator.web.router import route
 
 Target = TypeVar("Target", bound=Callable[..., Any])
@@ -29,6 +30,7 @@ def _mocking(settings: SettingArguments) -> Iterator[Emulator]:
             patch.dict(os.environ, AWS_DEFAULT_REGION=os.environ.get("AWS_DEFAULT_REGION", DEFAULT_REGION))
         )
         stack.enter_context(mocking(functools.partial(route, emulator._core)))
+        stack.enter_context(redirecting(emulator._core))
         stack.callback(emulator.stop)
         hosts.append(emulator)
         stack.callback(hosts.remove, emulator)

@@ -76,9 +76,14 @@ def _clean(server: Emulator, settings: Any) -> Iterator[Emulator]:
 @contextmanager
 def _reached_by_every_client(emulator: Emulator) -> Iterator[None]:
     from pcs_emulator.account.intercept import intercepting
+    from pcs_emulator.web.redirect import redirecting
     from pcs_emulator.web.router import route
 
-    with pytest.MonkeyPatch.context() as patch, intercepting(partial(route, emulator._core)):
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        intercepting(partial(route, emulator._core)),
+        redirecting(emulator._core),
+    ):
         for name in [name for name in os.environ if name.startswith(_UNSET_PREFIXES)]:
             patch.delenv(name)
         no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))

@@ -31,6 +31,36 @@ class Call(_Subscriptable):
 
 
 @dataclass(frozen=True)
+class Job(_Subscriptable):
+    """`state` and `reason` are Slurm's. A job whose nodes still boot is RUNNING."""
+
+    id: int
+    name: str
+    user: str
+    queue: str
+    state: str
+    reason: str
+    exit_code: int | None
+    nodes: list[str]
+    submit_time: datetime.datetime
+    start_time: datetime.datetime | None
+    end_time: datetime.datetime | None
+
+
+@dataclass(frozen=True)
+class Node(_Subscriptable):
+    """`state` is Slurm's, with its flags: "IDLE+CLOUD+POWERED_DOWN"."""
+
+    name: str
+    group: str
+    state: str
+    instance_id: str | None
+    instance_type: str | None
+    subnet_id: str | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
 class Prerequisites(_Subscriptable):
     vpc_id: str
     subnet_id: str

@@ -51,6 +51,7 @@ class Settings(Input):
     seed: int | None = None
     run_custom_resources: bool = False
     wait_for_signals: bool = False
+    local_endpoints: bool = False
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with the given ones replaced. Quotas are replaced one by one."""
@@ -67,3 +68,4 @@ class SettingArguments(TypedDict, total=False):
     seed: int | None
     run_custom_resources: bool
     wait_for_signals: bool
+    local_endpoints: bool

@@ -10,6 +10,7 @@ _SIGV4_SCOPE = re.compile(r"([^/\s]{1,128})/\d{8}/([a-z0-9-]{1,40})/([A-Za-z0-9.
 _SIGV4_HEADER = re.compile(rf"AWS4-[A-Z0-9-]+ +Credential={_SIGV4_SCOPE.pattern}\b")
 _SIGV2_HEADER = re.compile(r"AWS ([^:\s]{1,128}):\S+$")
 _FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w{1,100})(?:&|$)")
+_AWS_HOST = re.compile(r"\.(aws|amazon(aws|webservices)\.(com|com\.cn|eu)|(ic|sgov)\.gov|adc-e\.uk|scloud)$")
 _JSON_TYPE = "application/x-amz-json-1.0"
 
 
@@ -64,6 +65,10 @@ def credential(request: Request) -> Credential:
         if match := _SIGV4_SCOPE.fullmatch(presigned):
             return Credential(*match.groups())
     return Credential()
+
+
+def is_aws_host(name: str) -> bool:
+    return bool(_AWS_HOST.search(name))
 
 
 def request_id() -> str:

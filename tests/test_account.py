@@ -114,10 +114,11 @@ def test_instances_follow_a_new_template_version_and_suspension(emulator, pcs, e
     assert running_instances(ec2) == []
 
 
-def test_a_full_subnet_refuses_a_cluster_but_nodes_still_launch(emulator, pcs, ec2, pcs_prerequisites):
+def test_a_full_subnet_takes_no_more_nodes_and_no_cluster(emulator, pcs, ec2, pcs_prerequisites):
     small = ec2.create_subnet(VpcId=pcs_prerequisites.vpc_id, CidrBlock="10.0.99.0/28")["Subnet"]["SubnetId"]
     create_all(emulator, pcs, ids=pcs_prerequisites, subnetIds=[small], scalingConfiguration=scaling(20, 20))
-    assert [instance["SubnetId"] for instance in running_instances(ec2)] == [small] * 20
+    assert [instance["SubnetId"] for instance in running_instances(ec2)] == [small] * 11
+    assert "InsufficientFreeAddressesInSubnet" in emulator.nodes("demo")[11].reason
     refused("DependencyViolation", ec2.delete_subnet, SubnetId=small)
     networking = {"subnetIds": [small], "securityGroupIds": [pcs_prerequisites.security_group_id]}
     assert "free IP" in refused("ValidationException", create_cluster, pcs, "late", networking=networking)["message"]
@@ -195,16 +196,7 @@ def test_s3_objects_arrive_whole(emulator, key, content):
 
 
 def test_what_moto_cannot_serve_is_a_4xx_that_says_so(emulator, ec2):
-    assert (
-        "create_capacity_reservation"
-        in refused(
-            "NotImplemented",
-            ec2.create_capacity_reservation,
-            InstanceType="a",
-            InstancePlatform="Windows",
-            InstanceCount=1,
-        )["message"]
-    )
+    assert "describe_ipams" in refused("NotImplemented", ec2.describe_ipams)["message"]
     assert "Docker" in refused("NotImplemented", emulator.client("lambda").invoke, FunctionName="any")["message"]
 
 

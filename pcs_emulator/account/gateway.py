@@ -21,6 +21,7 @@ UNLOCKED_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "
 # By signing name, the module in corrections/.
 _CORRECTIONS = {
     **{name: name for name in ("ec2", "fsx", "iam", "logs", "s3", "secretsmanager", "sqs", "ssm", "sts", "tagging")},
+    "elasticfilesystem": "efs",
     "lambda": "awslambda",
     **dict.fromkeys(("autoscaling", "eks", "elasticmapreduce"), "launchers"),
 }
@@ -54,6 +55,8 @@ class Gateway:
             if exchange.service in UNLOCKED_SERVICES:
                 return self._space.unlocked(exchange.proceed)
             with self._space:
+                if (exchange.service, exchange.action) == ("ssm", "SendCommand"):  # Its targets are found in EC2.
+                    self._prepare("ec2", exchange.scope)
                 correct = self._prepare(exchange.service, exchange.scope)
                 return correct(exchange)
         except Refusal as refusal:

@@ -8,9 +8,9 @@ from pcs_emulator.service.state import State
 
 
 def identify(state: State, space: Space, key: str, region: str) -> Caller:
-    if node := state.nodes.get(key):
-        scope = Scope(node.group.cluster.region.scope.account, region)
-        profile = node.group.view.iam_instance_profile_arn
+    if instance := state.instances.get(key):
+        scope = Scope(instance.group.cluster.region.scope.account, region)
+        profile = instance.view.iam_instance_profile_arn
         role = (state.account.profile_role_arns(scope, profile) or [profile])[0].rpartition("/")[2]
         return Caller(scope, f"arn:{scope.partition}:sts::{scope.account}:assumed-role/{role}/{key}", key)
     if len(key) == 12 and key.isascii() and key.isdigit():

@@ -29,6 +29,7 @@ _AMAZON_LINUX_NAMES = (
 _UBUNTU = "/aws/service/canonical/ubuntu/server/{}/stable/current/{}/hvm/ebs-{}/ami-id"
 _UBUNTU_DISKS = (("22.04", "gp2"), ("24.04", "gp3"))
 _PUBLISHED = datetime.datetime(2026, 9, 10)
+_DEEP_LEARNING = "Deep learning base image for AWS PCS. Slurm: 24.11.7-1, 25.05.7-1, 25.11.2-1"
 _LACKS_DEFAULTS = "_pcs_lacks_default_images"
 
 
@@ -104,12 +105,12 @@ def ec2_backend(space: Space, scope: Scope, with_default_images: bool) -> Any:
         ec2 = space.backend("ec2", scope)
     finally:
         _is_deferring.reset(token)
-    _add(ec2, pcs_images(scope.region))
+    add(ec2, pcs_images(scope.region))
     if with_default_images:
         if getattr(ec2, _LACKS_DEFAULTS, False):
             setattr(ec2, _LACKS_DEFAULTS, False)
             ec2._load_amis()
-        _add(ec2, _linux_images(scope.region))
+        add(ec2, _linux_images(scope.region))
     return ec2
 
 
@@ -117,14 +118,14 @@ def exists(space: Space, scope: Scope, image_id: str) -> bool:
     return any(image_id in ec2_backend(space, scope, with_defaults).amis for with_defaults in (False, True))
 
 
-def _add(ec2: Any, images: list[Image]) -> None:
+def add(ec2: Any, images: list[Image]) -> None:
     for image in images:
         if image.id not in ec2.amis:
             ec2.amis[image.id] = Ami(
                 ec2,
                 image.id,
                 name=image.name,
-                description=image.name,
+                description=_DEEP_LEARNING if image.name.startswith("aws-pcs-ready-dlami") else image.name,
                 owner_id=_AMAZON_ACCOUNT,
                 owner_alias="amazon",
                 public=True,

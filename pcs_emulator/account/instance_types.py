@@ -28,4 +28,6 @@ def _instance_type(facts: dict[str, Any]) -> InstanceType:
         cores=facts["VCpuInfo"].get("DefaultCores", vcpus),
         gpus=sum(gpu.get("Count", 0) for gpu in gpus),
         has_nvidia_gpus=any(gpu.get("Manufacturer") == "NVIDIA" for gpu in gpus),
+        gpu_name=gpus[0].get("Name", "") if gpus else "",
+        memory_mib=facts["MemoryInfo"]["SizeInMiB"],
     )

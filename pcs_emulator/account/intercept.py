@@ -1,7 +1,6 @@
 """Takes botocore's requests for AWS before they leave the process, whenever their client was made."""
 
 import functools
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,9 +17,7 @@ from pcs_emulator.account.botocore_wire import as_request, as_response
 from pcs_emulator.account.exchange import Exchange, Forward
 from pcs_emulator.account.gateway import to_moto_app
 from pcs_emulator.account.patching import require
-from pcs_emulator.wire import Reply, Request
-
-_AWS_HOST = re.compile(r"\.(aws|amazon(aws|webservices)\.(com|com\.cn|eu)|(ic|sgov)\.gov|adc-e\.uk|scloud)$")
+from pcs_emulator.wire import Reply, Request, is_aws_host
 
 
 class _Interception(NamedTuple):
@@ -58,7 +55,7 @@ def _activated(interception: _Interception) -> Iterator[None]:
 
 
 def _is_taken(prepared: Any) -> bool:
-    return bool(_active and _AWS_HOST.search(urlsplit(prepared.url).hostname or ""))
+    return bool(_active and is_aws_host(urlsplit(prepared.url).hostname or ""))
 
 
 def _while_active(target: type, name: str) -> Callable[[Callable[..., Any]], None]:

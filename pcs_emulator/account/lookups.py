@@ -1,13 +1,18 @@
 """PCS's questions about the account, answered from moto without loading it for nothing."""
 
+import base64
 from typing import Any
 
 from pcs_emulator.account import instance_types
-from pcs_emulator.account.space import Space
+from pcs_emulator.account.space import Space, kept
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.service.account import InstanceType, LaunchTemplate, Subnet
+from pcs_emulator.service.account import InstanceType, LaunchTemplate, Reservation, Subnet
 
 _FORBIDDEN_TEMPLATE_FIELDS = ("ElasticGpuSpecifications", "ElasticInferenceAccelerators", "SecurityGroups")
+
+
+class Reservations(dict[str, Reservation]):
+    """By id."""
 
 
 def moto_subnet(ec2: Any, subnet_id: str) -> Any:
@@ -27,12 +32,25 @@ class MotoAccount:
         if not (subnet := moto_subnet(self._existing("ec2", scope), subnet_id)):
             return None
         blocks = [association["ipv6CidrBlock"] for association in subnet.ipv6_cidr_block_association_set]
-        return Subnet(subnet.vpc_id, blocks[0] if blocks else None)
+        return Subnet(subnet.vpc_id, blocks[0] if blocks else None, subnet.availability_zone)
 
     def security_group_vpc(self, scope: Scope, group_id: str) -> str | None:
         ec2 = self._existing("ec2", scope)
         group = ec2.get_security_group_from_id(group_id) if ec2 else None
         return str(group.vpc_id) if group else None
+
+    def has_outbound_rule(self, scope: Scope, group_id: str) -> bool | None:
+        ec2 = self._existing("ec2", scope)
+        group = ec2.get_security_group_from_id(group_id) if ec2 else None
+        return bool(group.egress_rules) if group else None
+
+    def reservation(self, scope: Scope, reservation_id: str) -> Reservation | None:
+        ec2 = self._existing("ec2", scope)
+        return kept(ec2, Reservations).get(reservation_id) if ec2 else None
+
+    def image_architecture(self, scope: Scope, image_id: str) -> str | None:
+        image = (ec2 := self._existing("ec2", scope)) and ec2.amis.get(image_id)
+        return image.architecture if image and image.architecture in ("arm64", "x86_64") else None
 
     def launch_template(self, scope: Scope, template_id: str) -> dict[str, LaunchTemplate] | None:
         ec2 = self._existing("ec2", scope)
@@ -123,4 +141,6 @@ def _template_version(version: Any) -> LaunchTemplate:
         instance_type=data.get("InstanceType"),
         forbidden_fields=tuple(field for field in _FORBIDDEN_TEMPLATE_FIELDS if data.get(field)),
         instance_tags=dict(version.instance_tags),
+        user_data=base64.b64decode(str(data.get("UserData") or "")),
+        data=data,
     )

@@ -19,6 +19,10 @@ class _Advance(Input):
     seconds: Annotated[float, Field(ge=0)]
 
 
+class _Settle(Input):
+    jobs: bool = False
+
+
 @control("GET")
 def clock(core: Core, given: Nothing) -> Any:
     with core as world:
@@ -35,8 +39,8 @@ def advance(core: Core, given: _Advance) -> Any:
 
 
 @control("POST")
-def settle(core: Core, given: Nothing) -> Any:
-    core.settle()
+def settle(core: Core, given: _Settle) -> Any:
+    core.settle(given.jobs)
     return clock(core, Nothing())
 
 

@@ -1,7 +1,9 @@
 """The emulator as a whole: its settings, its account, and what it holds."""
 
 import dataclasses
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from pcs_emulator.controls.table import Nothing, Place, control
 from pcs_emulator.core.lock import Core
@@ -36,12 +38,19 @@ def configure(core: Core, given: Settings) -> Any:
         return state.settings.model_dump()
 
 
+class _Prerequisites(Place):
+    vpc_id: Annotated[str, Field(pattern=r"^vpc-\w{1,40}$")] | None = None
+    subnet_id: Annotated[str, Field(pattern=r"^subnet-\w{1,40}$")] | None = None
+    security_group_id: Annotated[str, Field(pattern=r"^sg-\w{1,40}$")] | None = None
+    ami_id: Annotated[str, Field(pattern=r"^ami-\w{1,40}$")] | None = None
+
+
 @control("POST")
-def prerequisites(core: Core, given: Place) -> Any:
+def prerequisites(core: Core, given: _Prerequisites) -> Any:
     from pcs_emulator.account.prerequisites import make
 
     with core as world:
-        return dataclasses.asdict(make(world.space, given.scope))
+        return dataclasses.asdict(make(world.space, given.scope, given.model_dump(exclude={"region", "account"})))
 
 
 @control("GET")
@@ -73,5 +82,5 @@ def _describe(world: World, resource: AnyResource) -> dict[str, Any]:
         "details": resource.view.members(),
     }
     if isinstance(resource, Group):
-        described["nodes"] = [{"name": node.name, "instance_id": node.id} for _, node in sorted(resource.nodes.items())]
+        described["nodes"] = [{"name": each.node.name, "instance_id": each.id} for each in resource.instances]
     return described

@@ -49,7 +49,7 @@ class Core:
             with suppress(IndexError):  # Another thread took the last one.
                 waiting.pop(0)()
 
-    def settle(self) -> None:
+    def settle(self, jobs: bool = False) -> None:
         with self as world:
             clock = world.state.timeline
             last_step = clock.steps + timeline.MAX_STEPS
@@ -60,7 +60,7 @@ class Core:
                     world.outside.start(self.send_deliveries, lambda _: None, str)
                 if world.outside.is_busy:
                     world.outside.wait()
-                elif not clock.skip_to_next_deadline():
+                elif not clock.skip_to_next_deadline(jobs and clock.is_settled and world.state.has_jobs_under_way):
                     return
 
     def end(self) -> None:

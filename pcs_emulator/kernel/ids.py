@@ -45,6 +45,9 @@ class Streams:
         self._uses[name] += 1
         return Ids(f"{self._root}/{name}/{self._uses[name]}")
 
+    def skip(self, count: int, *purpose: object) -> None:
+        self._uses["/".join(map(str, purpose))] += count
+
     def within(self, owner_id: str) -> "Streams":
         """Streams that a resource keeps, so that their counts go when it does."""
         return Streams(f"{self._root}/{owner_id}")

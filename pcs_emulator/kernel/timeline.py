@@ -47,7 +47,7 @@ class Timeline:
     def __init__(self, manual: bool) -> None:
         self.manual = manual
         self._last_wall = self._origin = _wall_clock()
-        self._elapsed = 0
+        self._elapsed = self._target = 0
         self._advanced = 0
         self._timers: list[tuple[int, int, Timer]] = []
         self._cancelled = 0
@@ -61,6 +61,15 @@ class Timeline:
     @property
     def now(self) -> float:
         return (self._origin + self._elapsed) / SECOND
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._unsettled
+
+    @property
+    def seconds_ahead(self) -> float:
+        """How much further the clock will go before anybody can look."""
+        return max(0, self._target - self._elapsed) / SECOND if self._running else 0
 
     def after(self, seconds: float, action: Callable[[], object], in_background: bool = False) -> Timer:
         """Settling does not wait for a background timer."""
@@ -101,9 +110,9 @@ class Timeline:
     def advance(self, seconds: float) -> None:
         self._skip(round(seconds * SECOND))
 
-    def skip_to_next_deadline(self) -> bool:
-        """Gives False, and stays put, if nothing is left but background timers."""
-        if not self._unsettled:
+    def skip_to_next_deadline(self, even_in_background: bool = False) -> bool:
+        """Gives False, and stays put, if there is none."""
+        if not (self._unsettled or (even_in_background and self._timers)):
             return False
         self._skip(self._timers[0][0] - self._elapsed)
         return True
@@ -130,7 +139,7 @@ class Timeline:
         for date, action in self._dates:
             if self._elapsed < date - self._origin <= target:
                 self.after((date - self._origin - self._elapsed) / SECOND, action, in_background=True)
-        self._running, last_step = True, self.steps + MAX_STEPS
+        self._running, self._target, last_step = True, target, self.steps + MAX_STEPS
         try:
             while self._timers and self._timers[0][0] <= target:
                 if self.steps >= last_step:

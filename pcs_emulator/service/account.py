@@ -1,7 +1,7 @@
 """What PCS needs to know about the account around it."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from pcs_emulator.kernel.scope import Scope
 
@@ -10,6 +10,7 @@ from pcs_emulator.kernel.scope import Scope
 class Subnet:
     vpc_id: str
     ipv6_cidr: str | None
+    zone: str
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,29 @@ class LaunchTemplate:
     capacity_reservation_id: str | None
     instance_type: str | None
     forbidden_fields: tuple[str, ...]
-    instance_tags: dict[str, str] = field(default_factory=dict)
+    instance_tags: dict[str, str]
+    user_data: bytes
+    data: dict[str, Any] = field(repr=False)  # All of it, in EC2's names.
+
+
+@dataclass(frozen=True)
+class Reservation:
+    """A capacity reservation or a Capacity Block."""
+
+    instance_type: str
+    zone: str
+    count: int
+    start: float
+    end: float | None
+    is_block: bool
+    is_cancelled: bool = False
+
+    def state(self, now: float) -> str:
+        if self.is_cancelled:
+            return "cancelled"
+        if self.end is not None and now >= self.end:
+            return "expired"
+        return "scheduled" if now < self.start else "active"
 
 
 @dataclass(frozen=True)
@@ -35,6 +58,8 @@ class InstanceType:
     cores: int
     gpus: int
     has_nvidia_gpus: bool
+    gpu_name: str
+    memory_mib: int
 
 
 class Account(Protocol):
@@ -43,6 +68,12 @@ class Account(Protocol):
     def subnet(self, scope: Scope, subnet_id: str) -> Subnet | None: ...
 
     def security_group_vpc(self, scope: Scope, group_id: str) -> str | None: ...
+
+    def has_outbound_rule(self, scope: Scope, group_id: str) -> bool | None: ...
+
+    def reservation(self, scope: Scope, reservation_id: str) -> Reservation | None: ...
+
+    def image_architecture(self, scope: Scope, image_id: str) -> str | None: ...
 
     def launch_template(self, scope: Scope, template_id: str) -> dict[str, LaunchTemplate] | None:
         """Its versions by number, and by `$Latest` and `$Default`."""

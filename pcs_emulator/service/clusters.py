@@ -6,9 +6,8 @@ from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
 from pcs_emulator.service import controller, custom_settings, lifecycle, quotas, references, replies, versions
 from pcs_emulator.service.facts import ClusterCreated
-from pcs_emulator.service.nodes import DEFAULT_IDLE_SECONDS
 from pcs_emulator.service.paging import page
-from pcs_emulator.service.records import Cluster
+from pcs_emulator.service.records import DEFAULT_IDLE_SECONDS, Cluster
 from pcs_emulator.service.state import Context, conflict, new_id, refuse_duplicate
 
 _DEFAULT_SLURM = models.ClusterSlurmConfiguration.model_construct(scale_down_idle_time_in_seconds=DEFAULT_IDLE_SECONDS)
@@ -120,6 +119,11 @@ def _check_networking(context: Context, given: models.NetworkingRequest) -> mode
         raise invalid("networking.subnetIds", "You can only specify 1 subnet when you create a cluster.")
     network_type = given.network_type or "IPV4"
     references.check_network(context, given.subnet_ids, given.security_group_ids, network_type, prefix="networking.")
+    if all(
+        context.state.account.has_outbound_rule(context.scope, group) is False for group in given.security_group_ids
+    ):
+        message = "At least one security group must have outbound rules to allow outgoing traffic"
+        raise invalid("networking.securityGroupIds", message)
     return models.Networking.merged(given, network_type=network_type)
 
 

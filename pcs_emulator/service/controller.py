@@ -12,7 +12,9 @@ from pcs_emulator.service.records import Cluster, Interface, Secret
 from pcs_emulator.service.state import Context, State
 
 ROTATION_SECONDS = 180
-_PORTS: dict[models.EndpointType, str] = {"SLURMCTLD": "6817", "SLURMDBD": "6819", "SLURMRESTD": "6820"}
+REST_PORT = 6820
+CONTROLLER_IS_UP = ("ACTIVE", "UPDATING", "UPDATE_FAILED")
+_PORTS: dict[models.EndpointType, str] = {"SLURMCTLD": "6817", "SLURMDBD": "6819", "SLURMRESTD": str(REST_PORT)}
 _TRUSTED_IPV6_BLOCK = "2001:db8::/64"
 
 
@@ -58,6 +60,12 @@ def with_access(view: models.Cluster, cluster: Cluster) -> models.Cluster:
     return view.but(endpoints=endpoints, slurm_configuration=slurm.but(auth_key=key, jwt_auth=jwt))
 
 
+def serves_rest(cluster: Cluster) -> bool:
+    return cluster.status in CONTROLLER_IS_UP and any(
+        each.type == "SLURMRESTD" for each in cluster.view.endpoints or ()
+    )
+
+
 def show_access(cluster: Cluster) -> None:
     cluster.view = with_access(cluster.view, cluster)
 
@@ -85,7 +93,7 @@ def rotate_secret(state: State, cluster: Cluster, version: str | None) -> Secret
 def _rotation_obstacle(cluster: Cluster) -> str | None:
     if cluster.status not in ("ACTIVE", "UPDATE_FAILED"):
         return f"The cluster is {cluster.status}, but must be ACTIVE or UPDATE_FAILED."
-    if any(group.nodes or group.view.scaling_configuration.max_instance_count for group in cluster.groups):
+    if any(group.instances or group.view.scaling_configuration.max_instance_count for group in cluster.groups):
         return (
             "All instances must be terminated before you rotate a secret. "
             "Set the minimum instance count to 0 to terminate active instances."

@@ -1,8 +1,9 @@
 """What the service writes into the journal. Times are the emulator's."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from pcs_emulator.service.records import Cluster, Node
+from pcs_emulator.service.records import Cluster, Group, Instance, Node
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,5 +29,31 @@ class ClusterDeleted(ClusterFact):
 
 
 @dataclass(frozen=True, slots=True)
+class GroupChanged(Fact):
+    group: Group
+
+
+@dataclass(frozen=True, slots=True)
 class NodeChanged(Fact):
+    """One record of the scaling log. A launch that failed has EC2's error code and no instance."""
+
     node: Node
+    status: str
+    reason: str
+    instance: Instance | None
+    error_code: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class InstanceForgotten(Fact):
+    instance: Instance
+
+
+@dataclass(frozen=True, slots=True)
+class JobChanged(Fact):
+    """A job was submitted, was given nodes, was requeued or has ended."""
+
+    cluster: Cluster
+    job: Any
+    state: str
+    instances: list[Instance]

@@ -30,6 +30,22 @@ class Failure(Fault):
     code: str
 
 
+@dataclass(eq=False)
+class JobOutcome:
+    name: str  # A shell pattern.
+    seconds: float | None
+    exit_code: int | None
+    times: int | None
+
+
+@dataclass(frozen=True)
+class CommandAnswer:
+    pattern: str
+    stdout: str
+    stderr: str
+    exit_code: int
+
+
 F = TypeVar("F", bound=Fault)
 Subjects = Callable[[], set[str]]  # The names, ids and ARNs that a call is about.
 
@@ -38,6 +54,15 @@ class Faults:
     def __init__(self) -> None:
         self.errors: list[InjectedError] = []
         self.failures: list[Failure] = []
+        self.failing_boots: dict[str, int] = {}  # How many are left, by a group's name, id or ARN.
+        self.job_outcomes: list[JobOutcome] = []  # Here and below, the latest that matches counts.
+        self.command_answers: list[CommandAnswer] = []
+
+    def spend_outcome(self, outcome: JobOutcome) -> None:
+        if outcome.times == 1:
+            self.job_outcomes.remove(outcome)
+        elif outcome.times:
+            outcome.times -= 1
 
     def next_error(self, operation: str, account: str, subjects: Subjects) -> InjectedError | None:
         return _first(self.errors, operation, account, subjects)

@@ -27,7 +27,7 @@ def check(given: list[Record] | None, gres: str | None, version: str) -> None:
             )
     requested: dict[tuple[str, str], int] = {}
     for entry in filter(None, (gres or "").replace(" ", "").split(",")):
-        name, kind, count = _parse(entry)
+        name, kind, count = parse(entry)
         for key in {(name, kind), (name, "")}:
             requested[key] = requested.get(key, 0) + count
     for (name, kind), count in sorted(requested.items()):
@@ -57,7 +57,7 @@ def _name(record: Record) -> str:
     return record.get("Name", "gpu").lower()
 
 
-def _parse(entry: str) -> tuple[str, str, int]:
+def parse(entry: str) -> tuple[str, str, int]:
     name, *rest = entry.lower().split(":")
     rest = [part for part in rest if part != "no_consume"]
     count = _count(rest[-1]) if rest else None

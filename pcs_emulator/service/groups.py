@@ -4,7 +4,7 @@ from typing import Any
 
 from pcs_emulator.api import models
 from pcs_emulator.api.shape import Shape
-from pcs_emulator.service import group_rules, lifecycle, quotas, references, replies
+from pcs_emulator.service import group_rules, launch_rules, lifecycle, quotas, references, replies
 from pcs_emulator.service.paging import page
 from pcs_emulator.service.records import Group
 from pcs_emulator.service.state import Context, conflict, find, new_id, refuse_duplicate
@@ -45,6 +45,7 @@ def create_compute_node_group(
     )
     group_rules.check(context, view, cluster.view.scheduler.version)
     launch = references.resolve_launch(context, cluster, view)
+    launch_rules.check_block(context, view, launch)
     lifecycle.check_cluster_allows(cluster, lifecycle.CREATE)
     refuse_duplicate(cluster.groups.get(view.name))
     quotas.check_tags(context, request.tags)
@@ -97,6 +98,11 @@ def update_compute_node_group(
     group_rules.check(context, view, cluster.view.scheduler.version)
     relaunches = any(getattr(request, member) is not None for member in _LAUNCH_MEMBERS)
     launch = references.resolve_launch(context, cluster, view) if relaunches else group.launch
+    if (
+        relaunches
+        or view.scaling_configuration.max_instance_count > group.view.scaling_configuration.max_instance_count
+    ):
+        launch_rules.check_block(context, view, launch)
     lifecycle.check_allowed(group, lifecycle.UPDATE)
     quotas.check_instances(cluster, view.scaling_configuration.max_instance_count, replacing=group)
 

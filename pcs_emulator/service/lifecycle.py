@@ -6,8 +6,8 @@ from typing import Any
 
 from pcs_emulator.api.models import ErrorInfo
 from pcs_emulator.log import report_fault
-from pcs_emulator.service import nodes, versions
-from pcs_emulator.service.facts import ClusterDeleted
+from pcs_emulator.service import fleet, versions
+from pcs_emulator.service.facts import ClusterDeleted, GroupChanged
 from pcs_emulator.service.records import AnyResource, Cluster, Group, Pending, Queue
 from pcs_emulator.service.state import Context, State, conflict
 
@@ -96,6 +96,7 @@ def begin(
         else:
             _set(resource, status=ends_in, error_info=[failure] if failure else None)
             _follow_on(state, resource)
+        _tell_scheduler(resource)
 
     def finish() -> None:
         resource.pending = None
@@ -146,7 +147,7 @@ def _follow_on(state: State, resource: AnyResource) -> None:
         suspend_if_past_grace(state, resource)
         return
     if isinstance(resource, Group):
-        nodes.follow_group(state, resource)
+        fleet.follow_group(state, resource)
     _follow_cluster(state, resource)
 
 
@@ -165,8 +166,17 @@ def _remove(state: State, resource: AnyResource) -> None:
         resource.region.clusters.remove(resource)
         state.journal.append(ClusterDeleted(state.timeline.now, resource))
         state.account.release_address(resource.region.scope, resource.interface.subnet_id, resource.interface.address)
+        fleet.retry_now(state)
     elif isinstance(resource, Group):
-        nodes.terminate_all(state, resource)
+        fleet.shut_down(state, resource, "NODE_GROUP_DELETION")
         resource.cluster.groups.remove(resource)
+        state.journal.append(GroupChanged(state.timeline.now, resource))
     else:
         resource.cluster.queues.remove(resource)
+        _tell_scheduler(resource)
+        fleet.follow_queue_deletion(state, resource)
+
+
+def _tell_scheduler(resource: AnyResource) -> None:
+    if workload := resource.cluster.workload:
+        workload.cluster_changed()

@@ -3,13 +3,15 @@
 import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from pcs_emulator.api import models
 from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import Timer
 
+DEFAULT_IDLE_SECONDS = 600
+FAILED_TO_JOIN = "ResumeTimeout reached"
 V = TypeVar("V", models.Cluster, models.ComputeNodeGroup, models.Queue)
 
 
@@ -116,25 +118,92 @@ class Launch:
     security_group_ids: tuple[str, ...]
     key_name: str | None
     tags: dict[str, str]
+    template: dict[str, Any] = field(default_factory=dict)  # In EC2's names.
+    reservation_id: str | None = None
+    architecture: str | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Instance:
+    id: str
+    node: "Node"
+    type: str
+    subnet_id: str
+    addresses: list[str]  # One for each interface that takes one.
+    launched_at: float
+    view: models.ComputeNodeGroup  # The group's, at the launch.
+    launch: Launch
+    status: str = ""  # With `reason`, as in the scaling log.
+    reason: str = ""
+    has_joined: bool = False
+    timers: list[Timer] = field(default_factory=list)
+    ended_at: float | None = None
+    was_reclaimed: bool = False
+    is_forgotten: bool = False
+
+    @property
+    def group(self) -> "Group":
+        return self.node.group
 
 
 @dataclass(eq=False, slots=True)
 class Node:
-    id: str
-    number: int
+    """A node of Slurm's. It exists whether or not an instance stands behind it."""
+
     group: "Group"
-    subnet_id: str
-    launched_at: float
-    address: str
-    view: models.ComputeNodeGroup  # The group's, at the launch.
-    launch: Launch
-    ended_at: float | None = None
-    is_forgotten: bool = False
+    number: int
+    instance: Instance | None = None
+    reason: str | None = None
+    jobs: dict[int, Any] = field(default_factory=dict)
+    is_full: bool = False
+    drained_for: str | None = None
     idle_timer: Timer | None = None
+    pause: Timer | None = None  # Runs while it powers down.
 
     @property
     def name(self) -> str:
         return f"{self.group.name}-{self.number}"
+
+    @property
+    def is_static(self) -> bool:
+        return self.number <= self.group.view.scaling_configuration.min_instance_count
+
+    @property
+    def is_draining(self) -> bool:
+        return self.drained_for is not None or bool(self.instance and self.instance.status == "PENDING_REPLACEMENT")
+
+    @property
+    def shown_reason(self) -> str | None:
+        return self.drained_for or (self.instance.reason if self.instance and self.is_draining else self.reason)
+
+    @property
+    def states(self) -> list[str]:
+        """Slurm's base state, then its flags."""
+        states = [("ALLOCATED" if self.is_full else "MIXED") if self.jobs else "IDLE", "CLOUD"]
+        if self.is_draining:
+            states.append("POWER_DOWN" if self.shown_reason == "SCHEDULER_REQUESTED" else "DRAIN")
+        if self.instance:
+            return states if self.instance.has_joined else [*states, "NOT_RESPONDING", "POWERING_UP"]
+        if self.pause and self.reason == FAILED_TO_JOIN:
+            return ["DOWN", *states[1:], "POWERED_DOWN"]
+        if self.group.awaits_reservation:
+            return [*states, "MAINTENANCE", "POWERED_DOWN"]
+        return [*states, "POWERING_DOWN" if self.pause or (self.reason and self.group.retry) else "POWERED_DOWN"]
+
+
+class Workload(Protocol):
+    """What the fleet tells a cluster's scheduler."""
+
+    def node_changed(self, node: Node) -> None: ...
+
+    def node_lost(self, node: Node, had_joined: bool) -> None:
+        """Take every job off it."""
+
+    def can_get_further(self) -> bool:
+        """Whether time alone would move a job on."""
+
+    def cluster_changed(self) -> None:
+        """The cluster, one of its groups or one of its queues has finished a transition."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -144,8 +213,22 @@ class Group(Resource[models.ComputeNodeGroup]):
 
     cluster: "Cluster"
     launch: Launch
-    nodes: dict[int, Node] = field(default_factory=dict)
+    nodes: list[Node] = field(default_factory=list)
     nodes_made_from: object = None
+    is_running: bool = False
+    retry: Timer | None = None  # Runs after a launch has failed.
+    failed_retries: int = 0
+    awaits_reservation: bool = False
+
+    @property
+    def idle_seconds(self) -> int:
+        configurations = (self.view.slurm_configuration, self.cluster.view.slurm_configuration)
+        times = (slurm.scale_down_idle_time_in_seconds for slurm in configurations if slurm)
+        return next((time for time in times if time is not None), DEFAULT_IDLE_SECONDS)
+
+    @property
+    def instances(self) -> list[Instance]:
+        return [node.instance for node in self.nodes if node.instance]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -172,6 +255,7 @@ class Cluster(Resource[models.Cluster]):
     groups: Collection[Group] = field(default_factory=Collection)
     queues: Collection[Queue] = field(default_factory=Collection)
     suspended_for_version: str | None = None
+    workload: Workload | None = None  # From its first job on.
 
     @property
     def cluster(self) -> "Cluster":

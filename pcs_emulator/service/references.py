@@ -3,6 +3,7 @@
 What the account has is checked in full. What it lacks is trusted, unless the setting `strict` is on.
 """
 
+import dataclasses
 import hashlib
 import re
 import uuid
@@ -10,6 +11,7 @@ from collections.abc import Iterable
 
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import ValidationException, invalid
+from pcs_emulator.service import launch_rules
 from pcs_emulator.service.account import InstanceType, LaunchTemplate
 from pcs_emulator.service.custom_settings import refuse
 from pcs_emulator.service.records import Cluster, Launch
@@ -18,10 +20,6 @@ from pcs_emulator.service.state import Context
 MAX_SCRIPT_BYTES = 1024 * 1024
 UNKNOWN_SUBNET = "AWS PCS couldn't find 1 or more of the subnets you provided."
 _TEMPLATE = "customLaunchTemplate"
-_MARKET_TYPES = {
-    "CAPACITY_BLOCK": "capacity-block",
-    "INTERRUPTIBLE_CAPACITY_RESERVATION": "interruptible-capacity-reservation",
-}
 
 
 def _lacks(context: Context, error: ValidationException) -> None:
@@ -111,7 +109,8 @@ def resolve_launch(context: Context, cluster: Cluster, group: models.ComputeNode
     launch = Launch(group.ami_id, tuple(group.security_group_ids or ()), group.ssh_key_name, {})
     if template := _find_template(context, group.custom_launch_template):
         launch = _with_template(launch, template)
-        _check_purchase_option(group, template)
+        launch_rules.check_purchase_option(group, template)
+        launch_rules.check_contents(context, group, template)
     check_network(context, (), launch.security_group_ids, None, vpc_id)
     if context.state.settings.strict:
         if launch.image_id and not account.has_image(context.scope, launch.image_id):
@@ -119,7 +118,7 @@ def resolve_launch(context: Context, cluster: Cluster, group: models.ComputeNode
         if launch.key_name and not account.has_key_pair(context.scope, launch.key_name):
             message = f"AWS PCS couldn't find the key pair you specified in sshKeyName: {launch.key_name}."
             raise invalid("sshKeyName", message)
-    return launch
+    return dataclasses.replace(launch, architecture=account.image_architecture(context.scope, launch.image_id or ""))
 
 
 def _find_template(context: Context, named: models.CustomLaunchTemplate | None) -> LaunchTemplate | None:
@@ -156,26 +155,14 @@ def _with_template(own: Launch, template: LaunchTemplate) -> Launch:
         own.security_group_ids or template.security_group_ids,
         own.key_name or template.key_name,
         template.instance_tags | {"aws:ec2launchtemplate:version": str(template.number)},
+        template.data,
+        template.capacity_reservation_id,
     )
 
 
 def no_security_group() -> ValidationException:
     message = "You must specify at least 1 security group in securityGroupIds or in your launch template."
     return invalid("securityGroupIds", message)
-
-
-def _check_purchase_option(group: models.ComputeNodeGroup, template: LaunchTemplate) -> None:
-    option = group.purchase_option or ""
-    if not (market_type := _MARKET_TYPES.get(option)):
-        return
-    if template.market_type != market_type:
-        raise invalid("purchaseOption", f"{option} needs a launch template with MarketType {market_type}.")
-    if not template.capacity_reservation_id:
-        raise invalid("purchaseOption", f"{option} needs a launch template that names a CapacityReservationId.")
-    types = {config.instance_type for config in group.instance_configs}
-    if option == "CAPACITY_BLOCK" and template.instance_type and types != {template.instance_type}:
-        message = f"{option} needs the instance type of the launch template, {template.instance_type}, and no other."
-        raise invalid("instanceConfigs", message)
 
 
 def check_job_submit_scripts(context: Context, plugins: list[models.JobSubmitPlugin] | None) -> models.ErrorInfo | None:

@@ -1,7 +1,7 @@
 """Everything that PCS holds, and the part of it that one call sees."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
@@ -11,9 +11,10 @@ from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.timeline import Timeline, iso8601
 from pcs_emulator.service.account import Account
 from pcs_emulator.service.calls import CallLog
+from pcs_emulator.service.capacity import Capacity
 from pcs_emulator.service.facts import Fact
 from pcs_emulator.service.faults import Faults
-from pcs_emulator.service.records import AnyResource, Cluster, Collection, Node, R, Region
+from pcs_emulator.service.records import AnyResource, Cluster, Collection, Instance, R, Region
 from pcs_emulator.service.tokens import ClientTokens
 from pcs_emulator.settings import Settings
 
@@ -26,7 +27,9 @@ class State:
         self.journal: Journal[Fact] = Journal()
         self.seed()
         self.regions: dict[Scope, Region] = {}
-        self.nodes: dict[str, Node] = {}
+        self.instances: dict[str, Instance] = {}
+        self.capacity = Capacity()
+        self.may_register: Callable[[Instance], bool] = lambda instance: True
         self.faults = Faults()
         self.calls = CallLog()
         self.client_tokens = ClientTokens()
@@ -42,6 +45,11 @@ class State:
 
     def resources(self) -> Iterator[AnyResource]:
         return (resource for region in self.regions.values() for resource in region.resources())
+
+    @property
+    def has_jobs_under_way(self) -> bool:
+        clusters = (cluster for region in self.regions.values() for cluster in region.clusters)
+        return any(cluster.workload and cluster.workload.can_get_further() for cluster in clusters)
 
     def duration(self, realistic_seconds: float) -> float:
         return {"instant": 0, "fast": 1}.get(self.settings.timing, realistic_seconds)

@@ -2,6 +2,7 @@
 
 import functools
 import ipaddress
+import re
 from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
@@ -9,10 +10,12 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.outside import current_work, work_of
+from pcs_emulator.service.controller import REST_PORT
 from pcs_emulator.web.router import route
 from pcs_emulator.wire import Reply, Request, json_reply
 
 HEALTH_PATH = "/_pcs/health"
+_SLURM_PATH = re.compile(r"/slurm(db)?/v0\.|/openapi(/v3/?|\.json)?$")
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _HEALTHY = Reply(200, [("Content-Type", "application/json")], b'{"status": "ok"}')
 
@@ -37,6 +40,10 @@ class App:
         elif path.split("/")[1:2] == ["_pcs"] or path == "/moto-api/reset" or _is_browsers_first_visit(environ):
             environ.pop("wsgi.file_wrapper", None)  # The channel takes bytes alone.
             return self._own_routes(environ, start_response)
+        elif _is_for_slurm(environ):
+            from pcs_emulator.web.slurm.server import serve
+
+            reply = serve(self._core, _request(environ))
         else:
             reply = route(self._core, _request(environ))
         headers = reply.headers
@@ -53,6 +60,19 @@ def _request(environ: WSGIEnvironment) -> Request:
         headers["content-type"] = environ["CONTENT_TYPE"]
     path = environ["REQUEST_URI"].partition("?")[0]
     return Request(environ["REQUEST_METHOD"], path, environ["QUERY_STRING"], headers, environ["wsgi.input"].read())
+
+
+def _is_for_slurm(environ: dict[str, Any]) -> bool:
+    """A request that AWS's clients have signed may be for a bucket of that name."""
+    authorization = environ.get("HTTP_AUTHORIZATION", "")
+    if authorization.startswith("AWS") or "Signature=" in environ["QUERY_STRING"] or "HTTP_X_AMZ_TARGET" in environ:
+        return False
+    has_token = "HTTP_X_SLURM_USER_TOKEN" in environ or authorization.startswith("Bearer ")
+    return (
+        has_token
+        or environ.get("HTTP_HOST", "").endswith(f":{REST_PORT}")
+        or bool(_SLURM_PATH.match(environ["PATH_INFO"]))
+    )
 
 
 def _is_browsers_first_visit(environ: dict[str, Any]) -> bool:

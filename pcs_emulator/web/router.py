@@ -1,6 +1,8 @@
 """Sends an AWS request to the service that it is for."""
 
+import json
 import logging
+from urllib.parse import urlsplit
 
 from pcs_emulator.account.exchange import Forward
 from pcs_emulator.account.gateway import UNLOCKED_SERVICES
@@ -12,7 +14,17 @@ from pcs_emulator.kernel.scope import DEFAULT_REGION, Caller
 from pcs_emulator.kernel.timeline import TooManySteps
 from pcs_emulator.log import log_line, report_fault
 from pcs_emulator.service import dispatch
-from pcs_emulator.wire import Credential, Refusal, Reply, Request, credential, json_reply, named_action, refusal_reply
+from pcs_emulator.wire import (
+    Credential,
+    Refusal,
+    Reply,
+    Request,
+    credential,
+    is_aws_host,
+    json_reply,
+    named_action,
+    refusal_reply,
+)
 
 MIB = 1024 * 1024
 MAX_UPLOAD = 256 * MIB
@@ -30,7 +42,7 @@ def route(core: Core, request: Request, forward: Forward | None = None) -> Reply
         service = _SERVICES_BY_TARGET.get(target) or signed.service or "s3"  # moto, too, takes the unknown for S3.
         _check_size(service, request)
         if service == "pcs":
-            return _serve_pcs(core, signed, operation, request.body)
+            return _serve_pcs(core, signed, operation, request)
         if service in ("cloudformation", "cloudcontrolapi"):
             return _serve_stacks(core, signed, service, request)
         return _serve_account(core, signed, service, request, forward)
@@ -62,14 +74,30 @@ def _caller(world: World, signed: Credential) -> Caller:
     return identify(world.state, world.space, signed.key, signed.region or DEFAULT_REGION)
 
 
-def _serve_pcs(core: Core, signed: Credential, operation: str, body: bytes) -> Reply:
+def _serve_pcs(core: Core, signed: Credential, operation: str, request: Request) -> Reply:
     try:
         with core as world:
-            return json_reply(dispatch.call(world.state, _caller(world, signed), operation, body))
+            body = dispatch.call(world.state, _caller(world, signed), operation, request.body)
+            return json_reply(
+                _with_local_endpoint(core, request, body) if world.state.settings.local_endpoints else body
+            )
     except PcsError as error:
         if error.delay:
             world.ended.wait(error.delay)
         raise
+
+
+def _with_local_endpoint(core: Core, request: Request, body: bytes) -> bytes:
+    reply = json.loads(body)
+    for endpoint in reply.get("cluster", reply).get("endpoints", ()):
+        if endpoint["type"] == "SLURMRESTD":
+            reached = urlsplit(f"//{request.headers.get('host', '')}")
+            reached = (
+                urlsplit(core.endpoint_url()) if is_aws_host(reached.hostname or ".aws") else reached
+            )  # Intercepted.
+            endpoint.pop("ipv6Address", None)
+            endpoint.update(privateIpAddress=reached.hostname, port=str(reached.port or 80))
+    return json.dumps(reply).encode()
 
 
 def _serve_stacks(core: Core, signed: Credential, service: str, request: Request) -> Reply:

@@ -1,18 +1,27 @@
 """EC2 as PCS users need it: with public images, and refusing to delete what is in use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from inspect import signature
 from typing import Any
 
 from moto.ec2.exceptions import DependencyViolationError, EC2ClientError
 from moto.ec2.models import EC2Backend
+from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, get_prefix
 
 from pcs_emulator.account import images
-from pcs_emulator.account.corrections import placement_groups
+from pcs_emulator.account.corrections import (
+    ec2_limits,
+    ec2_replies,  # noqa: F401
+    instances,
+    launch_templates,
+    placement_groups,
+    reservations,
+)
 from pcs_emulator.account.exchange import Exchange
 from pcs_emulator.account.patching import patches
-from pcs_emulator.service import nodes
+from pcs_emulator.service import fleet
 from pcs_emulator.wire import Refusal, Reply
 
 _ACTIONS_ON_IMAGES = frozenset(
@@ -20,6 +29,8 @@ _ACTIONS_ON_IMAGES = frozenset(
     DescribeImages DescribeSnapshotAttribute DescribeSnapshots ModifyImageAttribute ModifySnapshotAttribute
     ModifySpotFleetRequest RegisterImage RequestSpotFleet RequestSpotInstances RunInstances""".split()  # noqa: SIM905
 )
+_ACTIONS_THAT_FREE_CAPACITY = ("DeleteNetworkInterface", "ModifyCapacityReservation", "TerminateInstances")
+_ACTIONS = instances.ACTIONS | launch_templates.ACTIONS | placement_groups.ACTIONS | reservations.ACTIONS
 
 
 def serve(exchange: Exchange) -> Reply:
@@ -27,9 +38,12 @@ def serve(exchange: Exchange) -> Reply:
         ec2 = images.ec2_backend(exchange.space, exchange.scope, _needs_default_images(exchange))
     except KeyError:
         raise Refusal("InvalidRequest", f"moto has no EC2 in the region {exchange.scope.region}.") from None
-    if action := _ACTIONS.get(exchange.action):
-        return action(exchange, ec2)
-    return exchange.proceed()
+    ec2_limits.check(exchange)
+    action = _ACTIONS.get(exchange.action)
+    reply = action(exchange, ec2) if action else exchange.proceed()
+    if exchange.action in _ACTIONS_THAT_FREE_CAPACITY:
+        fleet.retry_now(exchange.state)
+    return reply
 
 
 def _needs_default_images(exchange: Exchange) -> bool:
@@ -38,15 +52,28 @@ def _needs_default_images(exchange: Exchange) -> bool:
     return exchange.action in _ACTIONS_ON_IMAGES
 
 
-def _terminate_instances(exchange: Exchange, ec2: Any) -> Reply:
-    reply = exchange.proceed()
-    for instance_id in exchange.members["InstanceIds"] if reply.status == 200 else ():
-        if node := exchange.state.nodes.get(instance_id):
-            nodes.terminated_by_user(exchange.state, node)
-    return reply
+@patches(EC2Backend)
+def create_route(original: Any, ec2: Any, route_table_id: str, *arguments: Any, **members: Any) -> Any:
+    gateway, table = ec2.internet_gateways.get(members.get("gateway_id")), ec2.route_tables.get(route_table_id)
+    if gateway and table and getattr(gateway.vpc, "id", None) != table.vpc_id:
+        message = f"route table {table.id} and network gateway {gateway.id} belong to different networks"
+        raise EC2ClientError("InvalidParameterValue", message)
+    return original(ec2, route_table_id, *arguments, **members)
 
 
-_ACTIONS = {"TerminateInstances": _terminate_instances, **placement_groups.ACTIONS}
+@patches(EC2Backend)
+def _iterate_security_rules(original: Any, ec2: Any, *arguments: Any, **members: Any) -> Iterator[Any]:
+    """moto reads a rule's description from its address range alone."""
+    lists = signature(original).bind(ec2, *arguments, **members).arguments["prefix_list_ids"]
+    descriptions = {each["PrefixListId"]: each.get("Description") for each in lists}
+    for rule in original(ec2, *arguments, **members):
+        if description := rule.source_group.get("Description") or descriptions.get(rule.prefix_list_id):
+            rule.__class__, rule.description = _DescribedRule, description
+        yield rule
+
+
+class _DescribedRule(SecurityGroupRule):  # type: ignore[misc]
+    description: str | None = None
 
 
 @patches(EC2Backend)

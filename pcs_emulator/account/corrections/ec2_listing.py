@@ -39,3 +39,10 @@ def filtered(items: Iterable[Members], given: Members, members_by_filter: Mappin
             raise Refusal("InvalidParameterValue", f"The filter '{name}' is invalid")
         found = [item for item in found if any(fnmatchcase(v, p) for v in values(item, name) for p in patterns)]
     return found
+
+
+def paged(member: str, items: list[Members], given: Members) -> Members:
+    if not (token := given.get("NextToken", "0")).isdecimal() or len(token) > 9:
+        raise Refusal("InvalidPaginationToken", f"The token {token:.100} is not valid.")
+    end = int(token) + given.get("MaxResults", len(items))
+    return {member: items[int(token) : end], "NextToken": str(end) if end < len(items) else None}

@@ -1,5 +1,6 @@
-"""The public parameters that name images."""
+"""The public parameters that name images, and commands."""
 
+from pcs_emulator.account.corrections import commands
 from pcs_emulator.account.exchange import Exchange
 from pcs_emulator.wire import Reply
 
@@ -15,4 +16,4 @@ def serve(exchange: Exchange) -> Reply:
             from pcs_emulator.account import images
 
             images.publish_parameters(exchange.backend("ssm"), exchange.scope)
-    return exchange.proceed()
+    return commands.ACTIONS.get(exchange.action, Exchange.proceed)(exchange)

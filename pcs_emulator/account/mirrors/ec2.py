@@ -1,50 +1,61 @@
-"""PCS's network interfaces and instances in EC2."""
+"""PCS's network interfaces, launch templates and instances in EC2."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from pcs_emulator.account.mirrors.base import RecordMirror
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.service.facts import ClusterFact, Fact, NodeChanged
-from pcs_emulator.service.records import Cluster, Node
+from pcs_emulator.service.facts import ClusterFact, Fact, GroupChanged, InstanceForgotten, NodeChanged
+from pcs_emulator.service.records import Cluster, Group, Instance
+
+Record = Cluster | Group | Instance
 
 
-class Ec2Mirror(RecordMirror[Cluster | Node]):
+class Ec2Mirror(RecordMirror[Record]):
     service, seen_by = "ec2", ("ec2", "tagging")
 
     def note(self, fact: Fact) -> None:
         if isinstance(fact, ClusterFact):
             self.changed(fact.cluster.region.scope, fact.cluster)
-        elif isinstance(fact, NodeChanged):
-            self.changed(fact.node.group.cluster.region.scope, fact.node)
+        elif isinstance(fact, GroupChanged):
+            self.changed(fact.group.cluster.region.scope, fact.group)
+        elif isinstance(fact, NodeChanged | InstanceForgotten) and fact.instance:
+            self.changed(fact.instance.group.cluster.region.scope, fact.instance)
 
-    def live(self, scope: Scope) -> Iterator[Cluster | Node]:
+    def live(self, scope: Scope) -> Iterator[Record]:
         for cluster in self.state.region(scope).clusters:
             yield cluster
-            yield from (node for group in cluster.groups for node in group.nodes.values())
+            for group in cluster.groups:
+                yield from [group] if group.nodes_made_from else []
+                yield from group.instances
 
-    def is_gone(self, record: Cluster | Node) -> bool:
-        return record.is_deleted if isinstance(record, Cluster) else record.is_forgotten
+    def is_gone(self, record: Record) -> bool:
+        return record.is_forgotten if isinstance(record, Instance) else record.is_deleted
 
     def backend(self, scope: Scope) -> Any:
         from pcs_emulator.account import images
 
         return images.ec2_backend(self.space, scope, with_default_images=False)
 
-    def write(self, backend: Any, record: Cluster | Node, shown: Any) -> Any:
+    def write(self, backend: Any, record: Record, shown: Any) -> Any:
         from pcs_emulator.account.mirrors import ec2_objects
 
         if isinstance(record, Cluster):
             return shown or ec2_objects.add_interface(backend, record)
+        if isinstance(record, Group):
+            return ec2_objects.write_template(backend, record, shown)
         instance = shown or ec2_objects.add_instance(backend, record)
         if record.ended_at is not None:
-            ec2_objects.end_instance(backend, instance, record.ended_at)
+            ec2_objects.end_instance(backend, instance, record)
         return instance
 
-    def erase(self, backend: Any, record: Cluster | Node, shown: Any) -> None:
-        if isinstance(record, Node):
-            backend.reservations[record.group.id].instances.remove(shown)
-            if not backend.reservations[record.group.id].instances:
-                del backend.reservations[record.group.id]
-        backend.enis.pop(shown.nics[0].id if isinstance(record, Node) else shown.id, None)
+    def erase(self, backend: Any, record: Record, shown: Any) -> None:
+        from pcs_emulator.account.mirrors import ec2_objects
+
+        if isinstance(record, Instance):
+            ec2_objects.remove_instance(backend, shown, record)
+        elif isinstance(record, Cluster):
+            backend.enis.pop(shown.id, None)
+        elif shown.id in backend.launch_templates:
+            backend.delete_launch_template(None, shown.id)
         backend.tags.pop(shown.id, None)

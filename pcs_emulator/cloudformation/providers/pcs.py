@@ -8,7 +8,7 @@ from pcs_emulator.cloudformation.errors import ResourceError, not_found
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Job, Provider
-from pcs_emulator.service.nodes import DEFAULT_IDLE_SECONDS
+from pcs_emulator.service.records import DEFAULT_IDLE_SECONDS
 
 _SLURM = "SlurmConfiguration"
 _USERS_KEYS = ("tags", "grescustomsettings")

@@ -41,7 +41,7 @@ Resources:
       LaunchTemplateData:
         ImageId: !Ref Image
         SecurityGroupIds: [!Ref Firewall]
-        UserData: {"Fn::Base64": !Sub "echo ${Greeting}"}
+        UserData: {"Fn::Base64": !Sub "Content-Type: multipart/mixed; boundary=B\n\n--B\n\necho ${Greeting}\n--B--"}
   Cluster:
     Type: AWS::PCS::Cluster
     Properties:

@@ -1,0 +1,1 @@
+"""Jobs and the scheduler. Plain logic on the emulator's clock: no script is run."""

@@ -1,0 +1,1 @@
+"""slurmrestd: its HTTP, its paths and its records."""
