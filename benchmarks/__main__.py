@@ -11,6 +11,7 @@ from benchmarks import growth, in_process, jobs, over_http, servers
 GROUPS = (
     over_http.start_up,
     over_http.calls,
+    over_http.enforcement,
     in_process.fixtures,
     in_process.mocked,
     growth.many_clusters,

@@ -44,17 +44,36 @@ def calls():
             yield f"Requests a second, {connections} connection{'s' * (connections > 1)}", interleaved(rates, 3)
 
 
+def enforcement():
+    with started("pcs-emulator") as server:
+        server.call("CreateCluster", server.api.create)
+        emulator = Emulator.connect(server.url)
+        iam = emulator.client("iam")
+        iam.create_user(UserName="user")
+        iam.attach_user_policy(UserName="user", PolicyArn="arn:aws:iam::aws:policy/PowerUserAccess")
+        key = iam.create_access_key(UserName="user")["AccessKey"]["AccessKeyId"]
+
+        def rate(is_on):
+            emulator.configure(enforce_iam=is_on)
+            return _requests_a_second(server, 1, key if is_on else "testing")
+
+        yield (
+            "GetCluster a second",
+            interleaved({"as a user, enforced": partial(rate, True), "off": partial(rate, False)}, 3),
+        )
+
+
 def _boto3_get(server):
     operation, request = server.api.get
     return partial(getattr(Emulator.connect(server.url).client(server.api.service), xform_name(operation)), **request)
 
 
-def _requests_a_second(server, connections):
+def _requests_a_second(server, connections, key="testing"):
     operation, request = server.api.get
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
         script.write(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(request)}]==]\n')
         script.flush()
-        return wrk(server.url, server.api.headers(operation), connections, "-s", script.name)
+        return wrk(server.url, server.api.headers(operation, key), connections, "-s", script.name)
 
 
 def wrk(url, headers, connections=1, *options):

@@ -33,8 +33,8 @@ class Api(NamedTuple):
     create: dict
     get: tuple[str, dict]
 
-    def headers(self, operation):
-        scope = f"testing/20260101/us-east-1/{self.service}/aws4_request"
+    def headers(self, operation, key="testing"):
+        scope = f"{key}/20260101/us-east-1/{self.service}/aws4_request"
         return {
             "X-Amz-Target": f"{self.prefix}.{operation}",
             "Content-Type": f"application/x-amz-json-{self.json_version}",

@@ -2,12 +2,14 @@
 
 import argparse
 import io
+import json
 import logging
 import os
 import signal
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import partial
 from typing import Any, NoReturn
 
@@ -17,6 +19,7 @@ from pcs_emulator.controls.table import Place
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.scope import DEFAULT_REGION, Scope
 from pcs_emulator.log import logger, one_line
+from pcs_emulator.policy import least
 from pcs_emulator.settings import AWS_QUOTAS, TIMINGS, ControlError, Settings, read
 from pcs_emulator.web.log_stream import BackgroundLog
 from pcs_emulator.web.server import Server
@@ -88,6 +91,7 @@ def _add_settings(parser: _Parser) -> None:
     add("--run-custom-resources", action="store_true", help="run the inline Python of templates")
     add("--wait-for-signals", action="store_true", help="make wait conditions and creation policies wait")
     add("--local-endpoints", action="store_true", help="report Slurm's REST endpoint as this server")
+    add("--enforce-iam", action="store_true", help="authorize the calls of emulated IAM users and roles")
     add("--bucket", type=_pair, action="append", default=[], metavar="NAME[/PREFIX]=DIR", help="load a folder into S3")
     add("--region", default=DEFAULT_REGION, help="of the stacks and buckets that flags make; default: %(default)s")
 
@@ -120,6 +124,7 @@ def _check_parser() -> _Parser:
     add = parser.add_argument
     add("template", metavar="TEMPLATE")
     add("--parameter", type=_pair, action="append", default=[], metavar="KEY=VALUE")
+    add("--least-policy", action="store_true", help="print the policy that this needs, and all else on stderr")
     add("--update-to", metavar="TEMPLATE", help="then update to this one, and say what that replaces")
     _add_settings(parser)
     parser.set_defaults(run=_check, timing="instant")
@@ -200,9 +205,13 @@ def _check(core: Core, scope: Scope, options: argparse.Namespace) -> int:
     server = _listen(core, "127.0.0.1", 0)
     try:
         _seed(core, scope, options.bucket, [])
-        return Check(core, scope, dict(options.parameter)).run(
-            list(filter(None, [options.template, options.update_to]))
-        )
+        paths = list(filter(None, [options.template, options.update_to]))
+        with redirect_stdout(sys.stderr if options.least_policy else sys.stdout):
+            status = Check(core, scope, dict(options.parameter)).run(paths)
+        if options.least_policy and not status:
+            own = {(f"cloudformation:{verb}Stack", "*") for verb in ("Create", "Delete", *["Update"][: len(paths) - 1])}
+            print(json.dumps(least.document(own | least.grants_in(CONTROLS["least_policy"].run(core, {}))), indent=2))
+        return status
     finally:
         core.end()
         server.stop()

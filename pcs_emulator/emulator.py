@@ -7,6 +7,7 @@ import os
 import re
 import threading
 import urllib.error
+import urllib.parse
 import urllib.request
 from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack
@@ -133,7 +134,7 @@ class Emulator:
     ) -> None:
         """The next `times` calls of `operation` ("*" or None for any) get `error`, after `delay` real seconds.
 
-        With `after_commit` each of them takes effect first.
+        Another service's is written as "fsx:CreateFileSystem". With `after_commit` each of them takes effect first.
         """
         limits = {"times": times, "resource": resource, "account": account, "after_commit": after_commit}
         self._control("inject_error", operation=operation, error=error, message=message, delay=delay, **limits)
@@ -277,9 +278,13 @@ class Emulator:
             fail=fail,
         )
 
-    def calls(self) -> list[Call]:
-        """The latest PCS calls, oldest first."""
-        return [Call(**_with_time(record)) for record in self._control("calls")["calls"]]
+    def calls(self, service: str = "pcs") -> list[Call]:
+        """The latest calls to a service, or with "*" to all, oldest first."""
+        return [Call(**_with_time(record)) for record in self._control("calls", service=service)["calls"]]
+
+    def least_policy(self, principal: str | None = None) -> dict[str, Any]:
+        """The policy that the calls so far needed: all of them, or those of a user or role, by name or ARN."""
+        return dict(self._control("least_policy", principal=principal))
 
     def state(self) -> dict[str, Any]:
         """Every resource with its pending transition, the stacks, and the errors and failures that still wait."""
@@ -315,6 +320,7 @@ class _RemoteEmulator(Emulator):
     def _control(self, name: str, /, **members: Any) -> Any:
         method, path, _ = CONTROLS[name]
         body = None if method == "GET" else json.dumps(members).encode()
+        path += f"?{urllib.parse.urlencode(members)}" if members and not body else ""
         headers = {"X-Amz-Security-Token": session_token()}  # So that a custom resource does not wait for itself.
         try:
             with self._opener.open(urllib.request.Request(self._url + path, body, headers, method=method)) as reply:

@@ -5,14 +5,16 @@ import inspect
 import os
 import unittest
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar, Unpack, cast, overload
 from unittest.mock import patch
 
+from pcs_emulator import explanation
 from pcs_emulator.account.intercept import mocking
 from pcs_emulator.account.space import is_mock_active
 from pcs_emulator.emulator import Emulator, hosts
 from pcs_emulator.kernel.scope import DEFAULT_REGION
+from pcs_emulator.policy import least
 from pcs_emulator.settings import SettingArguments, Settings
 from pcs_emulator.web.redirect import redirecting
 from pcs_emulator.web.router import route
@@ -34,7 +36,14 @@ def _mocking(settings: SettingArguments) -> Iterator[Emulator]:
         stack.callback(emulator.stop)
         hosts.append(emulator)
         stack.callback(hosts.remove, emulator)
-        yield emulator
+        try:
+            yield emulator
+        except BaseException as error:
+            with suppress(Exception):  # Some exceptions take no attributes, and nothing may hide the real one.
+                setattr(error, explanation.ATTRIBUTE, explanation.sections(emulator))
+            raise
+        finally:
+            least.from_ended_mocks.update(*emulator._core.needed())
 
 
 class PcsMock:
@@ -51,8 +60,8 @@ class PcsMock:
         self._entered.append(stack)
         return emulator
 
-    def __exit__(self, *exception: object) -> None:
-        self._entered.pop().close()
+    def __exit__(self, *exception: Any) -> None:
+        self._entered.pop().__exit__(*exception or (None, None, None))
 
     def __call__(self, target: Target) -> Target:
         return cast(Target, self._wrap_class(target) if inspect.isclass(target) else self._wrap(target))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import time
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
     from pcs_emulator.emulator import Emulator
     from pcs_emulator.results import Prerequisites
 
-REPORTED_CALLS = 20
+_GRANTS = pytest.StashKey[set[tuple[str, str]]]()
+_SHARED = pytest.StashKey[list["Emulator"]]()
 _EMULATOR = pytest.StashKey["Emulator"]()
 _ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": "testing",
@@ -40,7 +42,12 @@ _UNSET_PREFIXES = (
 )
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--pcs-least-policy", metavar="FILE", help="write the IAM policy that the run's calls needed")
+
+
 def pytest_configure(config: pytest.Config) -> None:
+    config.stash[_GRANTS], config.stash[_SHARED] = set(), []
     config.addinivalue_line("markers", "pcs(**settings): settings of the PCS emulator for this test")
 
 
@@ -95,15 +102,58 @@ def _reached_by_every_client(emulator: Emulator) -> Iterator[None]:
     _forget_default_session()
 
 
-@pytest.fixture
-def pcs_emulator(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
-    """A clean Emulator, which every boto3 client in this process and every subprocess of the test reaches."""
+def _settings(request: pytest.FixtureRequest) -> Any:
     settings: Any = {"timing": "realistic"} if "pcs_virtual_time" in request.fixturenames else {}
     for marker in reversed(list(request.node.iter_markers("pcs"))):
         if marker.args:
             raise pytest.UsageError('The pcs marker takes settings by name, as in pcs(timing="manual").')
         settings |= marker.kwargs
-    with _clean(_pcs_server, settings) as emulator, _reached_by_every_client(emulator):
+    return settings
+
+
+@contextmanager
+def _provided(request: pytest.FixtureRequest, server: Emulator) -> Iterator[Emulator]:
+    """Inside a shared emulator it is that one, with the settings changed for as long as this lasts."""
+    shared, settings = request.config.stash[_SHARED], _settings(request)
+    if shared:
+        before = shared[-1].configure()
+        shared[-1]._restore(settings)
+        try:
+            yield shared[-1]
+        finally:
+            shared[-1]._restore({name: before[name] for name in settings})
+        return
+    with _clean(server, settings) as emulator, _reached_by_every_client(emulator):
+        yield emulator
+        if request.config.getoption("--pcs-least-policy"):
+            from pcs_emulator.policy import least
+
+            request.config.stash[_GRANTS] |= least.grants_in(emulator.least_policy())
+
+
+def _shared(request: pytest.FixtureRequest, server: Emulator) -> Iterator[Emulator]:
+    with _provided(request, server) as emulator:
+        request.config.stash[_SHARED].append(emulator)
+        yield emulator
+        request.config.stash[_SHARED].pop()
+
+
+@pytest.fixture(scope="module")
+def pcs_emulator_module(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
+    """One Emulator for a module's tests. The other fixtures use it, and do not reset it."""
+    yield from _shared(request, _pcs_server)
+
+
+@pytest.fixture(scope="class")
+def pcs_emulator_class(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
+    """One Emulator for a class's tests. The other fixtures use it, and do not reset it."""
+    yield from _shared(request, _pcs_server)
+
+
+@pytest.fixture
+def pcs_emulator(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
+    """A clean Emulator, which every boto3 client in this process and every subprocess of the test reaches."""
+    with _provided(request, _pcs_server) as emulator:
         request.node.stash[_EMULATOR] = emulator
         yield emulator
 
@@ -159,13 +209,36 @@ def pcs_virtual_time(pcs_emulator: Emulator) -> Iterator[Any]:
 
 
 @pytest.hookimpl(hookwrapper=True)  # The newer kind of wrapper would stop pytest 7 from starting.
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
     report = (yield).get_result()
-    if report.failed and report.when != "teardown" and _EMULATOR in item.stash:
-        from pcs_emulator.log import one_line
+    if not report.failed or report.when == "teardown" or "pcs_emulator.emulator" not in sys.modules:
+        return
+    from pcs_emulator import explanation
+    from pcs_emulator.emulator import hosts
 
-        lines = [
-            one_line(" ".join(filter(None, [call.operation, call.resource, call.outcome, call.reason])))
-            for call in item.stash[_EMULATOR].calls()[-REPORTED_CALLS:]
-        ]
-        report.sections.append(("Last PCS calls", "\n".join(lines) or "(none)"))
+    running = [item.stash.get(_EMULATOR, None), *item.config.stash[_SHARED], *hosts]
+    if emulator := next(filter(None, running), None):
+        report.sections += explanation.sections(emulator)
+    elif call.excinfo:  # A mock has ended by now, and left its account of things on the exception.
+        report.sections += getattr(call.excinfo.value, explanation.ATTRIBUTE, [])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """Of pytest-xdist."""
+    node.config.stash[_GRANTS] |= set(map(tuple, getattr(node, "workeroutput", {}).get("pcs_grants", ())))
+
+
+@pytest.hookimpl(trylast=True)  # After the last fixtures have ended.
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if not (path := session.config.getoption("--pcs-least-policy")):
+        return
+    from pcs_emulator.policy import least
+
+    grants = session.config.stash[_GRANTS] | least.from_ended_mocks
+    if (output := getattr(session.config, "workeroutput", None)) is not None:
+        output["pcs_grants"] = sorted(grants)
+    else:
+        (session.config.invocation_params.dir / path).write_text(
+            json.dumps(least.document(grants), indent=2) + "\n", "utf-8"
+        )

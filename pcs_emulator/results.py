@@ -14,7 +14,7 @@ class _Subscriptable:
 
 @dataclass(frozen=True)
 class Call(_Subscriptable):
-    """One PCS call. `outcome` is "OK" or the exception's name, and `reason` is that exception's message."""
+    """One call. `outcome` is "OK" or the exception's name, and `reason` is that exception's message."""
 
     operation: str
     parameters: dict[str, Any]
@@ -28,6 +28,7 @@ class Call(_Subscriptable):
     service: str = "pcs"
     caller: str = ""  # An ARN.
     stack: str | None = None  # The name of the stack that made the call.
+    has_parameters: bool = True  # False if they were not kept.
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,7 @@ class Settings(Input):
     run_custom_resources: bool = False
     wait_for_signals: bool = False
     local_endpoints: bool = False
+    enforce_iam: bool = False
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with the given ones replaced. Quotas are replaced one by one."""
@@ -69,3 +70,4 @@ class SettingArguments(TypedDict, total=False):
     run_custom_resources: bool
     wait_for_signals: bool
     local_endpoints: bool
+    enforce_iam: bool

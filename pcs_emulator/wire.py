@@ -26,6 +26,7 @@ class Reply(NamedTuple):
     status: int
     headers: list[tuple[str, str]]
     body: bytes
+    delay: float = 0  # Real seconds to wait before it is sent, with no lock held.
 
 
 class Credential(NamedTuple):
@@ -108,7 +109,9 @@ def refusal_reply(request: Request, service: str | None, refusal: Refusal) -> Re
     if "x-amz-target" not in request.headers:
         if service == "s3":
             return xml_reply({"Error": error}, refusal.status)
-        if service == "cloudformation" or "urlencoded" in request.headers.get("content-type", ""):
+        if service in ("cloudformation", "cloudfront", "route53") or "urlencoded" in request.headers.get(
+            "content-type", ""
+        ):
             document = {"Error": {"Type": "Sender", **error}, "RequestId": request_id()}
             return xml_reply({"ErrorResponse": document}, refusal.status)
     return json_reply({"__type": refusal.code, "message": refusal.message}, refusal.status)

@@ -1,20 +1,22 @@
-"""The chain for a call to another service: parse, mirror, correct, run."""
+"""The chain for a call to another service: the common steps, and within them mirror, correct, run."""
 
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
+from pcs_emulator.account import chain
 from pcs_emulator.account.exchange import Exchange, Forward
 from pcs_emulator.account.mirrors.base import Mirror
 from pcs_emulator.account.mirrors.ec2 import Ec2Mirror
 from pcs_emulator.account.mirrors.iam import RoleMirror
 from pcs_emulator.account.mirrors.secrets import SecretMirror
+from pcs_emulator.account.principals import role_named
 from pcs_emulator.account.space import Space
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.log import report_fault
+from pcs_emulator.service.needs import SERVICE_ROLE
 from pcs_emulator.service.state import State
-from pcs_emulator.wire import Refusal, Reply, Request, refusal_reply
+from pcs_emulator.wire import Reply, Request
 
 # These can block for long, and touch nothing of PCS's, so no lock is held around them.
 UNLOCKED_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "swf"})
@@ -45,26 +47,27 @@ class Gateway:
     def __init__(self, state: State, space: Space) -> None:
         self._state, self._space = state, space
         self._mirrors: list[Mirror] = [kind(state, space) for kind in (Ec2Mirror, RoleMirror, SecretMirror)]
+        state.has_service_role = self.has_service_role
 
     def parse(self, caller: Caller, service: str, request: Request, forward: Forward | None = None) -> Exchange:
         return Exchange(self._state, self._space, caller, service, request, forward or to_moto_app)
 
     def serve(self, exchange: Exchange) -> Reply:
         """The caller holds the world's lock, unless the service is one of UNLOCKED_SERVICES."""
-        try:
-            if exchange.service in UNLOCKED_SERVICES:
-                return self._space.unlocked(exchange.proceed)
-            with self._space:
-                if (exchange.service, exchange.action) == ("ssm", "SendCommand"):  # Its targets are found in EC2.
-                    self._prepare("ec2", exchange.scope)
-                correct = self._prepare(exchange.service, exchange.scope)
-                return correct(exchange)
-        except Refusal as refusal:
-            return refusal_reply(exchange.request, exchange.service, refusal)
-        except Exception as error:
-            return refusal_reply(
-                exchange.request, exchange.service, Refusal("InternalFailure", report_fault(error), 500)
-            )
+        run = functools.partial(self._run, exchange)
+        return chain.serve(self._state, exchange.caller, exchange.service, exchange.action, exchange.request, run)
+
+    def _run(self, exchange: Exchange) -> Reply:
+        if exchange.service in UNLOCKED_SERVICES:
+            return self._space.unlocked(exchange.proceed)
+        with self._space:
+            if (exchange.service, exchange.action) == ("ssm", "SendCommand"):  # Its targets are found in EC2.
+                self._prepare("ec2", exchange.scope)
+            return self._prepare(exchange.service, exchange.scope)(exchange)
+
+    def has_service_role(self, scope: Scope) -> bool:
+        with self.entered("iam", scope) as space:
+            return bool(role_named(space.existing("iam", scope), SERVICE_ROLE))
 
     @contextmanager
     def entered(self, service: str, scope: Scope) -> Iterator[Space]:

@@ -4,15 +4,14 @@ import os
 
 from pcs_emulator.account.space import Space
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, Caller, Scope
+from pcs_emulator.service import permissions
 from pcs_emulator.service.state import State
 
 
 def identify(state: State, space: Space, key: str, region: str) -> Caller:
     if instance := state.instances.get(key):
-        scope = Scope(instance.group.cluster.region.scope.account, region)
-        profile = instance.view.iam_instance_profile_arn
-        role = (state.account.profile_role_arns(scope, profile) or [profile])[0].rpartition("/")[2]
-        return Caller(scope, f"arn:{scope.partition}:sts::{scope.account}:assumed-role/{role}/{key}", key)
+        node = permissions.caller_for(state, instance)
+        return node._replace(scope=Scope(node.scope.account, region))
     if len(key) == 12 and key.isascii() and key.isdigit():
         return Caller(Scope(key, region))
     if key.startswith(("AKIA", "ASIA")) and (caller := _iam_identity(space, key, region)):
@@ -28,5 +27,10 @@ def _iam_identity(space: Space, key: str, region: str) -> Caller | None:
             if iam and key in iam.access_keys:
                 arn = space.backend("sts", scope).get_caller_identity(key, region)[1]
                 session = arn.rpartition("/")[2]
-                return Caller(scope, arn, session if ":assumed-role/" in arn and session.startswith("i-") else None)
+                return Caller(
+                    scope,
+                    arn,
+                    session if ":assumed-role/" in arn and session.startswith("i-") else None,
+                    access_key=key,
+                )
     return None

@@ -3,9 +3,10 @@
 import base64
 from typing import Any
 
-from pcs_emulator.account import instance_types
+from pcs_emulator.account import instance_types, principals
 from pcs_emulator.account.space import Space, kept
-from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.policy.evaluation import Principal
 from pcs_emulator.service.account import InstanceType, LaunchTemplate, Reservation, Subnet
 
 _FORBIDDEN_TEMPLATE_FIELDS = ("ElasticGpuSpecifications", "ElasticInferenceAccelerators", "SecurityGroups")
@@ -78,6 +79,10 @@ class MotoAccount:
         own_account = profile_arn.split(":")[4] == scope.account
         profile = iam.instance_profiles.get(profile_arn.rpartition("/")[2]) if iam and own_account else None
         return [role.arn for role in profile.roles] if profile else None
+
+    def principal(self, caller: Caller) -> Principal | None:
+        with self._space as space:
+            return principals.calling(space, caller)
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool:
         return self._bucket_owner(bucket) is not None

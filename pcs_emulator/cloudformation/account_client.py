@@ -21,7 +21,7 @@ from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.service import dispatch
 from pcs_emulator.service.operations import REQUESTS
 from pcs_emulator.service.state import State
-from pcs_emulator.wire import Refusal, Reply, Request, named_action, refusal_reply, request_id
+from pcs_emulator.wire import Reply, Request, named_action, request_id
 
 ATTEMPTS = 3
 _HANDLER_CODES = {
@@ -93,7 +93,7 @@ class AccountClient:
 
     @property
     def caller(self) -> Caller:
-        return _caller.get() or Caller(self.scope)
+        return (_caller.get() or Caller(self.scope))._replace(is_provider=True)
 
     def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:
         try:
@@ -147,10 +147,7 @@ class AccountClient:
         def serve(name: str, request: Request) -> Reply:
             if name not in ("cloudformation", "cloudcontrolapi"):
                 return self.host.gateway.serve(self.host.gateway.parse(caller, name, request))
-            try:
-                return self.serve_own(caller, name, named_action(request), request)
-            except Refusal as refusal:
-                return refusal_reply(request, name, refusal)
+            return self.serve_own(caller, name, named_action(request), request)
 
         try:
             shape = clients.model(service, caller.scope.region).operation_model(operation).input_shape

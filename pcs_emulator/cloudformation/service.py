@@ -1,7 +1,9 @@
 """CloudFormation and Cloud Control, for every account and region of a world."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
+from pcs_emulator.account import chain
 from pcs_emulator.cloudformation import api
 from pcs_emulator.cloudformation.account_client import AccountClient, Handler, Host, acting_as
 from pcs_emulator.cloudformation.api import views
@@ -52,10 +54,9 @@ class CloudFormation:
 
     def serve(self, caller: Caller, service: str, action: str, request: Request) -> Reply:
         region = self.region(caller.scope)
+        run = partial(api.serve, region.stacks) if service == "cloudformation" else region.cloud_control.serve
         with acting_as(caller):
-            if service == "cloudformation":
-                return api.serve(region.stacks, action, request)
-            return region.cloud_control.serve(action, request)
+            return chain.serve(self._host.state, caller, service, action, request, partial(run, action, request))
 
     def take_callback(self, request: Request) -> Reply | None:
         return self._callbacks.take(request)
@@ -87,4 +88,14 @@ class CloudFormation:
             scope._asdict() | views.for_state(stack, EVENTS_IN_STATE)
             for scope, region in self._regions.items()
             for stack in region.stacks.registry.live.values()
+        ]
+
+    def describe_failed(self) -> list[dict[str, Any]]:
+        """The latest that were deleted because their creation failed."""
+        return [
+            scope._asdict() | views.for_state(stack, EVENTS_IN_STATE)
+            for scope, region in self._regions.items()
+            for stack in [
+                each for each in region.stacks.registry.deleted.values() if each.first_failure and not each.parent
+            ][-5:]
         ]

@@ -1,13 +1,16 @@
 """Errors on a call, and failures later."""
 
+import re
+from difflib import get_close_matches
 from typing import Annotated
 
 from pydantic import Field
 
 from pcs_emulator.api.errors import ERRORS
-from pcs_emulator.controls.naming import check_choice, one_named
-from pcs_emulator.controls.table import AccountId, Nothing, Text, control
+from pcs_emulator.controls.naming import check_choice, one_named, service_name
+from pcs_emulator.controls.table import AccountId, Text, control
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.scope import DEFAULT_REGION
 from pcs_emulator.service.faults import ANY_OPERATION, Failure, InjectedError
 from pcs_emulator.service.operations import OPERATIONS
 from pcs_emulator.service.state import State
@@ -37,15 +40,42 @@ class _FailNext(_Fault):
     code: Text | None = None
 
 
+class _Clear(Input):
+    index: Annotated[int, Field(ge=0)] | None = None  # Of one alone, among those that `state` lists.
+
+    @property
+    def chosen(self) -> slice:
+        return slice(None) if self.index is None else slice(self.index, self.index + 1)
+
+
 @control("POST", "errors")
 def inject_error(core: Core, given: _InjectError) -> None:
-    operation = given.operation or ANY_OPERATION
-    check_choice("operation", operation, [*OPERATIONS, ANY_OPERATION])
-    check_choice("error", given.error, ERRORS)
+    operation = (given.operation or ANY_OPERATION).removeprefix("pcs:")
+    if ":" in operation:
+        service, _, action = operation.partition(":")
+        operation = _other_operation(service, action, given.error)
+    else:
+        check_choice("operation", operation, [*OPERATIONS, ANY_OPERATION])
+        check_choice("error", given.error, ERRORS)
     message = given.message or f"{given.error} was injected by a test."
     with core as world:
         _check_fault(world.state, given)
         world.state.faults.errors.append(InjectedError(**{**vars(given), "operation": operation, "message": message}))
+
+
+def _other_operation(service: str, action: str, code: str) -> str:
+    from pcs_emulator.account import clients
+
+    names = {service_name(name): name for name in clients.service_names()}
+    if service_name(service) not in names:
+        raise ControlError(f"operation: boto3 knows no service {service:.100}.")
+    model = clients.model(names[service_name(service)], DEFAULT_REGION)
+    if action not in (ANY_OPERATION, *model.operation_names):
+        hint = "".join(f" Did you mean {each}?" for each in get_close_matches(action[:100], model.operation_names, 1))
+        raise ControlError(f"operation: {service} has no {action:.100}.{hint}")
+    if not re.fullmatch(r"[\w.-]+", code):
+        raise ControlError(f"error: {code:.100} is not an error code.")
+    return f"{model.signing_name}:{action}"
 
 
 @control("POST", "failures")
@@ -58,15 +88,15 @@ def fail_next(core: Core, given: _FailNext) -> None:
 
 
 @control("DELETE", "errors")
-def clear_errors(core: Core, given: Nothing) -> None:
+def clear_errors(core: Core, given: _Clear) -> None:
     with core as world:
-        world.state.faults.errors.clear()
+        del world.state.faults.errors[given.chosen]
 
 
 @control("DELETE", "failures")
-def clear_failures(core: Core, given: Nothing) -> None:
+def clear_failures(core: Core, given: _Clear) -> None:
     with core as world:
-        world.state.faults.failures.clear()
+        del world.state.faults.failures[given.chosen]
 
 
 def _check_fault(state: State, fault: _Fault) -> None:

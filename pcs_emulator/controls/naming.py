@@ -10,6 +10,13 @@ from pcs_emulator.service.state import State
 from pcs_emulator.settings import ControlError, unknown_choice
 
 R = TypeVar("R", bound=AnyResource)
+_SIGNING_NAMES = {
+    "cloudcontrol": "cloudcontrolapi",
+    "cloudwatch": "monitoring",
+    "efs": "elasticfilesystem",
+    "resourcegroupstaggingapi": "tagging",
+    "stepfunctions": "states",
+}
 
 
 def check_choice(what: str, given: str, choices: Iterable[str]) -> None:
@@ -35,3 +42,8 @@ def one_named(candidates: list[R], noun: str, name: str) -> R:
     if len(found) > 1:
         raise ControlError(f"The name {name} is ambiguous. Choose from: {', '.join(r.view.arn for r in found[:50])}.")
     return found[0]
+
+
+def service_name(given: str) -> str:
+    """Calls are known by the name that they are signed for, which for a few services is not boto3's."""
+    return _SIGNING_NAMES.get(given, given)

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from pcs_emulator.controls.table import Nothing, Place, control
+from pcs_emulator.controls.naming import service_name
+from pcs_emulator.controls.table import Nothing, Place, Text, control
 from pcs_emulator.core.lock import Core
 from pcs_emulator.core.world import World
 from pcs_emulator.service import lifecycle
 from pcs_emulator.service.records import AnyResource, Group
-from pcs_emulator.settings import Settings
+from pcs_emulator.settings import Input, Settings
 
 
 @control("POST")
@@ -53,10 +54,15 @@ def prerequisites(core: Core, given: _Prerequisites) -> Any:
         return dataclasses.asdict(make(world.space, given.scope, given.model_dump(exclude={"region", "account"})))
 
 
+class _Calls(Input):
+    service: Text = "pcs"
+    after: Annotated[str, Field(pattern=r"^[0-9]{1,18}$")] = "0"  # An id, from the query string.
+
+
 @control("GET")
-def calls(core: Core, given: Nothing) -> Any:
+def calls(core: Core, given: _Calls) -> Any:
     with core as world:
-        return {"calls": world.state.calls.as_json()}
+        return {"calls": world.state.calls.as_json(service_name(given.service), int(given.after))}
 
 
 @control("GET")
@@ -64,7 +70,8 @@ def state(core: Core, given: Nothing) -> Any:
     with core as world:
         resources = [_describe(world, resource) for resource in world.state.resources()]
         stacks = world.cloudformation.describe_all() if world.has_cloudformation else []
-        return {"resources": resources, "stacks": stacks, **world.state.faults.as_json()}
+        failed = world.cloudformation.describe_failed() if world.has_cloudformation else []
+        return {"resources": resources, "stacks": stacks, "failed_stacks": failed, **world.state.faults.as_json()}
 
 
 def _describe(world: World, resource: AnyResource) -> dict[str, Any]:

@@ -63,6 +63,11 @@ class Core:
                 elif not clock.skip_to_next_deadline(jobs and clock.is_settled and world.state.has_jobs_under_way):
                     return
 
+    def needed(self) -> list[set[tuple[str, str]]]:
+        """The permissions that calls have needed. It does not move the clock, so it cannot fail."""
+        with self._lock:
+            return [set(grants) for grants in self._world.state.needed.values()]
+
     def end(self) -> None:
         """Stop whatever still runs or waits for this world. It needs no lock, so a busy emulator can be stopped."""
         self._world.outside.end()

@@ -32,6 +32,14 @@ class Caller(NamedTuple):
     identity_arn: str | None = None
     instance_id: str | None = None
     stack: str | None = None  # The name of the stack that calls for this identity.
+    is_provider: bool = False  # A stack or Cloud Control calls.
+    access_key: str | None = None  # Of a session, which may have policies of its own.
+
+    @property
+    def principal_name(self) -> str:
+        """The name of the user or the role, whatever the session."""
+        steps = (self.identity_arn or "").split("/")
+        return steps[1] if steps[0].endswith(":assumed-role") else steps[-1]
 
     def in_role(self, role_arn: str | None, session: str) -> "Caller":
         """A service that acts for this caller under the role, if there is one."""
@@ -39,7 +47,11 @@ class Caller(NamedTuple):
             return self
         scope, name = self.scope, role_arn.rpartition("/")[2]
         return Caller(
-            scope, f"arn:{scope.partition}:sts::{scope.account}:assumed-role/{name}/{session}", None, self.stack
+            scope,
+            f"arn:{scope.partition}:sts::{scope.account}:assumed-role/{name}/{session}",
+            None,
+            self.stack,
+            self.is_provider,
         )
 
     @property

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.policy.evaluation import Principal
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,9 @@ class Account(Protocol):
     def instance_type(self, name: str) -> InstanceType | None: ...
 
     def profile_role_arns(self, scope: Scope, profile_arn: str) -> list[str] | None: ...
+
+    def principal(self, caller: Caller) -> Principal | None:
+        """The policies of an IAM user or role."""
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool: ...
 

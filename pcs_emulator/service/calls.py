@@ -1,4 +1,4 @@
-"""The bounded log of calls. It keeps requests only: secrets travel in replies."""
+"""The bounded log of calls. It keeps PCS's requests alone: secrets travel in replies, and in other requests."""
 
 import itertools
 import logging
@@ -9,7 +9,7 @@ from pydantic_core import from_json, to_json
 
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.log import log_line
+from pcs_emulator.log import log_line, logger
 
 MAX_CALLS = 1000
 MAX_LOGGED_BODY = 16 * 1024
@@ -30,7 +30,9 @@ class _Entry(NamedTuple):
 
 class CallLog:
     def __init__(self) -> None:
-        self._entries: deque[_Entry] = deque(maxlen=MAX_CALLS)
+        # Apart, so that other services' calls never push PCS's out.
+        self._own: deque[_Entry] = deque(maxlen=MAX_CALLS)
+        self._others: deque[_Entry] = deque(maxlen=MAX_CALLS)
         self._ids = itertools.count(1)
 
     def add(
@@ -45,16 +47,25 @@ class CallLog:
         reason: str | None,
     ) -> None:
         kept, reason = body if len(body) <= MAX_LOGGED_BODY else b"", reason and reason[:MAX_LOGGED_REASON]
-        self._entries.append(_Entry(next(self._ids), service, operation, caller, time, kept, resource, outcome, reason))
-        log_line(logging.INFO, operation, resource, f"{outcome}: {reason}" if reason else outcome)
+        entry = _Entry(next(self._ids), service, operation, caller, time, kept, resource, outcome, reason)
+        (self._own if service == "pcs" else self._others).append(entry)
+        if logger.isEnabledFor(logging.INFO):
+            words = (
+                caller.stack and f"[stack {caller.stack}]",
+                None if service == "pcs" else service,
+                operation,
+                resource,
+            )
+            log_line(logging.INFO, *words, f"{outcome}: {reason}" if reason else outcome)
 
-    def as_json(self) -> list[dict[str, Any]]:
+    def as_json(self, service: str = "pcs", after: int = 0) -> list[dict[str, Any]]:
         return [
             {
                 "id": entry.id,
                 "service": entry.service,
                 "operation": entry.operation,
                 "parameters": _parameters(entry.body),
+                "has_parameters": bool(entry.body),
                 "outcome": entry.outcome,
                 "time": iso8601(entry.time, 6),
                 "resource": entry.resource,
@@ -63,7 +74,8 @@ class CallLog:
                 "caller": entry.caller.arn,
                 "stack": entry.caller.stack,
             }
-            for entry in self._entries
+            for entry in sorted((*self._own, *self._others))
+            if service in ("*", entry.service) and entry.id > after
         ]
 
 

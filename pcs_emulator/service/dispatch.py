@@ -1,13 +1,19 @@
-"""The chain that every PCS call goes through: parse, resolve, inject, replay, run, record."""
+"""The chain that every PCS call goes through: parse, resolve, authorize, inject, replay, run, record."""
 
 from typing import NamedTuple
 
-from pcs_emulator.api.errors import ERRORS, InternalServerException, PcsError, ValidationException
+from pcs_emulator.api.errors import (
+    ERRORS,
+    AccessDeniedException,
+    InternalServerException,
+    PcsError,
+    ValidationException,
+)
 from pcs_emulator.api.parsing import parse
 from pcs_emulator.api.shape import Shape
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.log import report_fault
-from pcs_emulator.service import lifecycle
+from pcs_emulator.service import lifecycle, needs, permissions
 from pcs_emulator.service.faults import InjectedError
 from pcs_emulator.service.operations import OPERATIONS, REQUESTS, Naming, Operation
 from pcs_emulator.service.records import AnyResource, Cluster, Region
@@ -35,6 +41,7 @@ def call(state: State, caller: Caller, name: str, body: bytes) -> bytes:
     try:
         operation, request = _parse(context.operation, body)
         subject = _resolve(context.region, operation.naming, request)
+        _authorize(context, operation, request, subject)
         injected = state.faults.next_error(name, caller.scope.account, subject.identifiers)
         if injected and not injected.after_commit:
             raise _inject(state, injected, operation, subject)
@@ -64,6 +71,20 @@ def _resolve(region: Region, naming: Naming, request: Shape) -> Subject:
     if cluster and (naming.group or naming.queue):
         return Subject(names, cluster, (cluster.groups if naming.group else cluster.queues).get(names[1]))
     return Subject(names, cluster, cluster)
+
+
+def _authorize(context: Context, operation: Operation, request: Shape, subject: Subject) -> None:
+    state, caller = context.state, context.caller
+    if operation.only_reads:
+        # What a read needs is the same for every resource, so a caller who is not judged pays once for a poll.
+        read = caller.identity_arn, caller.scope, context.operation
+        if caller.is_provider or (read == state.last_read and not (state.settings.enforce_iam and caller.identity_arn)):
+            return
+        state.last_read = read
+    needed = list(needs.of(context, operation, request, subject.cluster, subject.resource))
+    permissions.remember(state, caller, needed)
+    if message := permissions.denial(state, caller, (need for need in needed if needs.is_enforced(context, need))):
+        raise AccessDeniedException(message)
 
 
 def _inject(state: State, injected: InjectedError, operation: Operation, subject: Subject) -> PcsError:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from pcs_emulator.service import instances
+from pcs_emulator.service import instances, permissions
 from pcs_emulator.service.facts import GroupChanged
 from pcs_emulator.service.records import FAILED_TO_JOIN, Group, Instance, Node, Queue
 from pcs_emulator.service.state import State
@@ -154,7 +154,7 @@ def _boot(state: State, instance: Instance, is_ready: bool) -> None:
     if reservation and reservation.is_block and reservation.end:
         expire = partial(lose, state, node, "EXTERNALLY_TERMINATED")
         instance.timers.append(after(reservation.end - state.timeline.now, expire, in_background=True))
-    if not state.may_register(instance):
+    if not permissions.may_register(state, instance):
         instance.timers.append(after(REGISTER_TIMEOUT_SECONDS, partial(_give_up, state, instance), in_background=True))
         return
     instances.move(state, instance, "REGISTERED", "REGISTER_SUCCESS")

@@ -29,7 +29,9 @@ class State:
         self.regions: dict[Scope, Region] = {}
         self.instances: dict[str, Instance] = {}
         self.capacity = Capacity()
-        self.may_register: Callable[[Instance], bool] = lambda instance: True
+        self.needed: dict[str, set[tuple[str, str]]] = {}  # Actions and resources, by principal.
+        self.last_read: object = None
+        self.has_service_role: Callable[[Scope], bool] = lambda scope: False  # Set by whoever holds the account.
         self.faults = Faults()
         self.calls = CallLog()
         self.client_tokens = ClientTokens()

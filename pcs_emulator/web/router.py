@@ -106,7 +106,7 @@ def _serve_stacks(core: Core, signed: Credential, service: str, request: Request
         world.cloudformation.let_work_finish(action)
     with core as world:  # There may have been a reset meanwhile.
         reply = world.cloudformation.serve(_caller(world, signed), service, action, request)
-    log_line(logging.INFO, service, action, "OK")
+    world.ended.wait(reply.delay)
     return reply
 
 
@@ -126,6 +126,5 @@ def _serve_account(core: Core, signed: Credential, service: str, request: Reques
             break
         with core:
             reply = world.gateway.serve_if_ready(exchange) or reply
-    action = exchange.action or f"{request.method} {request.path}"
-    log_line(logging.INFO, service, action, "OK" if reply.status < 400 else f"HTTP {reply.status}")
+    world.ended.wait(reply.delay)
     return reply

@@ -49,7 +49,9 @@ def _with_safe_headers(response: Response) -> Response:
 
 
 def _run(core: Core, control: Control) -> Response:
-    members = {} if control.method == "GET" else _members()
+    members: dict[str, Any] = (
+        request.args.to_dict() if control.path == "/_pcs/calls" else {} if control.method == "GET" else _members()
+    )
     if members.get("run_custom_resources"):
         raise ControlError("run_custom_resources runs code from templates, so it cannot be turned on over HTTP.")
     return jsonify(control.run(core, members) or {})

@@ -63,7 +63,7 @@ def test_the_aws_cli_deploys_twice_and_then_a_change(emulator, example):
     assert [cluster["size"] for cluster in details(emulator, "Cluster")] == ["LARGE"]
 
 
-@pytest.mark.pcs(strict=True)
+@pytest.mark.pcs(strict=True, enforce_iam=True)
 def test_the_cdk_deploys_diffs_fails_rolls_back_and_destroys(emulator, example):
     run, deploy = example("cdk"), "cdk --no-notices deploy --require-approval never"
     run("cdk --no-notices bootstrap")

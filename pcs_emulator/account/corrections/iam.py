@@ -9,11 +9,12 @@ from moto.iam.models import IAMBackend
 from moto.iam.policy_validation import BaseIAMPolicyValidator
 
 from pcs_emulator.account import aws_policies
+from pcs_emulator.account.corrections.simulation import simulate
 from pcs_emulator.account.exchange import Exchange
 from pcs_emulator.account.patching import patches
+from pcs_emulator.service.needs import SERVICE_ROLE
 from pcs_emulator.wire import Refusal, Reply
 
-_ROLE = "AWSServiceRoleForPCS"
 _ROLE_POLICY = "AWSPCSServiceRolePolicy"
 _PRINCIPAL = "pcs.amazonaws.com"
 
@@ -25,9 +26,26 @@ def serve(exchange: Exchange) -> Reply:
     for member in ("PolicyArn", "PermissionsBoundary"):
         if given.get(member, "").split(":")[4:5] == ["aws"]:
             aws_policies.add(iam, [given[member].rpartition("/")[2]])
-    if exchange.action in ("DeleteRole", "DeleteServiceLinkedRole") and given.get("RoleName") == _ROLE:
+    if exchange.action in ("DeleteRole", "DeleteServiceLinkedRole") and given.get("RoleName") == SERVICE_ROLE:
         _release_role(exchange, iam)
+    if exchange.action in ("SimulateCustomPolicy", "SimulatePrincipalPolicy"):
+        return simulate(exchange)
+    if exchange.action in ("CreateUser", "DeleteUserPermissionsBoundary", "PutUserPermissionsBoundary"):
+        return _set_boundary(exchange, iam)
     return exchange.proceed()
+
+
+def _set_boundary(exchange: Exchange, iam: Any) -> Reply:
+    """moto has boundaries for roles alone."""
+    reply, name = (
+        exchange.proceed() if exchange.action == "CreateUser" else exchange.reply(),
+        exchange.form.get("UserName"),
+    )
+    if reply.status == 200:
+        if name not in iam.users:
+            raise Refusal("NoSuchEntity", f"The user with name {name!s:.128} cannot be found.", 404)
+        iam.users[name].permissions_boundary_arn = exchange.form.get("PermissionsBoundary")
+    return reply
 
 
 def _release_role(exchange: Exchange, iam: Any) -> None:
@@ -37,23 +55,23 @@ def _release_role(exchange: Exchange, iam: Any) -> None:
         for scope, region in exchange.state.regions.items()
         if (scope.account, scope.partition) == account
     ):
-        raise Refusal("DeleteConflict", f"{_ROLE} can't be deleted while the account has a PCS cluster.", 409)
+        raise Refusal("DeleteConflict", f"{SERVICE_ROLE} can't be deleted while the account has a PCS cluster.", 409)
     for role in iam.roles.values():
-        if role.name == _ROLE:
+        if role.name == SERVICE_ROLE:
             role.managed_policies.clear()
 
 
 def add_service_linked_role(iam: Any, time: float) -> None:
-    if any(role.name == _ROLE for role in iam.roles.values()):
+    if any(role.name == SERVICE_ROLE for role in iam.roles.values()):
         return
     path, trust = f"/aws-service-role/{_PRINCIPAL}/", aws_policies.trust_policy(_PRINCIPAL)
-    role = iam.create_role(_ROLE, trust, path, None, "", [], "3600", linked_service=_PRINCIPAL)
+    role = iam.create_role(SERVICE_ROLE, trust, path, None, "", [], "3600", linked_service=_PRINCIPAL)
     # Neither its id nor its date may depend on when somebody first looked.
     del iam.roles[role.id]
-    role.id = "AROA" + hashlib.sha256(f"{iam.account_id} {_ROLE}".encode()).hexdigest()[:17].upper()
+    role.id = "AROA" + hashlib.sha256(f"{iam.account_id} {SERVICE_ROLE}".encode()).hexdigest()[:17].upper()
     role.create_date = datetime.datetime.fromtimestamp(int(time), datetime.UTC).replace(tzinfo=None)
     iam.roles[role.id] = role
-    aws_policies.attach(iam, _ROLE, _ROLE_POLICY)
+    aws_policies.attach(iam, SERVICE_ROLE, _ROLE_POLICY)
 
 
 @patches(BaseIAMPolicyValidator)

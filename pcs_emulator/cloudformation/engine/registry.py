@@ -83,7 +83,8 @@ class Registry:
 
     def note_failure(self, stack: Stack, description: str) -> None:
         for affected in (stack, stack.root):
-            affected.first_failure = affected.first_failure or stack.definition.masked(description)
+            place = "" if affected is stack else f"In the nested stack {stack.name}: "
+            affected.first_failure = affected.first_failure or place + stack.definition.masked(description)
 
     def _record(self, stack: Stack, event: Event) -> None:
         masked = stack.definition.masked

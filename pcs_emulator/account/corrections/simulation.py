@@ -1,0 +1,59 @@
+"""IAM's policy simulator."""
+
+from pcs_emulator.account import principals
+from pcs_emulator.account.corrections.ec2_listing import paged
+from pcs_emulator.account.exchange import Exchange, Members
+from pcs_emulator.policy.evaluation import Need, Policy, Principal, decide, read
+from pcs_emulator.wire import Refusal, Reply
+
+MAX_DECISIONS = 10_000
+
+
+def _read(given: Members, member: str) -> list[Policy]:
+    try:
+        return [read(f"{member}.{number}", text) for number, text in enumerate(given.get(member, []), 1)]
+    except ValueError as error:
+        raise Refusal("InvalidInput", str(error)) from None
+
+
+def _source(exchange: Exchange) -> Principal:
+    if not (arn := exchange.members.get("PolicySourceArn")):
+        return Principal([])
+    iam = exchange.backend("iam")
+    for owner in (*iam.users.values(), *iam.roles.values(), *iam.groups.values()):
+        if owner.arn == arn:
+            return principals.of(iam, owner)
+    raise Refusal("NoSuchEntity", f"{arn} cannot be found.", 404)
+
+
+def simulate(exchange: Exchange) -> Reply:
+    given, principal = exchange.members, _source(exchange)
+    if unapplied := [name for name in ("ResourcePolicy", "ResourceHandlingOption") if given.get(name)]:
+        raise Refusal("NotImplemented", f"The simulator's {unapplied[0]} is not implemented.")
+    resources = given.get("ResourceArns") or ["*"]
+    if len(resources) * len(given["ActionNames"]) > MAX_DECISIONS:
+        raise Refusal("InvalidInput", f"The emulator makes at most {MAX_DECISIONS} decisions in one simulation.")
+    boundary = next(iter(_read(given, "PermissionsBoundaryPolicyInputList")), principal.boundary)
+    principal = principal._replace(policies=[*principal.policies, *_read(given, "PolicyInputList")], boundary=boundary)
+    context = {
+        each.get("ContextKeyName", "").lower(): each.get("ContextKeyValues", [])
+        for each in given.get("ContextEntries", [])
+    }
+    results = [
+        {
+            "EvalActionName": action,
+            "EvalResourceName": resource,
+            "EvalDecision": decision.outcome,
+            "MissingContextValues": [],
+        }
+        | {"MatchedStatements": [{"SourcePolicyId": statement.policy} for statement in decision.statements]}
+        for action in given["ActionNames"]
+        for resource in resources
+        for decision in [decide(principal, Need(action, resource, context, True))]
+    ]
+    page = paged(
+        "EvaluationResults",
+        results,
+        {"NextToken": given.get("Marker", "0"), "MaxResults": given.get("MaxItems", len(results))},
+    )
+    return exchange.reply(**page, Marker=page["NextToken"], IsTruncated=bool(page["NextToken"]))

@@ -1,0 +1,1 @@
+"""IAM's evaluation of policies, as plain logic."""
