@@ -49,7 +49,7 @@ class _Parser(argparse.ArgumentParser):
         for action in self._actions:
             flag = action.option_strings[-1] if action.option_strings else "--help"
             variable = "PCS_EMULATOR_" + flag.removeprefix("--").replace("-", "_").upper()
-            if flag == "--help" or not (value := os.environ.get(variable)):
+            if flag in ("--help", "--version") or not (value := os.environ.get(variable)):
                 continue
             if action.nargs != 0:
                 values = value.split(",") if isinstance(action.default, list) else [value]
@@ -101,12 +101,41 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
     return named | {"quotas": dict(options.quota)}
 
 
-def _serve_parser() -> _Parser:
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version  # Slow to import, and nothing else needs it.
+
+        print(f"pcs-emulator {version('pcs-emulator')}")
+        parser.exit()
+
+
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
+    """The program's, which serves, and those of its commands."""
     parser = _Parser(
         prog="pcs-emulator",
-        description="Serve a local emulator of AWS Parallel Computing Service. See also: pcs-emulator check --help",
+        description="A local emulator of AWS Parallel Computing Service. Without a command, it serves.",
         epilog="Each flag has an environment variable, such as PCS_EMULATOR_TIMING.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    _add_serve(parser)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pcs-emulator")
+    for name, add, summary in (
+        ("serve", _add_serve, "serve the emulator"),
+        ("check", _add_check, "deploy a template on a throw-away emulator, and delete it"),
+        ("control", _add_control, "run one control of a running emulator, and print its JSON"),
+    ):
+        add(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
+    return parser, commands.choices
+
+
+def _add_control(parser: _Parser) -> None:
+    add = parser.add_argument
+    add("--url", default="http://127.0.0.1:4727", help="default: %(default)s")
+    add("name", metavar="NAME", help=f"one of {', '.join(sorted(CONTROLS))}")
+    add("members", type=_pair, nargs="*", metavar="KEY=VALUE", help="a value is text where that fits, or else JSON")
+
+
+def _add_serve(parser: _Parser) -> None:
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="default: %(default)s")
     add("--port", type=_port, default=4727, help="0 picks a free one; default: %(default)s")
@@ -114,13 +143,9 @@ def _serve_parser() -> _Parser:
     add("--stack", action="append", default=[], metavar="FILE", help="deploy a template before reporting ready")
     _add_settings(parser)
     parser.set_defaults(run=_serve)
-    return parser
 
 
-def _check_parser() -> _Parser:
-    parser = _Parser(
-        prog="pcs-emulator check", description="Deploy a template on a throw-away emulator, and delete it."
-    )
+def _add_check(parser: _Parser) -> None:
     add = parser.add_argument
     add("template", metavar="TEMPLATE")
     add("--parameter", type=_pair, action="append", default=[], metavar="KEY=VALUE")
@@ -128,14 +153,18 @@ def _check_parser() -> _Parser:
     add("--update-to", metavar="TEMPLATE", help="then update to this one, and say what that replaces")
     _add_settings(parser)
     parser.set_defaults(run=_check, timing="instant")
-    return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    is_check = arguments[:1] == ["check"]
-    parser = _check_parser() if is_check else _serve_parser()
-    options = parser.parse_with_environment(arguments[is_check:])
+    parser, commands = _parsers()
+    if arguments and arguments[0] in commands:
+        parser = commands[arguments.pop(0)]
+    options = parser.parse_with_environment(arguments)
+    if "members" in options:
+        from pcs_emulator import remote_control
+
+        return remote_control.run(options.url, options.name, options.members)
     try:
         core = Core(Settings().changed(_settings(options)))
         return int(options.run(core, read(Place, {"region": options.region}).scope, options))

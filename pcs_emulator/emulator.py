@@ -318,7 +318,7 @@ class _RemoteEmulator(Emulator):
         )
 
     def _control(self, name: str, /, **members: Any) -> Any:
-        method, path, _ = CONTROLS[name]
+        method, path, *_ = CONTROLS[name]
         body = None if method == "GET" else json.dumps(members).encode()
         path += f"?{urllib.parse.urlencode(members)}" if members and not body else ""
         headers = {"X-Amz-Security-Token": session_token()}  # So that a custom resource does not wait for itself.

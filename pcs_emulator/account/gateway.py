@@ -7,9 +7,11 @@ from importlib import import_module
 
 from pcs_emulator.account import chain
 from pcs_emulator.account.exchange import Exchange, Forward
+from pcs_emulator.account.mirrors.alarms import AlarmMirror
 from pcs_emulator.account.mirrors.base import Mirror
 from pcs_emulator.account.mirrors.ec2 import Ec2Mirror
 from pcs_emulator.account.mirrors.iam import RoleMirror
+from pcs_emulator.account.mirrors.outbox import Outbox
 from pcs_emulator.account.mirrors.secrets import SecretMirror
 from pcs_emulator.account.principals import role_named
 from pcs_emulator.account.space import Space
@@ -24,7 +26,9 @@ UNLOCKED_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "
 _CORRECTIONS = {
     **{name: name for name in ("ec2", "fsx", "iam", "logs", "s3", "secretsmanager", "sqs", "ssm", "sts", "tagging")},
     "elasticfilesystem": "efs",
+    "cloudtrail": "cloudtrail",
     "lambda": "awslambda",
+    "monitoring": "cloudwatch",
     **dict.fromkeys(("autoscaling", "eks", "elasticmapreduce"), "launchers"),
 }
 
@@ -46,7 +50,9 @@ def _correction(service: str) -> Callable[[Exchange], Reply]:
 class Gateway:
     def __init__(self, state: State, space: Space) -> None:
         self._state, self._space = state, space
-        self._mirrors: list[Mirror] = [kind(state, space) for kind in (Ec2Mirror, RoleMirror, SecretMirror)]
+        self._mirrors: list[Mirror] = [
+            kind(state, space) for kind in (AlarmMirror, Ec2Mirror, Outbox, RoleMirror, SecretMirror)
+        ]
         state.has_service_role = self.has_service_role
 
     def parse(self, caller: Caller, service: str, request: Request, forward: Forward | None = None) -> Exchange:
@@ -81,11 +87,13 @@ class Gateway:
         for mirror in self._mirrors:
             if service in mirror.seen_by:
                 mirror.show(scope)
+        self._state.is_reporting |= service in ("events", "logs")
         return correct
 
     def serve_if_ready(self, exchange: Exchange) -> Reply | None:
         """Try a long poll again. It is over once `exchange.wait` stays empty."""
         with self._space:
+            self._prepare(exchange.service, exchange.scope)
             if not (exchange.wait and exchange.wait[1]()):
                 return None
             exchange.wait = None

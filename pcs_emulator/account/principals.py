@@ -34,11 +34,8 @@ def of(iam: Any, owner: Any, session: Any = None) -> Principal:
     """`owner` is a user, a role or a group."""
     groups = [group for group in iam.groups.values() if owner in group.users]
     is_role, boundary = hasattr(owner, "assume_role_policy_document"), getattr(owner, "permissions_boundary_arn", None)
-    tags = (
-        {key: tag["Value"] for key, tag in owner.tags.items()}
-        if is_role
-        else iam.tagger.get_tag_dict_for_resource(owner.arn)
-    )
+    listed = owner.tags if is_role else iam.tagger.list_tags_for_resource(owner.arn)["Tags"]
+    tags = {tag["Key"]: tag["Value"] for tag in (listed.values() if isinstance(listed, dict) else listed)}
     keys = {f"aws:principaltag/{key.lower()}": value for key, value in (tags | getattr(session, "tags", {})).items()}
     keys |= {"aws:principalarn": owner.arn, "aws:principaltype": "AssumedRole" if is_role else "User"}
     keys |= (

@@ -91,11 +91,23 @@ class CloudFormation:
         ]
 
     def describe_failed(self) -> list[dict[str, Any]]:
-        """The latest that were deleted because their creation failed."""
         return [
             scope._asdict() | views.for_state(stack, EVENTS_IN_STATE)
             for scope, region in self._regions.items()
-            for stack in [
-                each for each in region.stacks.registry.deleted.values() if each.first_failure and not each.parent
-            ][-5:]
+            for stack in _failed(region)
         ]
+
+    def describe_briefly(self, in_full: set[str]) -> list[dict[str, Any]]:
+        """With resources and events only for the stacks that have these ids."""
+        return [
+            scope._asdict()
+            | views.briefly(stack)
+            | (views.for_state(stack, EVENTS_IN_STATE) if stack.id in in_full else {})
+            for scope, region in self._regions.items()
+            for stack in (*region.stacks.registry.live.values(), *_failed(region))
+        ]
+
+
+def _failed(region: InRegion) -> list[Stack]:
+    """The latest that were deleted because their creation failed."""
+    return [stack for stack in region.stacks.registry.deleted.values() if stack.first_failure and not stack.parent][-5:]

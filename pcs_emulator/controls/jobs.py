@@ -86,32 +86,22 @@ def job_outcome(core: Core, given: _Outcome) -> None:
 @control("POST")
 def jobs(core: Core, given: OnCluster) -> Any:
     with core as world:
-        return {"jobs": describe_jobs(find(world.state, Cluster, given.cluster))}
+        own: Any = find(world.state, Cluster, given.cluster).workload
+        return {"jobs": [describe_job(own, job) for job in (own.history.values() if own else ())]}
 
 
-def describe_jobs(cluster: Cluster) -> list[dict[str, Any]]:
-    own: Any = cluster.workload
-    return [
-        {
-            "id": job.id,
-            "name": job.name,
-            "user": job.user.name,
-            "queue": ",".join(job.partitions),
-            "state": job.state,
-            "reason": own.reason(job),
-            "exit_code": None if job.unfinished else job.exit_code,
-            "nodes": [node.name for node in job.shares],
-            **{
-                name: time and iso8601(time, 6)
-                for name, time in (
-                    ("submit_time", job.submitted_at),
-                    ("start_time", job.started_at),
-                    ("end_time", job.ended_at),
-                )
-            },
-        }
-        for job in (own.history.values() if own else ())
-    ]
+def describe_job(scheduler: Any, job: Any) -> dict[str, Any]:
+    times = {"submit_time": job.submitted_at, "start_time": job.started_at, "end_time": job.ended_at}
+    return {name: time and iso8601(time, 6) for name, time in times.items()} | {
+        "id": job.id,
+        "name": job.name,
+        "user": job.user.name,
+        "queue": ",".join(job.partitions),
+        "state": job.state,
+        "reason": scheduler.reason(job),
+        "exit_code": None if job.unfinished else job.exit_code,
+        "nodes": [node.name for node in job.shares],
+    }
 
 
 @control("POST")

@@ -35,6 +35,7 @@ class Control(NamedTuple):
     method: str
     path: str
     run: Callable[[Core, Mapping[str, Any]], Any]
+    arguments: type[Input]
 
 
 CONTROLS: dict[str, Control] = {}
@@ -53,7 +54,7 @@ def control(method: str, path: str | None = None) -> Callable[[F], F]:
                 core.send_deliveries()
 
         route = path or function.__name__.replace("_", "-")
-        CONTROLS[function.__name__] = Control(method, f"/_pcs/{route}", run)
+        CONTROLS[function.__name__] = Control(method, f"/_pcs/{route}", run, arguments)
         return function
 
     return add

@@ -68,15 +68,23 @@ def calls(core: Core, given: _Calls) -> Any:
 @control("GET")
 def state(core: Core, given: Nothing) -> Any:
     with core as world:
-        resources = [_describe(world, resource) for resource in world.state.resources()]
+        resources = [
+            describe_resource(world, resource) | _running_nodes(resource) for resource in world.state.resources()
+        ]
         stacks = world.cloudformation.describe_all() if world.has_cloudformation else []
         failed = world.cloudformation.describe_failed() if world.has_cloudformation else []
         return {"resources": resources, "stacks": stacks, "failed_stacks": failed, **world.state.faults.as_json()}
 
 
-def _describe(world: World, resource: AnyResource) -> dict[str, Any]:
+def _running_nodes(resource: AnyResource) -> dict[str, Any]:
+    if not isinstance(resource, Group):
+        return {}
+    return {"nodes": [{"name": each.node.name, "instance_id": each.id} for each in resource.instances]}
+
+
+def describe_resource(world: World, resource: AnyResource) -> dict[str, Any]:
     pending = resource.pending
-    described = {
+    return {
         "type": type(resource.view).__name__,
         **resource.cluster.region.scope._asdict(),
         "id": resource.id,
@@ -88,6 +96,3 @@ def _describe(world: World, resource: AnyResource) -> dict[str, Any]:
         "tags": dict(resource.tags),
         "details": resource.view.members(),
     }
-    if isinstance(resource, Group):
-        described["nodes"] = [{"name": each.node.name, "instance_id": each.id} for each in resource.instances]
-    return described

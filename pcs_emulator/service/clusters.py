@@ -6,6 +6,7 @@ from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
 from pcs_emulator.service import controller, custom_settings, lifecycle, quotas, references, replies, versions
 from pcs_emulator.service.facts import ClusterCreated
+from pcs_emulator.service.meter import Meter
 from pcs_emulator.service.paging import page
 from pcs_emulator.service.records import DEFAULT_IDLE_SECONDS, Cluster
 from pcs_emulator.service.state import Context, conflict, new_id, refuse_duplicate
@@ -48,9 +49,11 @@ def create_cluster(context: Context, request: models.CreateClusterRequest) -> mo
         streams=context.state.streams.within(cluster_id),
         secret=secret,
         interface=interface,
+        meter=Meter(context.state.timeline.now),
     )
     region.clusters.add(cluster)
     region.creating.add(cluster)
+    context.state.meters[context.scope, cluster_id] = cluster.meter
     context.state.journal.append(ClusterCreated(context.state.timeline.now, cluster))
     lifecycle.accept(context, cluster, lifecycle.CREATE, None, failure, partial(controller.show_access, cluster))
     return models.CreateClusterResponse(cluster=replies.as_created(view))

@@ -14,6 +14,7 @@ from pcs_emulator.api.shape import Shape
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.log import report_fault
 from pcs_emulator.service import lifecycle, needs, permissions
+from pcs_emulator.service.facts import CallCompleted
 from pcs_emulator.service.faults import InjectedError
 from pcs_emulator.service.operations import OPERATIONS, REQUESTS, Naming, Operation
 from pcs_emulator.service.records import AnyResource, Cluster, Region
@@ -52,7 +53,7 @@ def call(state: State, caller: Caller, name: str, body: bytes) -> bytes:
         refusal = error if isinstance(error, PcsError) else InternalServerException(report_fault(error))
         _record(context, body, subject, refusal)
         raise refusal from None
-    _record(context, body, subject, None)
+    _record(context, body, subject, None, reply)
     return reply
 
 
@@ -112,9 +113,15 @@ def _run(context: Context, operation: Operation, request: Shape, subject: Subjec
     return operation.run(context, request).to_json()
 
 
-def _record(context: Context, body: bytes, subject: Subject, refusal: PcsError | None) -> None:
+def _record(context: Context, body: bytes, subject: Subject, refusal: PcsError | None, reply: bytes = b"") -> None:
     state, resource = context.state, "/".join(subject.names)[:200] or None
     outcome = (refusal.code, refusal.message) if refusal else ("OK", None)
-    state.calls.add("pcs", context.operation, context.caller, state.timeline.now, body, resource, *outcome)
-    if context.operation in OPERATIONS and OPERATIONS[context.operation].only_reads:
+    entry = state.calls.add("pcs", context.operation, context.caller, state.timeline.now, body, resource, *outcome)
+    if not (operation := OPERATIONS.get(context.operation)):
+        return
+    if operation.only_reads:
         state.timeline.note_poll()
+    else:
+        state.journal.append(
+            CallCompleted(entry.time, state.calls.keep_change(entry, b"" if operation.gives_secret else reply))
+        )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pcs_emulator.service.calls import Entry
 from pcs_emulator.service.records import Cluster, Group, Instance, Node
 
 
@@ -51,9 +52,18 @@ class InstanceForgotten(Fact):
 
 @dataclass(frozen=True, slots=True)
 class JobChanged(Fact):
-    """A job was submitted, was given nodes, was requeued or has ended."""
+    """A job was submitted, began to run, was requeued or has ended."""
 
     cluster: Cluster
     job: Any
     state: str
     instances: list[Instance]
+    partition: str
+    version: str  # Of Slurm.
+
+
+@dataclass(frozen=True, slots=True)
+class CallCompleted(Fact):
+    """One that changes something in PCS, or was meant to."""
+
+    entry: Entry

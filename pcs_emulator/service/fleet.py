@@ -14,6 +14,7 @@ FIRST_RETRY_SECONDS = 60
 # These two are not scaled by the timing, or a boot loop would spin.
 JOIN_TIMEOUT_SECONDS = 1800
 REGISTER_TIMEOUT_SECONDS = 600
+REPORTED_SECONDS = 7 * 86_400  # How much of a boot loop one jump of the clock reports to logs and rules.
 # Changing any of these members replaces the group's instances.
 _MADE_FROM = {
     "custom_launch_template",
@@ -36,6 +37,7 @@ def follow_group(state: State, group: Group) -> None:
     surplus, group.nodes = group.nodes[most:], group.nodes[:most]
     for node in surplus:
         _terminate(state, node, "NODE_GROUP_UPDATE")
+        _count(state, node)
     group.nodes += [Node(group, number) for number in range(len(group.nodes) + 1, most + 1)]
     made_from = (group.launch, group.view.model_dump(include=_MADE_FROM))
     for instance in group.instances:
@@ -69,8 +71,17 @@ def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
         _stop_idling(state, node)
     elif node.instance and node.instance.has_joined and not node.idle_timer:
         _start_idling(state, node)
+    _count(state, node)
     if workload := node.group.cluster.workload:
         workload.node_changed(node)
+
+
+def _count(state: State, node: Node) -> None:
+    is_pending = node.is_static and node.group.is_running
+    kind = ("utilized" if node.jobs else "idle") if node.instance else "pending" if is_pending else None
+    if kind != node.counted_as:
+        node.group.cluster.meter.move(state.timeline.now, node.counted_as, kind)
+        node.counted_as = kind
 
 
 def scale(state: State, group: Group, count: int) -> None:
@@ -197,7 +208,8 @@ def _give_up(state: State, instance: Instance) -> None:
 
 def _unseen_boots(state: State, group: Group, cycle: int, could_register: bool) -> int:
     """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
-    count = int((state.timeline.seconds_ahead - 2 * instances.LISTED_SECONDS) // cycle)
+    seen = REPORTED_SECONDS if state.is_reporting else 2 * instances.LISTED_SECONDS
+    count = int((state.timeline.seconds_ahead - seen) // cycle)
     if count < 1 or state.capacity.waiting or group.cluster.workload or not state.timeline.is_settled:
         return 0
     if not could_register:

@@ -164,6 +164,7 @@ def _follow_cluster(state: State, child: Group | Queue) -> None:
 def _remove(state: State, resource: AnyResource) -> None:
     if isinstance(resource, Cluster):
         resource.region.clusters.remove(resource)
+        state.end_meter(resource)
         state.journal.append(ClusterDeleted(state.timeline.now, resource))
         state.account.release_address(resource.region.scope, resource.interface.subnet_id, resource.interface.address)
         fleet.retry_now(state)

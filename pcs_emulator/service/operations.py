@@ -28,6 +28,7 @@ class Operation(NamedTuple):
     naming: Naming
     only_reads: bool = False
     can_fail_later: bool = False
+    gives_secret: bool = False
     hides_unknown_cluster: bool = False  # An unknown name is denied, not "not found". Observed on these alone.
 
     @property
@@ -53,7 +54,7 @@ _TABLE = (
     Operation(groups.list_compute_node_groups, Group, _CLUSTER, only_reads=True),
     Operation(groups.update_compute_node_group, Group, _GROUP, can_fail_later=True),
     Operation(groups.delete_compute_node_group, Group, _GROUP, can_fail_later=True, hides_unknown_cluster=True),
-    Operation(nodes.register_compute_node_group_instance, Group, _CLUSTER),
+    Operation(nodes.register_compute_node_group_instance, Group, _CLUSTER, gives_secret=True),
     Operation(queues.create_queue, Queue, _NEW_QUEUE, can_fail_later=True, hides_unknown_cluster=True),
     Operation(queues.get_queue, Queue, _QUEUE, only_reads=True, hides_unknown_cluster=True),
     Operation(queues.list_queues, Queue, _CLUSTER, only_reads=True),

@@ -9,6 +9,7 @@ from pcs_emulator.api import models
 from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import Timer
+from pcs_emulator.service.meter import Meter
 
 DEFAULT_IDLE_SECONDS = 600
 FAILED_TO_JOIN = "ResumeTimeout reached"
@@ -159,6 +160,7 @@ class Node:
     drained_for: str | None = None
     idle_timer: Timer | None = None
     pause: Timer | None = None  # Runs while it powers down.
+    counted_as: str | None = None  # By the cluster's meter.
 
     @property
     def name(self) -> str:
@@ -252,6 +254,7 @@ class Cluster(Resource[models.Cluster]):
     streams: Streams
     secret: Secret
     interface: Interface
+    meter: Meter
     groups: Collection[Group] = field(default_factory=Collection)
     queues: Collection[Queue] = field(default_factory=Collection)
     suspended_for_version: str | None = None

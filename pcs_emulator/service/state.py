@@ -1,6 +1,7 @@
 """Everything that PCS holds, and the part of it that one call sees."""
 
 import secrets
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from pcs_emulator.service.calls import CallLog
 from pcs_emulator.service.capacity import Capacity
 from pcs_emulator.service.facts import Fact
 from pcs_emulator.service.faults import Faults
+from pcs_emulator.service.meter import MAX_ENDED, Meter
 from pcs_emulator.service.records import AnyResource, Cluster, Collection, Instance, R, Region
 from pcs_emulator.service.tokens import ClientTokens
 from pcs_emulator.settings import Settings
@@ -30,11 +32,15 @@ class State:
         self.instances: dict[str, Instance] = {}
         self.capacity = Capacity()
         self.needed: dict[str, set[tuple[str, str]]] = {}  # Actions and resources, by principal.
+        self.meters: dict[tuple[Scope, str], Meter] = {}  # By cluster id. They outlive their clusters.
+        self.ended_meters: deque[tuple[Scope, str]] = deque()
+        self.is_reporting = False  # Whether a log delivery or a rule may be listening.
         self.last_read: object = None
         self.has_service_role: Callable[[Scope], bool] = lambda scope: False  # Set by whoever holds the account.
         self.faults = Faults()
         self.calls = CallLog()
         self.client_tokens = ClientTokens()
+        self.id = secrets.token_hex(8)  # So that the page can tell a reset.
         self.page_key = secrets.token_bytes(16)
 
     def seed(self) -> None:
@@ -52,6 +58,12 @@ class State:
     def has_jobs_under_way(self) -> bool:
         clusters = (cluster for region in self.regions.values() for cluster in region.clusters)
         return any(cluster.workload and cluster.workload.can_get_further() for cluster in clusters)
+
+    def end_meter(self, cluster: Cluster) -> None:
+        cluster.meter.end = self.timeline.now
+        self.ended_meters.append((cluster.region.scope, cluster.id))
+        if len(self.ended_meters) > MAX_ENDED:
+            self.meters.pop(self.ended_meters.popleft(), None)
 
     def duration(self, realistic_seconds: float) -> float:
         return {"instant": 0, "fast": 1}.get(self.settings.timing, realistic_seconds)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pcs_emulator.kernel.timeline import Timer
-from pcs_emulator.service.records import Node
+from pcs_emulator.service.records import Instance, Node
 from pcs_emulator.slurm import hostlist
 from pcs_emulator.slurm.demand import Demand
 from pcs_emulator.slurm.description import Members
@@ -108,6 +108,7 @@ class Job:
     ticket: int = 0  # Set while it waits for nothing but nodes.
     timer: Timer | None = None
     shares: dict[Node, Share] = field(default_factory=dict)
+    instances: list[Instance] = field(default_factory=list)  # Those that it ran on.
     booting: set[Node] = field(default_factory=set)
     started_at: float | None = None
     ended_at: float | None = None

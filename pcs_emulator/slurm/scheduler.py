@@ -249,7 +249,6 @@ class Scheduler:
         job.shares, job.booting, job.started_at = shares, set(shares), self.now
         self._timed[job], self.changed_at = None, self.now
         self.totals["started"] += 1
-        self._record(job)
         for node, share in shares.items():
             node.jobs[job.id] = job, share
         if array := job.array:
@@ -262,6 +261,8 @@ class Scheduler:
     def _run(self, job: Job) -> None:
         """All its nodes are up."""
         job.started_at, self.changed_at = self.now, self.now
+        job.instances = [node.instance for node in job.shares if node.instance]
+        self._record(job)
         seconds, exit_code = job.script.seconds, job.script.exit_code
         scaled = min(seconds, self.state.duration(seconds))
         outcomes = self.state.faults.job_outcomes
@@ -349,15 +350,15 @@ class Scheduler:
     def _requeue(self, job: Job) -> list[Node]:
         nodes = self._release(job)
         job.state, job.shares, job.started_at, job.restarts = "PENDING", {}, None, job.restarts + 1
+        job.instances = []
         job.begins_at = self.now + self.state.duration(self.config.requeue_seconds)
-        self._record(job)
+        self._record(job, "REQUEUED")
         self.review(job)
         return nodes
 
-    def _record(self, job: Job) -> None:
-        self.state.journal.append(
-            JobChanged(self.now, self.cluster, job, job.state, [each.instance for each in job.shares if each.instance])
-        )
+    def _record(self, job: Job, event: str = "") -> None:
+        place = (job.instances, ",".join(job.partitions), self.config.version)
+        self.state.journal.append(JobChanged(self.now, self.cluster, job, event or job.state, *place))
 
     # What the fleet reports
 

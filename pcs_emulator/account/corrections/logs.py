@@ -1,12 +1,16 @@
 """Log delivery from a cluster."""
 
+import logging
+
 from moto.logs.models import DeliverySource
 
 from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.log import log_line
 from pcs_emulator.service.records import Cluster
 from pcs_emulator.wire import Refusal, Reply, json_reply
 
 _LOG_TYPES = ("PCS_JOBCOMP_LOGS", "PCS_SCALING_LOGS", "PCS_SCHEDULER_AUDIT_LOGS", "PCS_SCHEDULER_LOGS")
+_AUDIT_TOO_EARLY = "Audit logs need Slurm 25.11 or later."
 
 
 def serve(exchange: Exchange) -> Reply:
@@ -16,8 +20,12 @@ def serve(exchange: Exchange) -> Reply:
     name, arn, log_type = given["name"], given["resourceArn"], given["logType"]
     if log_type not in _LOG_TYPES:
         raise Refusal("ValidationException", f"The logType of a PCS cluster must be one of {', '.join(_LOG_TYPES)}.")
-    if not isinstance(exchange.region.by_arn(arn), Cluster):
+    if not isinstance(cluster := exchange.region.by_arn(arn), Cluster):
         raise Refusal("ResourceNotFoundException", f"There is no PCS cluster {arn}.")
+    if log_type == "PCS_SCHEDULER_AUDIT_LOGS" and cluster.view.scheduler.version < "25.11":
+        if exchange.state.settings.strict:
+            raise Refusal("ValidationException", _AUDIT_TOO_EARLY)
+        log_line(logging.WARNING, _AUDIT_TOO_EARLY)
     sources = exchange.backend("logs").delivery_sources
     if name in sources and arn not in sources[name].resource_arns:
         raise Refusal("ConflictException", f"The delivery source {name} belongs to another resource.")

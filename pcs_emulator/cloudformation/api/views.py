@@ -228,6 +228,18 @@ def _allowed_values(declaration: dict[str, Any]) -> list[str] | None:
     return [text(value) for value in allowed] if isinstance(allowed, list) else None
 
 
+def briefly(stack: Stack) -> Members:
+    return {
+        "id": stack.id,
+        "name": stack.name,
+        "status": stack.status,
+        "first_failure": stack.first_failure,
+        "parent": stack.parent and stack.parent.name,
+        "resource_count": len(stack.resources),
+        "placeholders": sum(each.is_placeholder for each in stack.resources.values()),
+    }
+
+
 def for_state(stack: Stack, last_events: int | None = None) -> Members:
     """For `state()` and `deploy`, in the controls' own style."""
     events = list(stack.events)[-last_events:] if last_events else stack.events

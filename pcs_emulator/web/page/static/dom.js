@@ -1,6 +1,8 @@
 /** An element. Strings become text nodes, so users' text can never be markup. */
-export function h(tag, attributes, ...children) {
-  const element = document.createElement(tag);
+export const h = (tag, ...rest) => filled(document.createElement(tag), ...rest);
+export const svg = (tag, ...rest) => filled(document.createElementNS("http://www.w3.org/2000/svg", tag), ...rest);
+
+function filled(element, attributes, ...children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.append(...children.flat(Infinity).filter(Boolean));
   return element;

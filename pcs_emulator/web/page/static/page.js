@@ -2,14 +2,17 @@ import { patch } from "./dom.js";
 import * as views from "./views.js";
 
 const REFRESH_MS = 1000;
+const PATIENCE_MS = 3000;
+const KEPT_CALLS = 2000;
 const OFFLINE = "The emulator does not answer. This is what it last showed.";
 const element = (id) => document.getElementById(id);
 
+let world = "";
 let calls = [];
 let latestRefresh = 0;
 
-async function control(name, method = "GET", members = undefined) {
-  const reply = await fetch(`/_pcs/${name}`, { method, body: members && JSON.stringify(members) });
+async function control(name, method, members, signal) {
+  const reply = await fetch(`/_pcs/${name}`, { method, body: JSON.stringify(members), signal });
   const answer = await reply.json();
   if (!reply.ok) throw new Error(answer.message);
   return answer;
@@ -25,24 +28,33 @@ function showCalls() {
 
 async function refresh() {
   const number = ++latestRefresh;
-  const answers = await Promise.all(["state", "calls", "clock", "settings"].map((name) => control(name))).catch(() => null);
+  const open_stacks = [...element("stacks").querySelectorAll("details[open]")].map((stack) => stack.dataset.key);
+  const seen = { world, last_call: calls.at(-1)?.id ?? 0, open_stacks };
+  const state = await control("overview", "POST", seen, AbortSignal.timeout(PATIENCE_MS)).catch(() => null);
   if (number !== latestRefresh) return;
-  if (!answers) return notify(OFFLINE);
+  if (!state) return notify(OFFLINE);
   if (element("notice").textContent === OFFLINE) notify("");
-  const [state, log, clock, settings] = answers;
-  patch(element("summary"), views.summary(clock, settings));
+  patch(element("summary"), views.summary(state));
   patch(element("clusters"), views.clusters(state.resources));
   patch(element("stacks"), views.stacks(state.stacks));
   patch(element("faults"), views.faults(state));
   element("stacks-section").hidden = !state.stacks.length;
-  calls = log.calls;
-  showCalls();
+  if (state.world !== world) element("calls").replaceChildren();
+  calls = [...(state.world === world ? calls : []), ...state.calls].slice(-KEPT_CALLS);
+  world = state.world;
+  // The list stands still while somebody reads a call.
+  element("paused").hidden = !element("calls").querySelector("details[open]");
+  if (element("paused").hidden) showCalls();
+  if (element("policy").open) element("policy-text").textContent = JSON.stringify(await control("least-policy", "POST", {}).catch(String), null, 2);
 }
 
+/** Gives the control's answer, or nothing if it was refused. */
 async function run({ control: name, method = "POST", confirm: question }, members) {
   if (question && !confirm(question)) return;
-  await control(name, method, members).then(() => notify(""), (error) => notify(error.message));
+  notify("");
+  const answer = await control(name, method, members).catch((error) => notify(error.message));
   await refresh();
+  return answer;
 }
 
 function membersOf(form) {
@@ -50,13 +62,16 @@ function membersOf(form) {
   return Object.fromEntries([...form.elements].filter((field) => field.name && field.value).map((field) => [field.name, value(field)]));
 }
 
-document.addEventListener("submit", (event) => {
+document.addEventListener("submit", async (event) => {
   event.preventDefault();
-  run(event.target.dataset, membersOf(event.target));
+  const answer = await run(event.target.dataset, membersOf(event.target));
+  const feedback = event.target.querySelector(".feedback");
+  if (feedback) feedback.textContent = !answer ? "" : answer.id ? `Submitted job ${answer.id}.` : "Done.";
 });
 document.addEventListener("click", ({ target }) => {
-  if (target.matches("button[data-control]")) run(target.dataset, { cluster: target.dataset.cluster });
+  if (target.matches("button[data-control]")) run(target.dataset, JSON.parse(target.dataset.members ?? "{}"));
 });
+for (const id of ["stacks", "calls", "policy"]) element(id).addEventListener("toggle", refresh, true);
 element("filter").addEventListener("input", showCalls);
 element("only-refused").addEventListener("input", showCalls);
 

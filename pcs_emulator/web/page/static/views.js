@@ -1,26 +1,11 @@
+import { chart, grid, jobs } from "./activity.js";
 import { h } from "./dom.js";
+import { badge, clockTime, counted, duration, json, muted, place, table } from "./parts.js";
 
 const MAX_INSTANCES = JSON.parse(document.body.dataset.maxInstances);
 const SHOWN_CALLS = 200;
-
-const muted = (...content) => h("span", { class: "muted" }, content);
-const json = (value) => h("pre", { tabindex: 0 }, JSON.stringify(value, null, 2));
-const clockTime = (time) => h("time", { datetime: time, title: time }, time.slice(11, 19));
-const place = (item) => `${item.account} · ${item.region}`;
-
-function badge(status) {
-  const tones = [
-    ["busy", /(ING|PROGRESS)$/],
-    ["bad", /FAILED|Exception|ROLLBACK/],
-    ["good", /^(ACTIVE|OK|CREATE_COMPLETE|UPDATE_COMPLETE)$/],
-  ];
-  return h("span", { class: `badge ${tones.find(([, pattern]) => pattern.test(status))?.[0] ?? ""}` }, status);
-}
-
-function duration(seconds) {
-  const whole = Math.ceil(seconds);
-  return whole < 60 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
-}
+const SHOWN_TAGS = 4;
+const running = (group) => group.grid.replace(/[fo]/g, "").length;
 
 function byPlace(items, view) {
   return [...new Set(items.map(place))].sort().map((title) =>
@@ -39,18 +24,19 @@ function resource(item, kind, ...facts) {
         muted(facts.filter(Boolean).join(" · ")),
         Object.entries(item.tags)
           .filter(([key]) => !key.startsWith("aws:"))
+          .slice(0, SHOWN_TAGS)
           .map(([key, value]) => h("span", { class: "tag" }, value ? `${key}=${value}` : key)),
       ),
       (item.details.errorInfo ?? []).map((error) => h("span", { class: "problem" }, `${error.code}: ${error.message}`)),
     ),
-    json({ ...item.details, tags: item.tags, nodes: item.nodes }),
+    json({ ...item.details, tags: item.tags }),
   );
 }
 
 function group(item) {
   const { instanceConfigs, scalingConfiguration: scaling } = item.details;
-  const nodes = `${item.nodes.length} running of ${scaling.minInstanceCount}–${scaling.maxInstanceCount}`;
-  return resource(item, "Group", instanceConfigs.map((config) => config.instanceType).join(", "), nodes);
+  const nodes = `${running(item)} running of ${scaling.minInstanceCount}–${scaling.maxInstanceCount}`;
+  return [resource(item, "Group", instanceConfigs.map((config) => config.instanceType).join(", "), nodes), grid(item)];
 }
 
 function cluster(item, children) {
@@ -59,18 +45,19 @@ function cluster(item, children) {
   const groupsOf = (queue) =>
     groups.filter(({ id }) => queue.details.computeNodeGroupConfigurations.some((entry) => entry.computeNodeGroupId === id));
   const queued = new Set(queues.flatMap(groupsOf));
-  const running = groups.reduce((sum, { nodes }) => sum + nodes.length, 0);
+  const inUse = groups.reduce((sum, each) => sum + running(each), 0);
   const limit = MAX_INSTANCES[item.details.size];
   const action = { ACTIVE: "Suspend", UPDATE_FAILED: "Suspend", SUSPENDED: "Resume" }[item.status];
   return h("article", { "data-key": item.id, class: "card" },
     resource(item, "Cluster", `Slurm ${item.details.scheduler.version}`, item.id),
     h("div", { class: "capacity" },
-      h("progress", { value: running, max: limit, "aria-label": "Nodes in use" }),
-      muted(`${running} of ${limit} nodes · ${item.details.size}`),
+      h("progress", { value: inUse, max: limit, "aria-label": "Nodes in use" }),
+      muted(`${inUse} of ${limit} nodes · ${item.details.size}`),
+      chart(item.chart),
       action && h("button", {
         type: "button",
         "data-control": action.toLowerCase(),
-        "data-cluster": item.arn,
+        "data-members": JSON.stringify({ cluster: item.arn }),
         "aria-label": `${action} ${item.name}`,
       }, action),
     ),
@@ -81,6 +68,7 @@ function cluster(item, children) {
       ),
     ),
     groups.filter((each) => !queued.has(each)).map((each) => h("div", { "data-key": each.id, class: "branch" }, group(each))),
+    jobs(item),
   );
 }
 
@@ -88,8 +76,10 @@ function firstCluster() {
   return h("div", { "data-key": "empty", class: "card padded" },
     h("p", {}, "There is no cluster yet. This makes one:"),
     h("pre", { tabindex: 0 }, [
+      `export AWS_ENDPOINT_URL=${location.origin} AWS_DEFAULT_REGION=us-east-1`,
       "export AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing",
-      `aws pcs create-cluster --endpoint-url ${location.origin} --region us-east-1 \\`,
+      `curl -d '{"subnet_id": "subnet-0123abcd", "security_group_id": "sg-0123abcd"}' $AWS_ENDPOINT_URL/_pcs/prerequisites`,
+      "aws pcs create-cluster \\",
       "  --cluster-name demo --size SMALL --scheduler type=SLURM,version=25.11 \\",
       "  --networking subnetIds=subnet-0123abcd,securityGroupIds=sg-0123abcd",
     ].join("\n")),
@@ -103,36 +93,25 @@ export function clusters(resources) {
   return found.length ? found : [firstCluster()];
 }
 
-function table(caption, headings, rows) {
-  return h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": caption },
-    h("table", {},
-      h("caption", {}, caption),
-      h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)))),
-      h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))))),
-    ),
-  );
-}
-
 function stack(item) {
-  const placeholders = item.resources.filter((each) => each.is_placeholder).length;
   return h("details", { "data-key": item.id, class: "card resource" },
     h("summary", {},
       h("span", { class: "line" },
         h("span", { class: "kind" }, item.parent ? "Nested" : "Stack"),
         h("strong", {}, item.name),
         badge(item.status),
-        muted(`${item.resources.length} resource${item.resources.length === 1 ? "" : "s"}`),
-        placeholders && h("span", { class: "badge busy" }, `${placeholders} placeholder${placeholders === 1 ? "" : "s"}`),
+        muted(counted(item.resource_count, "resource")),
+        item.placeholders && h("span", { class: "badge busy" }, counted(item.placeholders, "placeholder")),
       ),
       item.first_failure && h("span", { class: "problem" }, item.first_failure),
     ),
-    table("Resources", ["Name", "Type", "Status", "Id"], item.resources.map((each) => [
+    item.resources && table("Resources", ["Name", "Type", "Status", "Id"], item.resources.map((each) => [
       each.logical_id,
       [each.type, each.is_placeholder && [" ", h("span", { class: "badge busy" }, "placeholder")]],
       badge(each.status),
       muted(each.physical_id),
     ])),
-    table("Latest events", ["Time", "Name", "Status", "Reason"], [...item.events].reverse().map((event) => [
+    item.events && table("Latest events", ["Time", "Name", "Status", "Reason"], [...item.events].reverse().map((event) => [
       clockTime(event.time), event.logical_id, badge(event.status), event.reason,
     ])),
   );
@@ -142,24 +121,25 @@ export const stacks = (items) => byPlace(items, stack);
 
 export function calls(records, filter, onlyRefused) {
   const words = filter.toLowerCase().split(/\s+/);
-  const repeats = new Map();
-  const matching = records
-    .map((call) => {
-      const sameness = `${call.time} ${call.operation} ${call.resource}`; // On a manual clock many calls share a time.
-      repeats.set(sameness, (repeats.get(sameness) ?? 0) + 1);
-      return { ...call, key: `${sameness} ${repeats.get(sameness)}` };
-    })
-    .filter((call) => {
-      const text = [call.operation, call.resource, call.outcome, call.reason, place(call)].join(" ").toLowerCase();
-      return (call.reason || !onlyRefused) && words.every((word) => text.includes(word));
-    });
+  const matching = records.filter((call) => {
+    call.text ??= [call.service, call.operation, call.resource, call.outcome, call.reason, call.stack, place(call), JSON.stringify(call.parameters)]
+      .join(" ").toLowerCase();
+    return (call.reason || !onlyRefused) && words.every((word) => call.text.includes(word));
+  });
   const rows = matching.slice(-SHOWN_CALLS).reverse().map((call) =>
-    h("details", { "data-key": call.key, class: "resource branch" },
+    h("details", { "data-key": call.id, class: "resource branch" },
       h("summary", {},
-        h("span", { class: "line" }, clockTime(call.time), h("strong", {}, call.operation), muted(call.resource), badge(call.outcome)),
+        h("span", { class: "line" },
+          clockTime(call.time),
+          h("strong", {}, call.service === "pcs" ? call.operation : `${call.service}:${call.operation}`),
+          muted(call.resource),
+          badge(call.outcome),
+          call.stack && h("span", { class: "tag" }, `stack ${call.stack}`),
+          h("span", { class: "kind" }, place(call)),
+        ),
         call.reason && h("span", { class: "problem" }, call.reason),
       ),
-      json({ account: call.account, region: call.region, parameters: call.parameters }),
+      json({ caller: call.caller, parameters: call.has_parameters ? call.parameters : "Not kept: too large, or they may be secret." }),
     ),
   );
   const hidden = matching.length - rows.length;
@@ -167,22 +147,40 @@ export function calls(records, filter, onlyRefused) {
   return [...rows, note && h("p", { "data-key": "note", class: "muted padded" }, note)];
 }
 
-export function faults(state) {
-  return Object.entries({ errors: "Waiting errors", failures: "Waiting failures" }).map(([control, title]) =>
-    state[control].length && h("div", { "data-key": control, class: "card padded" },
-      h("h3", {}, title),
-      h("ul", {}, state[control].map((fault) =>
-        h("li", {}, `${fault.times} × ${fault.error ?? fault.code} on ${fault.operation === "*" ? "any call" : fault.operation}`),
-      )),
-      h("button", { type: "button", "data-control": control, "data-method": "DELETE", "aria-label": `Clear ${control}` }, "Clear"),
-    ),
-  );
+function removal(label, control, method, members) {
+  const data = { "data-control": control, "data-method": method, "data-members": JSON.stringify(members) };
+  return h("button", { type: "button", ...data, "aria-label": label }, label.split(" ")[0]);
 }
 
-export function summary(clock, settings) {
-  const switches = ["strict", "enforce_eol", "run_custom_resources"].filter((name) => settings[name]);
+function faultText(fault) {
+  const options = [fault.resource, fault.account, fault.after_commit && "after it has taken effect", fault.delay && `after ${fault.delay} s`];
+  const operation = fault.operation === "*" ? "any call" : fault.operation;
+  return [`${fault.times} × ${fault.error ?? fault.code} on ${operation}`, ...options.filter(Boolean)].join(", ");
+}
+
+export function faults(state) {
+  const card = (title, rules, ...rest) =>
+    rules.length && h("div", { "data-key": title, class: "card padded" },
+      h("h3", {}, title),
+      h("ul", {}, rules.map(([text, ...request]) => h("li", {}, h("span", {}, text), removal(`Remove ${text}`, ...request)))),
+      rest,
+    );
   return [
-    h("time", { datetime: clock.time }, `${clock.time.slice(0, 19).replace("T", " ")} UTC`),
+    ...["errors", "failures"].map((control) =>
+      card(`Waiting ${control}`, state[control].map((fault, index) => [faultText(fault), control, "DELETE", { index }]),
+        removal(`Clear ${control}`, control, "DELETE", {})),
+    ),
+    card("Capacity and boots", [
+      ...state.limits.map((limit) => [`At most ${limit.count} ${limit.instance_type} ${limit.subnet ?? ""}`, "limit-capacity", "POST", { ...limit, count: null }]),
+      ...state.boots.map((boot) => [`${counted(boot.times, "boot")} of ${boot.node_group} to fail`, "fail-boot", "POST", { ...boot, times: 0 }]),
+    ]),
+  ];
+}
+
+export function summary({ time, settings }) {
+  const switches = Object.keys(settings).filter((name) => settings[name] === true);
+  return [
+    h("time", { datetime: time }, `${time.slice(0, 19).replace("T", " ")} UTC`),
     ...[`timing: ${settings.timing}`, ...switches].map((text) => h("span", { class: "tag" }, text)),
   ];
 }

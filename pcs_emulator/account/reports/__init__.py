@@ -1,0 +1,1 @@
+"""What a cluster reports, in AWS's formats. Nothing here touches moto."""

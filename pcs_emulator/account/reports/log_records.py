@@ -1,0 +1,100 @@
+"""The records of each type of log."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pcs_emulator.kernel.timeline import iso8601
+from pcs_emulator.service.facts import JobChanged, NodeChanged
+from pcs_emulator.service.records import Cluster
+from pcs_emulator.slurm import hostlist
+
+_SCHEDULER_LINES = {
+    "PENDING": "_slurm_rpc_submit_batch_job: JobId={id} InitPrio=1",
+    "RUNNING": "sched: Allocate JobId={id} NodeList={nodes} Partition={partition}",
+    "REQUEUED": "Requeuing JobId={id}",
+    "TIMEOUT": "Time limit exhausted for JobId={id}",
+    "CANCELLED": "_slurm_rpc_kill_job: REQUEST_KILL_JOB JobId={id}",
+    "NODE_FAIL": "Killing JobId={id} on failed node {nodes}",
+}
+_COMPLETION_LINE = "_job_complete: JobId={id} WEXITSTATUS {code}"
+
+
+class Record(NamedTuple):
+    log_type: str
+    stream: str
+    fields: dict[str, Any]
+
+
+def cluster_of(fact: NodeChanged | JobChanged) -> Cluster:
+    return fact.cluster if isinstance(fact, JobChanged) else fact.node.group.cluster
+
+
+def records(fact: NodeChanged | JobChanged) -> Iterator[Record]:
+    cluster = cluster_of(fact)
+    common = {"resource_id": cluster.id, "resource_type": "PCS_CLUSTER", "event_timestamp": int(fact.time * 1000)}
+    for log_type, name, fields in _of_job(fact) if isinstance(fact, JobChanged) else [_of_node(fact)]:
+        yield Record(log_type, f"AWSLogs/PCS/{cluster.id}/{name}.log", common | fields)
+
+
+def _of_node(fact: NodeChanged) -> Record:
+    node, instance = fact.node, fact.instance
+    details = {"ec2_error_code": fact.error_code}
+    if instance:
+        details = {"instance_id": instance.id, "instance_type": instance.type, "subnet_id": instance.subnet_id}
+    fields = {
+        "compute_node_group_id": node.group.id,
+        "scheduler_node_id": node.name,
+        "status_code": fact.status,
+        "reason_code": fact.reason,
+        "description": f"{fact.status}: {fact.reason}".replace("_", " ").capitalize(),
+        "details": details,
+    }
+    return Record("PCS_SCALING_LOGS", "node_lifecycle", fields)
+
+
+def _of_job(fact: JobChanged) -> Iterator[Record]:
+    job, version, nodes = fact.job, fact.version, hostlist.compress(each.node for each in fact.instances)
+    scheduler = {"scheduler_type": "slurm", "scheduler_major_version": version}
+    line = scheduler | {
+        "log_level": "info",
+        "log_name": "slurmctld",
+        "scheduler_patch_version": "0",
+        "node_type": "controller_primary",
+    }
+    text = _SCHEDULER_LINES.get(fact.state, _COMPLETION_LINE).format(
+        id=job.id, nodes=nodes, partition=fact.partition, code=job.exit_code
+    )
+    stamp = f"[{iso8601(fact.time, 3)[:-1]}]"
+    yield Record("PCS_SCHEDULER_LOGS", f"slurmctld_{version}", line | {"message": f"{stamp} {text}"})
+    if fact.state == "PENDING" and version >= "25.11":
+        message = f"{stamp} AUDIT_RPCS: msg_type=REQUEST_SUBMIT_BATCH_JOB uid={job.user.uid}"
+        yield Record("PCS_SCHEDULER_AUDIT_LOGS", f"slurmctld_{version}_audit", line | {"message": message})
+    if fact.state not in ("PENDING", "RUNNING", "REQUEUED"):
+        yield Record("PCS_JOBCOMP_LOGS", f"jobcomp_{version}", scheduler | {"fields": _completion(fact, nodes)})
+
+
+def _completion(fact: JobChanged, nodes: str) -> dict[str, Any]:
+    job = fact.job
+    cpus, eligible = sum(share.cpus for share in job.shares.values()), max(job.submitted_at, job.begins_at)
+    times = {"submit": job.submitted_at, "eligible": eligible, "start": job.started_at or fact.time, "end": fact.time}
+    return {f"{name}_time": iso8601(time)[:-1] for name, time in times.items()} | {
+        "job_id": job.id,
+        "name": job.name,
+        "user": job.user.name,
+        "user_id": job.user.uid,
+        "group": job.user.name,
+        "group_id": job.user.gid,
+        "job_state": fact.state,
+        "partition": fact.partition,
+        "time_limit": str(job.time_limit or "UNLIMITED"),
+        "node_list": nodes,
+        "node_cnt": len(job.shares),
+        "proc_cnt": cpus,
+        "work_dir": job.given["current_working_directory"],
+        "tres": f"cpu={cpus},node={len(job.shares)},billing={cpus}",
+        "exit_code_status": job.exit_code,
+        "exit_code_signal": job.signal or 0,
+        "node_details": [
+            {"name": each.node.name, "instance_id": each.id, "instance_type": each.type} for each in fact.instances
+        ],
+    }
