@@ -15,7 +15,7 @@ from pcs_emulator.settings import ControlError, unknown_choice
 
 def _value(name: str, key: str, text: str) -> Any:
     """Text where the control takes text, and otherwise JSON."""
-    if field := CONTROLS[name].arguments.model_fields.get(key):
+    if (field := CONTROLS[name].arguments.model_fields.get(key)) and field.annotation:
         with suppress(ValueError):
             return TypeAdapter(field.annotation).validate_python(text, strict=True)
     with suppress(ValueError, RecursionError):

@@ -62,7 +62,8 @@ def _activity(resource: AnyResource, now: float) -> dict[str, Any]:
     if not isinstance(resource, Cluster):
         return {}
     own: Any = resource.workload
-    meter, jobs = resource.meter, own.history.values() if own else {}.values()
+    history: dict[int, Any] = own.history if own else {}
+    meter, jobs = resource.meter, history.values()
     start = meter.readings[0].time
     readings = [meter.at(start + (now - start) * step / CHART_POINTS) for step in range(1, CHART_POINTS)]
     shown = list(islice((job for job in jobs if job.unfinished), SHOWN_JOBS))

@@ -1,6 +1,7 @@
 """Log records and events on their way to users' deliveries and rules."""
 
 import copy
+import datetime
 import gzip
 import json
 import logging
@@ -100,6 +101,8 @@ class Outbox(Mirror):
             else:
                 alone = copy.copy(rule)  # moto gives up on the remaining targets when one fails.
                 alone.targets = [target]
-                alone.send_to_targets(event)
+                alone.send_to_targets(
+                    event | {"ingestion-time": datetime.datetime.fromisoformat(event["time"]).replace(tzinfo=None)}
+                )
         except Exception as error:  # The target is gone, or of a kind that moto does not serve.
             log_line(logging.WARNING, f"The rule {rule.name} could not deliver to {target['Arn']}:", repr(error))
