@@ -37,6 +37,8 @@ _SWITCH_VALUES = {
 
 
 class _Parser(argparse.ArgumentParser):
+    commands: dict[str, "_Parser"]
+
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)  # An abbreviation would break when a flag is added.
 
@@ -109,8 +111,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
-    """The program's, which serves, and those of its commands."""
+def _serve_parser() -> _Parser:
+    """The program's own, since it serves unless it is given a command."""
     parser = _Parser(
         prog="pcs-emulator",
         description="A local emulator of AWS Parallel Computing Service. Without a command, it serves.",
@@ -125,7 +127,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         ("control", _add_control, "run one control of a running emulator, and print its JSON"),
     ):
         add(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
-    return parser, commands.choices
+    parser.commands = commands.choices
+    return parser
 
 
 def _add_control(parser: _Parser) -> None:
@@ -157,9 +160,9 @@ def _add_check(parser: _Parser) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    parser, commands = _parsers()
-    if arguments and arguments[0] in commands:
-        parser = commands[arguments.pop(0)]
+    parser = _serve_parser()
+    if arguments and arguments[0] in parser.commands:
+        parser = parser.commands[arguments.pop(0)]
     options = parser.parse_with_environment(arguments)
     if "members" in options:
         from pcs_emulator import remote_control

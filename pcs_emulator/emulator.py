@@ -246,7 +246,8 @@ class Emulator:
             events=[StackEvent(**_with_time(event)) for event in found["events"]],
         )
         if failure := found["first_failure"]:
-            raise DeployError(f"{failure} (The stack {stack.name} is {stack.status}.)", stack)
+            place = f" It happened in {found['failed_in']}." if found.get("failed_in") not in (None, stack.name) else ""
+            raise DeployError(f"{failure} (The stack {stack.name} is {stack.status}.{place})", stack)
         return stack
 
     def register_custom_resource(self, name: str, handler: Callable[[dict[str, Any]], dict[str, Any] | None]) -> None:

@@ -205,6 +205,7 @@ class Stack:
     budget: Budget = field(default_factory=Budget)
     interruption: str | None = None
     first_failure: str | None = None
+    failed_in: str | None = None  # The name of the stack, perhaps a nested one, that had it.
     previous: Definition | None = None  # What a rollback returns to.
     superseded: list[Resource] = field(default_factory=list)
 

@@ -60,9 +60,8 @@ def _step(identifier: str) -> str:
 
 
 def _for_group(context: Context, request: Any, present: Any) -> Iterator[Need]:
-    roles = context.state.account.profile_role_arns(
-        context.scope, request.iam_instance_profile_arn or present.iam_instance_profile_arn
-    )
+    profile = request.iam_instance_profile_arn or present.iam_instance_profile_arn
+    roles = profile and context.state.account.profile_role_arns(context.scope, profile)
     yield Need("iam:PassRole", roles[0] if roles else None, {"iam:passedtoservice": ["ec2.amazonaws.com"]})
     yield from map(Need, _FOR_GROUPS.split())
     if (request.purchase_option or present.purchase_option) == "CAPACITY_BLOCK":

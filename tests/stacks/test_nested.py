@@ -64,7 +64,9 @@ def test_a_child_is_created_updated_and_deleted_with_its_parent(emulator, cfn, u
 
 def test_a_childs_failure_is_the_first_cause_and_all_rolls_back(emulator, cfn, upload):
     upload(CLUSTER.read_text())
-    with pytest.raises(DeployError, match=r"^Group \(AWS::PCS::ComputeNodeGroup\) CREATE_FAILED"):
+    with pytest.raises(
+        DeployError, match=r"^Group \(AWS::PCS::ComputeNodeGroup\) CREATE_FAILED.*It happened in stack-Child-"
+    ):
         emulator.deploy(parent(Nodes=40))
     assert ([stack["StackStatus"] for stack in cfn.describe_stacks()["Stacks"]], statuses(emulator)) == (
         ["ROLLBACK_COMPLETE"],

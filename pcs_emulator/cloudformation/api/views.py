@@ -234,6 +234,7 @@ def briefly(stack: Stack) -> Members:
         "name": stack.name,
         "status": stack.status,
         "first_failure": stack.first_failure,
+        "failed_in": stack.first_failure and stack.failed_in,
         "parent": stack.parent and stack.parent.name,
         "resource_count": len(stack.resources),
         "placeholders": sum(each.is_placeholder for each in stack.resources.values()),
@@ -249,6 +250,7 @@ def for_state(stack: Stack, last_events: int | None = None) -> Members:
         "status": stack.status,
         "reason": stack.reason,
         "first_failure": stack.first_failure,
+        "failed_in": stack.first_failure and stack.failed_in,
         "parent": stack.parent and stack.parent.name,
         "outputs": {name: output.value for name, output in stack.outputs.items()},
         "resources": [

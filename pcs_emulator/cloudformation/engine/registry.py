@@ -83,8 +83,8 @@ class Registry:
 
     def note_failure(self, stack: Stack, description: str) -> None:
         for affected in (stack, stack.root):
-            place = "" if affected is stack else f"In the nested stack {stack.name}: "
-            affected.first_failure = affected.first_failure or place + stack.definition.masked(description)
+            if not affected.first_failure:
+                affected.first_failure, affected.failed_in = stack.definition.masked(description), stack.name
 
     def _record(self, stack: Stack, event: Event) -> None:
         masked = stack.definition.masked

@@ -103,7 +103,7 @@ function stack(item) {
         muted(counted(item.resource_count, "resource")),
         item.placeholders && h("span", { class: "badge busy" }, counted(item.placeholders, "placeholder")),
       ),
-      item.first_failure && h("span", { class: "problem" }, item.first_failure),
+      item.first_failure && h("span", { class: "problem" }, item.failed_in !== item.name && `In ${item.failed_in}: `, item.first_failure),
     ),
     item.resources && table("Resources", ["Name", "Type", "Status", "Id"], item.resources.map((each) => [
       each.logical_id,
