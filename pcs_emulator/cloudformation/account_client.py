@@ -18,7 +18,8 @@ from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.service import dispatch
+from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.service import dispatch, permissions
 from pcs_emulator.service.operations import REQUESTS
 from pcs_emulator.service.state import State
 from pcs_emulator.wire import Reply, Request, named_action, request_id
@@ -94,6 +95,11 @@ class AccountClient:
     @property
     def caller(self) -> Caller:
         return (_caller.get() or Caller(self.scope))._replace(is_provider=True)
+
+    def authorize(self, action: str) -> None:
+        permissions.remember(self.state, self.caller, [Need(action)])
+        if message := permissions.denial(self.state, self.caller, [Need(action)]):
+            raise ResourceError(message, "AccessDenied")
 
     def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:
         try:

@@ -36,7 +36,6 @@ class Code(Enum):
     TRES = 2115, "Invalid Trackable RESource (TRES) specification"
     NICE = 2123, "Invalid --nice value"
     NO_ENVIRONMENT = 2127, "Environment is missing in job"
-    UNKNOWN_USER = 2166, "Unable to resolve user ID to user name"
     NO_FILTER = 2173, "Invalid signal jobs request, at least one job id or filter is required."
     NODE_TRANSITION = 2180, "Invalid node state transition"
     NOBODY = 6010, "Rejecting authentication of user nobody or group nobody"

@@ -15,24 +15,29 @@ from tests.support import refused
 
 @pytest.fixture(scope="module", params=[TEMPLATES / "everything.yaml", CLUSTER], ids=lambda path: path.stem)
 def deployed(request):
-    """With each attribute of each resource as an output."""
+    """With each attribute of each resource in its output."""
     template = decode(request.param.read_text())
     template["Outputs"] = {
-        f"{name}0{attribute.replace('.', '')}": {
-            "Value": {"Fn::ToJsonString": {"is": {"Fn::GetAtt": [name, attribute]}}}
+        name: {
+            "Value": {
+                "Fn::ToJsonString": {
+                    each: {"Fn::GetAtt": [name, each]} for each in schemas.of(resource["Type"]).attributes
+                }
+            }
         }
         for name, resource in template["Resources"].items()
-        for attribute in schemas.of(resource["Type"]).attributes
-        if resource["Type"] in providers.BY_TYPE and "*" not in attribute
+        if resource["Type"] in providers.BY_TYPE
     }
     with Emulator(timing="instant") as emulator:
         yield emulator, emulator.deploy(template | {"Transform": "AWS::LanguageExtensions"}, tags={"team": "hpc"})
 
 
 def test_every_attribute_resolves_and_every_arn_and_id_has_a_value(deployed):
-    values = {name: json.loads(text)["is"] for name, text in deployed[1].outputs.items()}
+    values = {
+        f"{name}.{key}": value for name, text in deployed[1].outputs.items() for key, value in json.loads(text).items()
+    }
     assert len(values) > 10
-    assert [name for name, value in values.items() if name.endswith(("0Arn", "0Id")) and not value] == []
+    assert [name for name, value in values.items() if name.endswith((".Arn", ".Id")) and not value] == []
 
 
 def test_cloud_control_reads_what_a_stack_made_with_the_stacks_tags(deployed):

@@ -43,6 +43,7 @@ class Job:
     may_hurry: bool = False  # Nothing needs the resource to be ready, only configured.
     notes: list[str] = field(default_factory=list)  # Shown in the resource's event.
     has_replaced: bool = False
+    is_tagged: bool = False  # By its creation.
 
     @property
     def id(self) -> str:

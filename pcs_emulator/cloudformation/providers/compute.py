@@ -124,3 +124,26 @@ class Permission(ApiProvider):
 
     def identity(self, job: Job) -> dict[str, Any]:
         return {"FunctionName": job.properties["FunctionName"], "StatementId": job.id}
+
+
+class CapacityReservation(ApiProvider):
+    type = "AWS::EC2::CapacityReservation"
+    service, id_member, id_path = "ec2", "CapacityReservationId", "CapacityReservation.CapacityReservationId"
+    create_call, delete_call = "CreateCapacityReservation", "CancelCapacityReservation"
+    attributes = {"Id": id_path} | {
+        name: f"CapacityReservation.{name}"
+        for name in (
+            "AvailabilityZone",
+            "AvailableInstanceCount",
+            "CapacityReservationArn",
+            "InstanceType",
+            "State",
+            "Tenancy",
+            "TotalInstanceCount",
+        )
+    }
+    volatile_attributes = ".*Count"
+
+    async def update(self, job: Job) -> None:
+        self.call_on(job, "ModifyCapacityReservation", **{name: job.properties.get(name) for name in job.changed})
+        job.attributes["TotalInstanceCount"] = job.properties["InstanceCount"]

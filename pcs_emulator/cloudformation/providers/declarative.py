@@ -56,6 +56,7 @@ class ApiProvider(Provider):
     set_by_creation: tuple[str, ...] = ()  # Setters that `create_call` makes needless.
     configured: tuple[str, ...] = ()  # The properties that `configure` sees to.
     tagging: Tagging | None = None
+    ec2_type: str | None = None  # In TagSpecifications.
     updates_by_recreating = False
 
     def __init__(self) -> None:
@@ -74,6 +75,10 @@ class ApiProvider(Provider):
         """For `create_call` and `update_call`."""
         return {self.renames.get(name, name): value for name, value in job.properties.items() if name not in self._own}
 
+    def tags_at_creation(self, tags: dict[str, str]) -> dict[str, Any]:
+        """The members with which `create_call` tags, if it can. That spares a call."""
+        return {"TagSpecifications": [{"ResourceType": self.ec2_type, "Tags": tags}]} if self.ec2_type else {}
+
     def created(self, job: Job, reply: dict[str, Any]) -> None:
         """Set what `id_path` and `attributes` cannot say."""
 
@@ -89,6 +94,9 @@ class ApiProvider(Provider):
         if self.name_property:
             name = job.properties.get(self.name_property) or self.new_name(job)
             members[self.renames.get(self.name_property, self.name_property)] = name
+        if self.tagging and (tags := job.tags(job.desired)) and (with_tags := self.tags_at_creation(tags)):
+            job.client.authorize(f"{self.service}:{self.tagging.add}")  # As AWS does, though it takes no call.
+            members, job.is_tagged = members | with_tags, True
         reply = self.call(job, self.create_call, **members)
         job.id = jmespath.search(self.id_path, reply) if self.id_path else name or job.new_name(self.name_limit)
         job.attributes.update({attribute: jmespath.search(path, reply) for attribute, path in self.attributes.items()})
@@ -124,7 +132,7 @@ class ApiProvider(Provider):
             else:
                 self.call_on(job, setter.remove)
         self.configure(job)
-        if self.tagging:
+        if self.tagging and not job.is_tagged:
             self._tag(job, self.tagging)
         taken = job.client.members_of(self.service, main_call) if main_call else set()
         overwrites = main_call == self.create_call  # Then whatever is left out goes back to its default by itself.

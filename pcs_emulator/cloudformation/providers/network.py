@@ -9,6 +9,7 @@ from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, Sette
 
 class Vpc(Ec2Provider):
     type = "AWS::EC2::VPC"
+    ec2_type = "vpc"
     create_call, delete_call, id_member, id_path = "CreateVpc", "DeleteVpc", "VpcId", "Vpc.VpcId"
     attributes = {"VpcId": "Vpc.VpcId"}
     configured = ("InstanceTenancy",)
@@ -48,6 +49,7 @@ class VpcCidrBlock(Ec2Provider):
 
 class Subnet(Ec2Provider):
     type = "AWS::EC2::Subnet"
+    ec2_type = "subnet"
     create_call, delete_call, id_member, id_path = "CreateSubnet", "DeleteSubnet", "SubnetId", "Subnet.SubnetId"
     attributes = {
         **{name: f"Subnet.{name}" for name in ("SubnetId", "AvailabilityZone", "AvailabilityZoneId", "VpcId")},
@@ -129,6 +131,7 @@ class Route(_Link):
 
 class RouteTable(Ec2Provider):
     type = "AWS::EC2::RouteTable"
+    ec2_type = "route-table"
     create_call, delete_call, id_member = "CreateRouteTable", "DeleteRouteTable", "RouteTableId"
     id_path = "RouteTable.RouteTableId"
     attributes = {id_member: id_path}

@@ -77,6 +77,9 @@ class Parameter(_Ssm):
     def members(self, job: Job) -> dict[str, Any]:
         return super().members(job) | {"Overwrite": bool(job.old)}
 
+    def tags_at_creation(self, tags: dict[str, str]) -> dict[str, Any]:
+        return {"Tags": tags}
+
     def created(self, job: Job, reply: dict[str, Any]) -> None:
         job.attributes["Arn"] = job.arn("ssm", f"parameter/{job.id.removeprefix('/')}")
 

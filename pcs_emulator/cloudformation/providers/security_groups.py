@@ -54,6 +54,7 @@ def _revoke(job: Job, direction: str, group: Properties, rule: Properties) -> No
 
 class SecurityGroup(Ec2Provider):
     type = "AWS::EC2::SecurityGroup"
+    ec2_type = "security-group"
     create_call, delete_call, id_member, id_path = "CreateSecurityGroup", "DeleteSecurityGroup", "GroupId", "GroupId"
     name_property, name_limit, unique_within = "GroupName", 255, ("VpcId",)
     renames = {"GroupDescription": "Description"}

@@ -13,7 +13,10 @@ class EfsFileSystem(ApiProvider):
     service, create_call, delete_call = "efs", "CreateFileSystem", "DeleteFileSystem"
     id_member = id_path = "FileSystemId"
     attributes = {"FileSystemId": "FileSystemId", "Arn": "FileSystemArn"}
-    setters = {"LifecyclePolicies": Setter("PutLifecycleConfiguration", "LifecyclePolicies", default=[])}
+    setters = {
+        "LifecyclePolicies": Setter("PutLifecycleConfiguration", "LifecyclePolicies", default=[]),
+        "BackupPolicy": Setter("PutBackupPolicy", "BackupPolicy", default={"Status": "DISABLED"}),
+    }
     configured = ("FileSystemPolicy",)
     tagging = Tagging("TagResource", "UntagResource", "ResourceId", property="FileSystemTags")
 
@@ -35,6 +38,15 @@ class EfsAccessPoint(ApiProvider):
     id_member = id_path = "AccessPointId"
     attributes = {"AccessPointId": "AccessPointId", "Arn": "AccessPointArn"}
     tagging = Tagging("TagResource", "UntagResource", "ResourceId", property="AccessPointTags")
+
+
+class FsxDataRepositoryAssociation(ApiProvider):
+    type = "AWS::FSx::DataRepositoryAssociation"
+    service, id_member, id_path = "fsx", "AssociationId", "Association.AssociationId"
+    create_call, update_call, delete_call = (
+        f"{verb}DataRepositoryAssociation" for verb in ("Create", "Update", "Delete")
+    )
+    attributes = {"AssociationId": "Association.AssociationId", "ResourceARN": "Association.ResourceARN"}
 
 
 class FsxFileSystem(ApiProvider):

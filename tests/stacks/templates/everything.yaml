@@ -99,6 +99,8 @@ Resources:
   Secret:
     Type: AWS::SecretsManager::Secret
     Properties: {Description: !Ref Edition, GenerateSecretString: {SecretStringTemplate: '{"user": "slurm"}', GenerateStringKey: password, PasswordLength: 20}}
+  Inputs: {Type: AWS::FSx::DataRepositoryAssociation, Properties: {FileSystemId: !Ref Scratch, FileSystemPath: /in, DataRepositoryPath: "s3://inputs", ImportedFileChunkSize: !Ref Edition}}
+  Reserved: {Type: AWS::EC2::CapacityReservation, Properties: {AvailabilityZone: us-east-1a, InstanceType: c6i.large, InstancePlatform: Linux/UNIX, InstanceCount: !Ref Edition}}
   User: {Type: AWS::IAM::User, Properties: {Policies: [{PolicyName: !Sub "own${Edition}", PolicyDocument: {Version: 2012-10-17, Statement: [{Effect: Allow, Action: "pcs:*", Resource: "*"}]}}]}}
   Team: {Type: AWS::IAM::Group}
   Membership: {Type: AWS::IAM::UserToGroupAddition, Properties: {GroupName: !Ref Team, Users: [!Ref User]}}
