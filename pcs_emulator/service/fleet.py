@@ -210,7 +210,8 @@ def _unseen_boots(state: State, group: Group, cycle: int, could_register: bool) 
     """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
     seen = REPORTED_SECONDS if state.is_reporting else 2 * instances.LISTED_SECONDS
     count = int((state.timeline.seconds_ahead - seen) // cycle)
-    if count < 1 or state.capacity.waiting or group.cluster.workload or not state.timeline.is_settled:
+    has_jobs = group.cluster.workload and group.cluster.workload.has_unfinished_jobs
+    if count < 1 or state.capacity.waiting or has_jobs or not state.timeline.is_settled:
         return 0
     if not could_register:
         return count

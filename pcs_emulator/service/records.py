@@ -201,6 +201,9 @@ class Workload(Protocol):
     def node_lost(self, node: Node, had_joined: bool) -> None:
         """Take every job off it."""
 
+    @property
+    def has_unfinished_jobs(self) -> bool: ...
+
     def can_get_further(self) -> bool:
         """Whether time alone would move a job on."""
 

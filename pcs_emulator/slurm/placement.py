@@ -78,6 +78,10 @@ class Placement:
             free = self._filed[node] = _Free(not node.instance, cpus, memory, gres)
             sets[free] = sets.get(free, 0) | bit
 
+    def most_free_cpus(self) -> int:
+        """On any one node."""
+        return max((free.cpus for sets in self._open.values() for free in sets), default=0)
+
     def could_ever_fit(self, demand: Demand, partition: Partition) -> bool:
         return self._choose(demand, partition, self._empty) is not None
 

@@ -15,7 +15,8 @@ from pcs_emulator.service.state import State
 from pcs_emulator.slurm.accounting import Accounting
 from pcs_emulator.slurm.config import Config, Partition
 from pcs_emulator.slurm.demand import Demand
-from pcs_emulator.slurm.jobs import Array, Job
+from pcs_emulator.slurm.dependencies import Dependencies
+from pcs_emulator.slurm.jobs import Job
 from pcs_emulator.slurm.placement import Placement, Share
 
 MAX_KEPT_JOBS = 50_000  # Finished ones, for the control and for accounting.
@@ -45,10 +46,10 @@ class Scheduler:
         self._to_forget: deque[Job] = deque()
         self._lines: dict[_Line, list[tuple[int, int, Job]]] = {}
         self._tickets = itertools.count(1)
-        self._first_blocked: set[Job] = set()
+        self._first_blocked: dict[str, Job] | None = None  # Worked out when a reason is asked for.
+        self._has_newcomers = False
         self._timed: dict[Job, None] = {}  # Those that run, or wait for a time.
-        self._dependents: dict[Job | Array, dict[Job, None]] = {}
-        self._namesakes: dict[tuple[str, str], dict[int, Job]] = {}
+        self._dependencies = Dependencies()
         self._pass: Timer | None = None
 
     @property
@@ -70,8 +71,12 @@ class Scheduler:
             drained = any(
                 self.config.nodes[name].is_draining for name in job.demand.required & self.config.nodes.keys()
             )
-            return "ReqNodeNotAvail" if drained else "Resources" if job in self._first_blocked else "Priority"
+            return "ReqNodeNotAvail" if drained else "Resources" if self._is_first_in_its_partition(job) else "Priority"
         return job.reason
+
+    @property
+    def has_unfinished_jobs(self) -> bool:
+        return self._dependencies.has_jobs
 
     def can_get_further(self) -> bool:
         """Whether time alone would move a job on."""
@@ -101,21 +106,21 @@ class Scheduler:
 
     def _register(self, job: Job) -> None:
         self.jobs[job.id] = self.history[job.id] = job
-        self._namesakes.setdefault((job.user.name, job.name), {})[job.id] = job
+        self._dependencies.add(job)
         if job.array:
             job.array.tasks.append(job)
 
     def rename(self, job: Job, name: str) -> None:
-        self._leave_namesakes(job)
+        self._review_all(self._dependencies.remove(job))
         job.given = job.given | {"name": name}
-        self._namesakes.setdefault((job.user.name, name), {})[job.id] = job
+        self._dependencies.add(job)
 
     def review(self, job: Job) -> None:
         """Work out what a pending job waits for."""
         if job.state != "PENDING":
             return
         self._stop_timer(job)
-        self.changed_at, job.ticket = self.now, 0
+        self.changed_at, job.ticket, self._first_blocked = self.now, 0, None
         job.reason = self._obstacle(job) or "None"
         if job.reason == "DependencyNeverSatisfied" and self._kills_when_invalid(job):
             self.state.timeline.after(0, partial(self.end, job, "CANCELLED"))  # Not now: a long chain would recurse.
@@ -124,7 +129,7 @@ class Scheduler:
         elif job.reason == "BeginTime":
             self._start_timer(job, job.begins_at - self.now, partial(self._begin_time_has_come, job))
         elif job.reason == "None":
-            job.ticket = next(self._tickets)
+            job.ticket, self._has_newcomers = next(self._tickets), True
             heapq.heappush(
                 self._lines.setdefault((job.partitions, job.demand), []),
                 (job.array.id if job.array else job.id, job.ticket, job),
@@ -139,7 +144,7 @@ class Scheduler:
         return "KILL_INVALID_DEPENDENCY" in job.given.get("flags", ())
 
     def _obstacle(self, job: Job) -> str | None:
-        dependency = self._dependency(job)
+        dependency = self._dependencies.obstacle(job)
         if job.hold or dependency:
             return job.hold or dependency
         if job.begins_at > self.now:
@@ -161,31 +166,9 @@ class Scheduler:
         is_too_long = partition.max_minutes is not None and (time_limit is None or time_limit > partition.max_minutes)
         return "PartitionTimeLimit" if is_too_long else None
 
-    def _dependency(self, job: Job) -> str | None:
-        if not job.conditions:
-            job.dependency = ""
-            return None
-        is_first = next(iter(self._namesakes[job.user.name, job.name])) == job.id
-        met = {each: each.is_met if each.target else is_first or None for each in job.conditions}
-        if any(met.values()) if job.needs_any_condition else all(met.values()):
-            job.conditions, job.dependency = (), ""
-            return None
-        for each in (each for each in met if each.target and met[each] is None):
-            self._dependents.setdefault(each.target or job, {})[job] = None
-        shown = [
-            f"{each.text}({'unfulfilled' if is_met is None else 'failed'})"
-            for each, is_met in met.items()
-            if not is_met
-        ]
-        job.dependency = ("?" if job.needs_any_condition else ",").join(shown)
-        is_impossible = None not in met.values() if job.needs_any_condition else False in met.values()
-        return "DependencyNeverSatisfied" if is_impossible else "Dependency"
-
-    def _wake_dependents(self, job: Job) -> None:
-        targets: list[Job | Array] = [job, job.array] if job.array else [job]
-        for target in targets:
-            for dependent in self._dependents.pop(target, ()):
-                self.review(dependent)
+    def _review_all(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            self.review(job)
 
     # Starting
 
@@ -202,26 +185,39 @@ class Scheduler:
         return line[0][2] if line else None
 
     def _schedule(self) -> None:
-        blocked: dict[str, Job] = {}
-        first_new_ticket = next(self._tickets)
-        heads = [(self._lines[key][0][:2], key) for key in list(self._lines) if self._head(key)]
+        most_free, self._has_newcomers = self.placement.most_free_cpus(), False
+        heads = (
+            [
+                (self._lines[key][0][:2], key)
+                for key in list(self._lines)
+                if key[1].cpus_per_task <= most_free and self._head(key)
+            ]
+            if most_free
+            else []
+        )
         heapq.heapify(heads)
         try:
-            while heads:
+            while heads and most_free:
                 _, key = heapq.heappop(heads)
-                if not (job := self._head(key)):
+                if key[1].cpus_per_task > most_free or not (job := self._head(key)):
                     continue
                 if job.array and job.array.is_at_its_limit:
                     self.review(job)
                 elif not self._try_to_start(job):
-                    blocked.setdefault(job.partitions[0], job)
                     continue
-                if key in self._lines and self._head(key):
+                most_free = self.placement.most_free_cpus()
+                if self._head(key):
                     heapq.heappush(heads, (self._lines[key][0][:2], key))
         finally:
-            self._pass, self._first_blocked = None, set(blocked.values())
-        if any((head := self._head(key)) and head.ticket > first_new_ticket for key in list(self._lines)):
+            self._pass = self._first_blocked = None
+        if self._has_newcomers:
             self._schedule_soon()
+
+    def _is_first_in_its_partition(self, job: Job) -> bool:
+        if self._first_blocked is None:
+            heads = sorted((self._lines[key][0] for key in list(self._lines) if self._head(key)), reverse=True)
+            self._first_blocked = {head.partitions[0]: head for _, _, head in heads}
+        return self._first_blocked.get(job.partitions[0]) is job
 
     def _try_to_start(self, job: Job) -> bool:
         for partition in self._partitions(job):
@@ -256,7 +252,7 @@ class Scheduler:
         for node in shares:
             if job.state == "RUNNING":  # A launch that fails sends it back.
                 fleet.reconcile_node(self.state, node)
-        self._wake_dependents(job)
+        self._review_all(self._dependencies.take_dependents(job))
 
     def _run(self, job: Job) -> None:
         """All its nodes are up."""
@@ -316,18 +312,10 @@ class Scheduler:
         if array := job.array:
             array.unfinished, array.has_failed = array.unfinished - 1, array.has_failed or job.has_failed
         job.conditions = ()
-        self._leave_namesakes(job)
-        self._wake_dependents(job)
+        self._review_all(self._dependencies.remove(job))
+        self._review_all(self._dependencies.take_dependents(job))
         self._schedule_soon()
         return nodes
-
-    def _leave_namesakes(self, job: Job) -> None:
-        namesakes = self._namesakes[job.user.name, job.name]
-        del namesakes[job.id]
-        if not namesakes:
-            del self._namesakes[job.user.name, job.name]
-        elif (first := next(iter(namesakes.values()))).conditions:
-            self.review(first)
 
     def _release(self, job: Job) -> list[Node]:
         self._stop_timer(job)
@@ -339,8 +327,7 @@ class Scheduler:
         if array := job.array:
             array.running -= 1
             held_back, array.held_back = array.held_back, []
-            for task in dict.fromkeys(held_back):
-                self.review(task)
+            self._review_all(held_back)
         return list(job.shares)
 
     def _reconcile(self, nodes: list[Node]) -> None:

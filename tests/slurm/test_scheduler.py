@@ -212,3 +212,13 @@ def test_a_requeued_task_waits_for_its_arrays_limit_and_then_runs(emulator, site
     assert site.jobs("reason") == ["None", "JobArrayTaskLimit"]
     emulator.settle(jobs=True)
     assert site.jobs("state") == ["COMPLETED"] * 2
+
+
+def test_singletons_run_one_at_a_time_and_an_impossible_dependency_may_cancel(emulator, site):
+    for _ in range(2):
+        emulator.submit_job("jobs", "exit 1", name="solo", dependency="singleton")
+    emulator.submit_job("jobs", dependency="afterok:1", flags=["KILL_INVALID_DEPENDENCY"])
+    emulator.submit_job("jobs", dependency="afterok:1?afternotok:2")
+    emulator.settle(jobs=True)
+    first, second, *_ = emulator.jobs("demo")
+    assert (second.start_time, site.jobs("state")) == (first.end_time, ["FAILED", "FAILED", "CANCELLED", "COMPLETED"])
