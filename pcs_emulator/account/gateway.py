@@ -87,6 +87,8 @@ class Gateway:
         for mirror in self._mirrors:
             if service in mirror.seen_by:
                 mirror.show(scope)
+        if service in ("iam", "sts"):
+            self._space.identities.clear()
         self._state.is_reporting |= service in ("events", "logs")
         return correct
 

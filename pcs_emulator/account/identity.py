@@ -14,7 +14,9 @@ def identify(state: State, space: Space, key: str, region: str) -> Caller:
         return node._replace(scope=Scope(node.scope.account, region))
     if len(key) == 12 and key.isascii() and key.isdigit():
         return Caller(Scope(key, region))
-    if key.startswith(("AKIA", "ASIA")) and (caller := _iam_identity(space, key, region)):
+    if key.startswith(("AKIA", "ASIA")) and (
+        caller := space.identity((key, region), lambda: _iam_identity(space, key, region))
+    ):
         return caller
     scope = Scope(os.environ.get("MOTO_ACCOUNT_ID", DEFAULT_ACCOUNT), region)
     return Caller(scope, instance_id=key if key.startswith("i-") else None)

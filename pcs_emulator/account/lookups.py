@@ -82,7 +82,7 @@ class MotoAccount:
 
     def principal(self, caller: Caller) -> Principal | None:
         with self._space as space:
-            return principals.calling(space, caller)
+            return space.identity(caller, lambda: principals.calling(space, caller))
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool:
         return self._bucket_owner(bucket) is not None

@@ -48,6 +48,7 @@ def make(space: Space, scope: Scope, chosen: Mapping[str, str | None]) -> Prereq
         except KeyError:
             raise unknown_choice("region", scope.region, space.accounts("ec2")[scope.account].regions) from None
         _refuse_taken(ec2, chosen)
+        space.identities.clear()
         identities = space.backend("iam", scope)
         taken = {*identities.instance_profiles, *ec2.launch_template_name_to_ids}
         taken |= {role.name for role in identities.roles.values()}

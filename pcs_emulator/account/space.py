@@ -38,6 +38,8 @@ class Space:
         self.ownership = ownership
         self.private: dict[Any, Any] | None = {} if ownership == "private" else None
         self.deliveries: list[Callable[[], None]] = []  # HTTP requests of moto's, to send once no lock is held.
+        # Callers and policies that were looked up since the last call to IAM or STS.
+        self.identities: dict[object, Any] = {}
         self._lock = threading.RLock() if ownership == "private" else _PROCESS_LOCK
         self._entered: list[Token[Any]] = []
 
@@ -49,6 +51,13 @@ class Space:
     def __exit__(self, *exception: object) -> None:
         current_space.reset(self._entered.pop())
         self._lock.release()
+
+    def identity(self, key: object, look_up: Callable[[], T]) -> T:
+        """A shared account may change without a call through us, so nothing is kept of one."""
+        found: T | None = self.identities.get(key)
+        if found is None and (found := look_up()) is not None and self.private is not None:
+            self.identities[key] = found
+        return found  # type: ignore[return-value]
 
     def unlocked(self, work: Callable[[], T]) -> T:
         """For the few services that block."""

@@ -26,6 +26,7 @@ class Statement(NamedTuple):
     position: int
     given: dict[str, Any]
     has_variables: bool
+    actions: tuple[str, ...]
 
     @property
     def denies(self) -> bool:
@@ -74,7 +75,14 @@ def read(name: str, document: str) -> Policy:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError(f"{name} is not a policy document.") from None
     return tuple(
-        Statement(name, place, each, parsed.get("Version") == "2012-10-17") for place, each in enumerate(statements)
+        Statement(
+            name,
+            place,
+            each,
+            parsed.get("Version") == "2012-10-17",
+            tuple(texts(each.get("Action", each.get("NotAction", [])))),
+        )
+        for place, each in enumerate(statements)
     )
 
 
@@ -82,16 +90,21 @@ def _is_known(need: Need, key: str) -> bool:
     return need.knows_all_keys or key in need.context or key.startswith(_ALWAYS_KNOWN)
 
 
+@functools.lru_cache(maxsize=4096)
+def _lists(patterns: tuple[str, ...], action: str) -> bool:
+    return any(like(each.lower(), action.lower()) for each in patterns)
+
+
 def applies(statement: Statement, need: Need, context: Context) -> bool:
     """An Allow applies if it could, and a Deny if it surely does."""
-    given, action, in_doubt = statement.given, need.action.lower(), not statement.denies
-    if any(like(each.lower(), action) for each in texts(given.get("Action", given.get("NotAction", [])))) == (
-        "NotAction" in given
-    ):
+    given, in_doubt = statement.given, not statement.denies
+    if _lists(statement.actions, need.action) == ("NotAction" in given):
         return False
     patterns = texts(given.get("Resource", given.get("NotResource", "*")))  # A trust policy has neither.
     if need.resource is None:
         is_covered = ("NotResource" not in given) if "*" in patterns else in_doubt
+    elif "*" in patterns:
+        is_covered = "NotResource" not in given
     else:
         filled = (resolved(each, context) if statement.has_variables else each for each in patterns)
         is_covered = any(each is not None and arn_like(each, need.resource) for each in filled) != (

@@ -76,14 +76,14 @@ def _resolve(region: Region, naming: Naming, request: Shape) -> Subject:
 
 def _authorize(context: Context, operation: Operation, request: Shape, subject: Subject) -> None:
     state, caller = context.state, context.caller
-    if operation.only_reads:
-        # What a read needs is the same for every resource, so a caller who is not judged pays once for a poll.
-        read = caller.identity_arn, caller.scope, context.operation
-        if caller.is_provider or (read == state.last_read and not (state.settings.enforce_iam and caller.identity_arn)):
-            return
-        state.last_read = read
-    needed = list(needs.of(context, operation, request, subject.cluster, subject.resource))
-    permissions.remember(state, caller, needed)
+    # What a read needs is the same for every resource, so a poll is remembered once.
+    read = (caller.identity_arn, caller.scope, context.operation) if operation.only_reads else None
+    is_new, is_judged = not read or read != state.last_read, state.settings.enforce_iam and caller.identity_arn
+    if (read and caller.is_provider) or not (is_new or is_judged):
+        return
+    state.last_read, needed = read, list(needs.of(context, operation, request, subject.cluster, subject.resource))
+    if is_new:
+        permissions.remember(state, caller, needed)
     if message := permissions.denial(state, caller, (need for need in needed if needs.is_enforced(context, need))):
         raise AccessDeniedException(message)
 

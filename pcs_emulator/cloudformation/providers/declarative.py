@@ -95,7 +95,8 @@ class ApiProvider(Provider):
             name = job.properties.get(self.name_property) or self.new_name(job)
             members[self.renames.get(self.name_property, self.name_property)] = name
         if self.tagging and (tags := job.tags(job.desired)) and (with_tags := self.tags_at_creation(tags)):
-            job.client.authorize(f"{self.service}:{self.tagging.add}")  # As AWS does, though it takes no call.
+            for action in (self.create_call, self.tagging.add):  # As AWS does, though tagging takes no call.
+                job.client.authorize(f"{self.service}:{action}")
             members, job.is_tagged = members | with_tags, True
         reply = self.call(job, self.create_call, **members)
         job.id = jmespath.search(self.id_path, reply) if self.id_path else name or job.new_name(self.name_limit)
