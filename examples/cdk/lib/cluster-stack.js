@@ -13,7 +13,11 @@ class ClusterStack extends Stack {
       assumedBy: new iam.ServicePrincipal("ec2.amazonaws.com"),
       managedPolicies: [iam.ManagedPolicy.fromAwsManagedPolicyName("AWSPCSComputeNodePolicy")],
     });
+    // The CDK would otherwise give the template a plain script, and PCS takes only MIME multipart.
+    const userData = new ec2.MultipartUserData();
+    userData.addUserDataPart(ec2.UserData.forLinux(), ec2.MultipartBody.SHELL_SCRIPT, true);
     const launchTemplate = new ec2.LaunchTemplate(this, "Launch", {
+      userData,
       securityGroup: firewall,
       machineImage: ec2.MachineImage.fromSsmParameter("/aws/service/pcs/ami/dlami-base-ubuntu2404/x86_64/latest/ami-id"),
     });
