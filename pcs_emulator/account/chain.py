@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.log import report_fault
-from pcs_emulator.policy.evaluation import Need
 from pcs_emulator.service import permissions
 from pcs_emulator.service.faults import InjectedError
 from pcs_emulator.service.state import State
@@ -69,9 +68,7 @@ def _authorize(state: State, caller: Caller, service: str, action: str, request:
     name = f"{_PREFIXES.get(service, service)}:{action}"
     if not action or name in _NOT_JUDGED_HERE or (caller.is_provider and _READ.fullmatch(action)):
         return
-    needs = [Need(_ACTIONS.get(name, name))]
-    permissions.remember(state, caller, needs)
-    if message := permissions.denial(state, caller, needs):
+    if message := permissions.judge_action(state, caller, _ACTIONS.get(name, name)):
         raise denied(service, request, message)
 
 

@@ -18,7 +18,6 @@ from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.policy.evaluation import Need
 from pcs_emulator.service import dispatch, permissions
 from pcs_emulator.service.operations import REQUESTS
 from pcs_emulator.service.state import State
@@ -97,8 +96,7 @@ class AccountClient:
         return (_caller.get() or Caller(self.scope))._replace(is_provider=True)
 
     def authorize(self, action: str) -> None:
-        permissions.remember(self.state, self.caller, [Need(action)])
-        if message := permissions.denial(self.state, self.caller, [Need(action)]):
+        if message := permissions.judge_action(self.state, self.caller, action):
             raise ResourceError(message, "AccessDenied")
 
     def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:

@@ -52,6 +52,12 @@ def denial(state: State, caller: Caller, needs: Iterable[Need]) -> str | None:
     return None
 
 
+def judge_action(state: State, caller: Caller, action: str) -> str | None:
+    """Remembers that it was needed, and gives the denial if there is one."""
+    remember(state, caller, [Need(action)])
+    return denial(state, caller, [Need(action)])
+
+
 def caller_for(state: State, instance: Instance) -> Caller:
     scope, profile = instance.group.cluster.region.scope, instance.view.iam_instance_profile_arn
     role = (state.account.profile_role_arns(scope, profile) or [profile])[0]

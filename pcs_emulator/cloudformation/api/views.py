@@ -228,7 +228,7 @@ def _allowed_values(declaration: dict[str, Any]) -> list[str] | None:
     return [text(value) for value in allowed] if isinstance(allowed, list) else None
 
 
-def briefly(stack: Stack) -> Members:
+def _headline(stack: Stack) -> Members:
     return {
         "id": stack.id,
         "name": stack.name,
@@ -236,22 +236,19 @@ def briefly(stack: Stack) -> Members:
         "first_failure": stack.first_failure,
         "failed_in": stack.first_failure and stack.failed_in,
         "parent": stack.parent and stack.parent.name,
-        "resource_count": len(stack.resources),
-        "placeholders": sum(each.is_placeholder for each in stack.resources.values()),
     }
+
+
+def briefly(stack: Stack) -> Members:
+    placeholders = sum(each.is_placeholder for each in stack.resources.values())
+    return _headline(stack) | {"resource_count": len(stack.resources), "placeholders": placeholders}
 
 
 def for_state(stack: Stack, last_events: int | None = None) -> Members:
     """For `state()` and `deploy`, in the controls' own style."""
     events = list(stack.events)[-last_events:] if last_events else stack.events
-    return {
-        "id": stack.id,
-        "name": stack.name,
-        "status": stack.status,
+    return _headline(stack) | {
         "reason": stack.reason,
-        "first_failure": stack.first_failure,
-        "failed_in": stack.first_failure and stack.failed_in,
-        "parent": stack.parent and stack.parent.name,
         "outputs": {name: output.value for name, output in stack.outputs.items()},
         "resources": [
             {
