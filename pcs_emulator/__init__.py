@@ -4,24 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pcs_emulator.emulator import Emulator
-    from pcs_emulator.mock import mock_pcs
-    from pcs_emulator.results import Call, DeployError, Job, Node, Prerequisites, Stack
-    from pcs_emulator.settings import ControlError
+    from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, Stack
+    from pcs_emulator.kernel.errors import ControlError
+    from pcs_emulator.testing.emulator import Emulator
+    from pcs_emulator.testing.mock import mock_pcs
 
 __all__ = ["Call", "ControlError", "DeployError", "Emulator", "Job", "Node", "Prerequisites", "Stack", "mock_pcs"]
 
 # pytest imports this package in every run, so nothing loads until it is asked for.
 _HOMES = {
-    "Call": "results",
-    "ControlError": "settings",
-    "DeployError": "results",
-    "Emulator": "emulator",
-    "Job": "results",
-    "Node": "results",
-    "Prerequisites": "results",
-    "Stack": "results",
-    "mock_pcs": "mock",
+    "Call": "controls.results",
+    "ControlError": "kernel.errors",
+    "DeployError": "controls.results",
+    "Emulator": "testing.emulator",
+    "Job": "controls.results",
+    "Node": "controls.results",
+    "Prerequisites": "controls.results",
+    "Stack": "controls.results",
+    "mock_pcs": "testing.mock",
 }
 
 

@@ -1,5 +1,5 @@
 import sys
 
-from pcs_emulator.cli import main
+from pcs_emulator.cli.main import main
 
 sys.exit(main())

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from pcs_emulator.log import FAULT, logger
+from pcs_emulator.kernel.log import FAULT, logger
 
 
 class _Collector(logging.Handler):

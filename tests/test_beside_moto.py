@@ -14,7 +14,7 @@ from botocore.config import Config
 from moto import mock_aws
 
 from pcs_emulator import Emulator, mock_pcs
-from pcs_emulator.account.patching import PatchError, patches
+from pcs_emulator.account.moto.patching import PatchError, patches
 from tests.support import create_all, create_cluster, get_cluster, refused, running_instances, statuses
 
 # A call that nothing takes ends at a closed port on this machine.
@@ -198,7 +198,7 @@ def test_a_delivery_reaches_loopback_without_the_lock(pcs_emulator, hook):
 @pytest.mark.parametrize("host", ["hooks.example.invalid", "192.0.2.1", "3221225985", "0xc0000201", "[2001:db8::1]"])
 def test_a_delivery_to_any_other_host_is_dropped_and_logged(pcs_emulator, host, caplog, monkeypatch):
     sent = []
-    monkeypatch.setattr("pcs_emulator.account.deliveries._send", lambda *request: sent.append(request))
+    monkeypatch.setattr("pcs_emulator.account.moto.deliveries._send", lambda *request: sent.append(request))
     publish_to(pcs_emulator, f"http://{host}/")
     assert (sent, "was dropped" in caplog.text) == ([], True)
 

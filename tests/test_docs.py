@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pcs_emulator.cli import _serve_parser
+from pcs_emulator.cli.main import _serve_parser
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.controls import CONTROLS
 

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from pcs_emulator.service import calls, tokens
+from pcs_emulator.pcs import calls
+from pcs_emulator.pcs.store import tokens
 from tests.stacks.support import CLUSTER, IAM, body, setting
 from tests.support import cluster_request, create_cluster, get_cluster, send, send_pcs, serving, signed, statuses
 
@@ -164,7 +165,7 @@ def test_a_foreign_image_tag_is_refused_and_the_own_page_is_not(emulator):
 
 
 def test_custom_resources_beyond_loopback_bring_a_warning(monkeypatch, caplog):
-    from pcs_emulator import cli
+    from pcs_emulator.cli import main as cli
 
     def interrupt(seconds):
         raise KeyboardInterrupt

@@ -4,7 +4,9 @@ import pytest
 
 from contract import conformance, facts, generate
 from pcs_emulator.api import models
-from pcs_emulator.service import lifecycle, operations, setting_rules
+from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs.operations import table
+from pcs_emulator.pcs.rules import setting_rules
 
 
 def test_the_committed_models_are_what_the_facts_generate():
@@ -12,7 +14,7 @@ def test_the_committed_models_are_what_the_facts_generate():
 
 
 def test_every_operation_of_the_model_is_served():
-    assert operations.OPERATIONS.keys() == facts.recorded()["operations"].keys()
+    assert table.OPERATIONS.keys() == facts.recorded()["operations"].keys()
 
 
 def test_the_transition_table_has_every_status_of_the_model():
@@ -29,7 +31,7 @@ def test_a_changed_model_is_reported_by_place():
     new["shapes"]["Cluster"]["members"]["colour"] = {"shape": "String"}
     del new["operations"]["GetQueue"]
     assert list(facts.differences(old, new)) == [
-        "removed operations.GetQueue",
+        "removed table.GetQueue",
         "added shapes.Cluster.members.colour",
         "changed shapes.ClusterName.max: 40 -> 41",
     ]

@@ -13,7 +13,7 @@ import pytest
 from pcs_emulator import ControlError, DeployError, Emulator
 from pcs_emulator.cloudformation.runtime import workers
 from pcs_emulator.kernel import outside
-from pcs_emulator.log import FAULT
+from pcs_emulator.kernel.log import FAULT
 from pcs_emulator.web.workers import MAX_REQUESTS
 from tests.stacks.support import body, lone_cluster, setting
 from tests.stacks.test_custom_resources import template as with_function

@@ -148,7 +148,7 @@ def test_the_pytest_option_writes_the_policy_of_the_whole_run(pytester):
 
 
 def test_check_prints_the_policy_of_a_template(capsys):
-    from pcs_emulator.cli import main
+    from pcs_emulator.cli.main import main
 
     assert main(["check", str(CLUSTER), "--least-policy"]) == 0
     actions = {action for each in json.loads(capsys.readouterr().out)["Statement"] for action in each["Action"]}

@@ -19,7 +19,7 @@ def test_a_run_without_the_fixtures_imports_nothing_heavy(pytester):
     pytester.makepyfile("""
         import sys
         def test_it():
-            assert "pcs_emulator.pytest_plugin" in sys.modules
+            assert "pcs_emulator.testing.plugin" in sys.modules
             assert not {"flask", "pydantic", "boto3", "botocore", "moto", "freezegun"} & sys.modules.keys()
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import report_fault
 from pcs_emulator.kernel.scope import Caller
-from pcs_emulator.log import report_fault
-from pcs_emulator.service import permissions
-from pcs_emulator.service.faults import InjectedError
-from pcs_emulator.service.state import State
-from pcs_emulator.wire import Refusal, Reply, Request, refusal_reply
+from pcs_emulator.kernel.wire import Reply, Request, refusal_reply
+from pcs_emulator.pcs import permissions
+from pcs_emulator.pcs.faults import InjectedError
+from pcs_emulator.pcs.store.state import State
 
 _PREFIXES = {"cloudcontrolapi": "cloudformation", "monitoring": "cloudwatch", "tagging": "tag"}  # By signing name.
 _ACTIONS = {

@@ -8,18 +8,19 @@ from traceback import walk_tb
 from typing import Any
 from urllib.parse import parse_qsl
 
-from pcs_emulator.account.space import Space
+from pcs_emulator.account.moto.space import Space
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import log_line, logger
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.log import log_line, logger
-from pcs_emulator.service.records import Region
-from pcs_emulator.service.state import State
-from pcs_emulator.wire import Refusal, Reply, Request, named_action
+from pcs_emulator.kernel.wire import Reply, Request, named_action
+from pcs_emulator.pcs.store.records import Region
+from pcs_emulator.pcs.store.state import State
 
 Members = dict[str, Any]
 Forward = Callable[["Exchange"], Reply]
 
 _PACKAGE = Path(__file__).parents[1]
-_PASSING_ON = ("exchange.py", "moto_app.py", "intercept.py")
+_PASSING_ON = ("exchange.py", "app.py", "intercept.py")
 
 
 class Exchange:
@@ -30,7 +31,7 @@ class Exchange:
         self._forward = forward
         self.action, self._in_path = named_action(request), Members()
         if not self.action:
-            from pcs_emulator.account import protocols
+            from pcs_emulator.account.moto import protocols
 
             self.action, self._in_path = protocols.match_route(service, request)
         # A long poll that found nothing: how many seconds it may wait, and whether something has come.
@@ -50,7 +51,7 @@ class Exchange:
 
     @functools.cached_property
     def members(self) -> Members:
-        from pcs_emulator.account import protocols
+        from pcs_emulator.account.moto import protocols
 
         return protocols.read_members(self.service, self.action, self.request, self._in_path)
 
@@ -66,7 +67,7 @@ class Exchange:
             raise Refusal("InvalidRequest", f"moto has no {service} in the region {self.scope.region}.") from None
 
     def reply(self, **result: Any) -> Reply:
-        from pcs_emulator.account import protocols
+        from pcs_emulator.account.moto import protocols
 
         return protocols.write_reply(self.service, self.action, self.request, result)
 

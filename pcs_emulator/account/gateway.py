@@ -13,12 +13,12 @@ from pcs_emulator.account.mirrors.ec2 import Ec2Mirror
 from pcs_emulator.account.mirrors.iam import RoleMirror
 from pcs_emulator.account.mirrors.outbox import Outbox
 from pcs_emulator.account.mirrors.secrets import SecretMirror
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.account.principals import role_named
-from pcs_emulator.account.space import Space
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.service.needs import SERVICE_ROLE
-from pcs_emulator.service.state import State
-from pcs_emulator.wire import Reply, Request
+from pcs_emulator.kernel.wire import Reply, Request
+from pcs_emulator.pcs.operations.needs import SERVICE_ROLE
+from pcs_emulator.pcs.store.state import State
 
 # These can block for long, and touch nothing of PCS's, so no lock is held around them.
 UNLOCKED_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "swf"})
@@ -34,9 +34,9 @@ _CORRECTIONS = {
 
 
 def to_moto_app(exchange: Exchange) -> Reply:
-    from pcs_emulator.account import moto_app
+    from pcs_emulator.account.moto import app
 
-    return moto_app.forward(exchange)
+    return app.forward(exchange)
 
 
 @functools.cache

@@ -2,10 +2,10 @@
 
 import os
 
-from pcs_emulator.account.space import Space
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, Caller, Scope
-from pcs_emulator.service import permissions
-from pcs_emulator.service.state import State
+from pcs_emulator.pcs import permissions
+from pcs_emulator.pcs.store.state import State
 
 
 def identify(state: State, space: Space, key: str, region: str) -> Caller:

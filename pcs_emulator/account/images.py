@@ -10,10 +10,10 @@ from moto.ec2.models.amis import Ami, AmiBackend
 from moto.ec2.models.subnets import Subnet
 from moto.utilities.utils import load_resource
 
-from pcs_emulator.account.patching import current_space, patches
-from pcs_emulator.account.space import Space
+from pcs_emulator.account.moto.patching import current_space, patches
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.service.versions import VERSIONS
+from pcs_emulator.pcs.rules.versions import VERSIONS
 
 _AMAZON_ACCOUNT = "137112412989"
 _ARCHITECTURES = ("x86_64", "arm64")

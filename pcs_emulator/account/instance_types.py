@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from pcs_emulator.service.account import InstanceType
+from pcs_emulator.pcs.account import InstanceType
 
 
 @functools.cache

@@ -4,10 +4,10 @@ import base64
 from typing import Any
 
 from pcs_emulator.account import instance_types, principals
-from pcs_emulator.account.space import Space, kept
+from pcs_emulator.account.moto.space import Space, kept
 from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.pcs.account import InstanceType, LaunchTemplate, Reservation, Subnet
 from pcs_emulator.policy.evaluation import Principal
-from pcs_emulator.service.account import InstanceType, LaunchTemplate, Reservation, Subnet
 
 _FORBIDDEN_TEMPLATE_FIELDS = ("ElasticGpuSpecifications", "ElasticInferenceAccelerators", "SecurityGroups")
 

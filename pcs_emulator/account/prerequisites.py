@@ -8,11 +8,10 @@ from typing import Any
 from moto.ec2.models import security_groups, subnets, vpcs
 
 from pcs_emulator.account import aws_policies, images
-from pcs_emulator.account.patching import patches
-from pcs_emulator.account.space import Space
+from pcs_emulator.account.moto.patching import patches
+from pcs_emulator.account.moto.space import Space
+from pcs_emulator.kernel.errors import ControlError, unknown_choice
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.results import Prerequisites
-from pcs_emulator.settings import ControlError, unknown_choice
 
 _chosen_ids: ContextVar[Mapping[str, str | None]] = ContextVar("chosen_ids")
 
@@ -41,7 +40,7 @@ def _refuse_taken(ec2: Any, chosen: Mapping[str, str | None]) -> None:
             raise ControlError(f"{taken} exists already.")
 
 
-def make(space: Space, scope: Scope, chosen: Mapping[str, str | None]) -> Prerequisites:
+def make(space: Space, scope: Scope, chosen: Mapping[str, str | None]) -> dict[str, str]:
     with space:
         try:
             ec2 = images.ec2_backend(space, scope, with_default_images=False)
@@ -69,4 +68,11 @@ def make(space: Space, scope: Scope, chosen: Mapping[str, str | None]) -> Prereq
         identities.create_role(name, aws_policies.trust_policy("ec2.amazonaws.com"), "/", None, "", [], "3600")
         aws_policies.attach(identities, name, "AWSPCSComputeNodePolicy")
         profile = identities.create_instance_profile(name, "/", [name], [])
-        return Prerequisites(vpc.id, subnet.id, group.id, image_id, template.id, profile.arn)
+        return {
+            "vpc_id": vpc.id,
+            "subnet_id": subnet.id,
+            "security_group_id": group.id,
+            "ami_id": image_id,
+            "launch_template_id": template.id,
+            "instance_profile_arn": profile.arn,
+        }

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from pcs_emulator.account.space import Space
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.policy.evaluation import Policy, Principal, read
 

@@ -18,10 +18,10 @@ from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.service import dispatch, permissions
-from pcs_emulator.service.operations import REQUESTS
-from pcs_emulator.service.state import State
-from pcs_emulator.wire import Reply, Request, named_action, request_id
+from pcs_emulator.kernel.wire import Reply, Request, named_action, request_id
+from pcs_emulator.pcs import dispatch, permissions
+from pcs_emulator.pcs.operations.table import REQUESTS
+from pcs_emulator.pcs.store.state import State
 
 ATTEMPTS = 3
 _HANDLER_CODES = {
@@ -133,7 +133,7 @@ class AccountClient:
         return signal
 
     def members_of(self, service: str, operation: str) -> set[str]:
-        from pcs_emulator.account import clients
+        from pcs_emulator.account.botocore import clients
 
         return {
             name.lower()
@@ -144,7 +144,7 @@ class AccountClient:
         """Members are matched without regard to case and converted to the API's types. Unknown ones are left out."""
         from botocore.exceptions import BotoCoreError, ClientError
 
-        from pcs_emulator.account import clients
+        from pcs_emulator.account.botocore import clients
 
         caller = self.caller._replace(scope=Scope(self.caller.scope.account, region or self.caller.scope.region))
 

@@ -1,6 +1,6 @@
 """The ways to fail: a request that is refused, an operation that cannot start, and a resource that fails."""
 
-from pcs_emulator.wire import Refusal, explained
+from pcs_emulator.kernel.errors import Refusal, explained
 
 
 class ValidationError(Refusal):

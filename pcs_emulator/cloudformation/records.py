@@ -14,7 +14,7 @@ from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.language.template import Template
 from pcs_emulator.cloudformation.signals import Signals
 from pcs_emulator.cloudformation.tasks import Task
-from pcs_emulator.wire import request_id
+from pcs_emulator.kernel.wire import request_id
 
 _SHORTEST_SECRET = 4  # A shorter value would be found in unrelated words.
 MAX_EVENTS = 10_000
@@ -63,7 +63,7 @@ class Desired:
 
 
 @dataclass(eq=False)
-class Resource:
+class StackResource:
     logical_id: str
     type: str
     desired: Desired = field(default_factory=Desired)
@@ -96,7 +96,7 @@ class Finding(NamedTuple):
 
 
 @dataclass(eq=False)
-class Operation:
+class StackOperation:
     """One request's work on a stack and on those nested in it, with the choices that hold for it alone."""
 
     type: str
@@ -122,7 +122,7 @@ class Event(NamedTuple):
     status: str
     reason: str | None
     hint: str
-    operation: Operation
+    operation: StackOperation
     properties: Properties | None = None
 
 
@@ -140,8 +140,8 @@ class ChangeSet:
     definition: Definition
     changes: list["Change"]
     created: float
-    operation: Operation  # Its own creation.
-    execution: Operation  # What executing it will be.
+    operation: StackOperation  # Its own creation.
+    execution: StackOperation  # What executing it will be.
     options: dict[str, Any]
     request: dict[str, Any]
     failure: str | None = None
@@ -191,7 +191,7 @@ class Stack:
     reason: str | None = None
     updated: float | None = None
     deleted: float | None = None
-    resources: dict[str, Resource] = field(default_factory=dict)
+    resources: dict[str, StackResource] = field(default_factory=dict)
     outputs: dict[str, Output] = field(default_factory=dict)
     output_imports: frozenset[str] = frozenset()
     events: deque[Event] = field(default_factory=lambda: deque(maxlen=MAX_EVENTS))
@@ -200,14 +200,14 @@ class Stack:
     policy: str | None = None
     requests: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # By token: what was asked, and the reply.
     # Of the operation under way, or the last one:
-    operation: Operation = field(default_factory=lambda: Operation("CREATE_CHANGESET"))
+    operation: StackOperation = field(default_factory=lambda: StackOperation("CREATE_CHANGESET"))
     task: Task | None = None
     budget: Budget = field(default_factory=Budget)
     interruption: str | None = None
     first_failure: str | None = None
     failed_in: str | None = None  # The name of the stack, perhaps a nested one, that had it.
     previous: Definition | None = None  # What a rollback returns to.
-    superseded: list[Resource] = field(default_factory=list)
+    superseded: list[StackResource] = field(default_factory=list)
 
     @property
     def root(self) -> "Stack":
@@ -218,7 +218,7 @@ class Stack:
         return self.parent.depth + 1 if self.parent else 0
 
     @property
-    def live_resources(self) -> list[Resource]:
+    def live_resources(self) -> list[StackResource]:
         return [resource for resource in self.resources.values() if not resource.is_gone]
 
     @property

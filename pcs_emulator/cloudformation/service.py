@@ -12,12 +12,12 @@ from pcs_emulator.cloudformation.engine.registry import Registry
 from pcs_emulator.cloudformation.engine.stacks import Stacks, Submission
 from pcs_emulator.cloudformation.errors import NoUpdates
 from pcs_emulator.cloudformation.language.template import Template
-from pcs_emulator.cloudformation.records import Operation, Stack
+from pcs_emulator.cloudformation.records import Stack, StackOperation
 from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Tasks
 from pcs_emulator.kernel.outside import current_work
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.wire import Reply, Request
+from pcs_emulator.kernel.wire import Reply, Request
 
 EVENTS_IN_STATE = 200
 _EVERY_CAPABILITY = ["CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"]
@@ -69,12 +69,16 @@ class CloudFormation:
         with acting_as(caller):
             if not (stack := stacks.registry.get(name)):
                 return stacks.create(
-                    name, Submission(template, dict(parameters), tags, _EVERY_CAPABILITY), Operation("CREATE_STACK")
+                    name,
+                    Submission(template, dict(parameters), tags, _EVERY_CAPABILITY),
+                    StackOperation("CREATE_STACK"),
                 )
             kept = dict.fromkeys(stack.definition.given.keys() & template.parameters.keys())
             try:
                 stacks.update(
-                    stack, Submission(template, kept | parameters, tags, _EVERY_CAPABILITY), Operation("UPDATE_STACK")
+                    stack,
+                    Submission(template, kept | parameters, tags, _EVERY_CAPABILITY),
+                    StackOperation("UPDATE_STACK"),
                 )
             except NoUpdates:
                 stack.first_failure = None

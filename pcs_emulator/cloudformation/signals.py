@@ -9,7 +9,8 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 from pydantic_core import from_json
 
 from pcs_emulator.cloudformation.tasks import Signal
-from pcs_emulator.wire import Refusal, Reply, Request, request_id
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply, Request, request_id
 
 MAX_CALLBACK_BYTES = 4096
 MAX_SIGNALS = 10_000

@@ -8,8 +8,8 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
+from pcs_emulator.kernel.log import report_fault
 from pcs_emulator.kernel.timeline import Timeline
-from pcs_emulator.log import report_fault
 
 
 class Cancelled(BaseException):

@@ -10,11 +10,12 @@ from pcs_emulator.api.errors import ERRORS
 from pcs_emulator.controls.naming import check_choice, one_named, service_name
 from pcs_emulator.controls.table import AccountId, Text, control
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.scope import DEFAULT_REGION
-from pcs_emulator.service.faults import ANY_OPERATION, Failure, InjectedError
-from pcs_emulator.service.operations import OPERATIONS
-from pcs_emulator.service.state import State
-from pcs_emulator.settings import ControlError, Input
+from pcs_emulator.kernel.settings import Input
+from pcs_emulator.pcs.faults import ANY_OPERATION, Failure, InjectedError
+from pcs_emulator.pcs.operations.table import OPERATIONS
+from pcs_emulator.pcs.store.state import State
 
 MAX_DELAY_SECONDS = 120
 MAX_WAITING_FAULTS = 1000
@@ -64,7 +65,7 @@ def inject_error(core: Core, given: _InjectError) -> None:
 
 
 def _other_operation(service: str, action: str, code: str) -> str:
-    from pcs_emulator.account import clients
+    from pcs_emulator.account.botocore import clients
 
     names = {service_name(name): name for name in clients.service_names()}
     if service_name(service) not in names:

@@ -9,11 +9,12 @@ from pydantic import ConfigDict, Field
 from pcs_emulator.controls.naming import check_status, find
 from pcs_emulator.controls.table import OnCluster, Text, control
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.errors import ControlError
+from pcs_emulator.kernel.settings import Input
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.service.controller import CONTROLLER_IS_UP
-from pcs_emulator.service.faults import CommandAnswer, JobOutcome
-from pcs_emulator.service.records import Cluster, Queue
-from pcs_emulator.settings import ControlError, Input
+from pcs_emulator.pcs.access import CONTROLLER_IS_UP
+from pcs_emulator.pcs.faults import CommandAnswer, JobOutcome
+from pcs_emulator.pcs.store.records import Cluster, Queue
 
 DEFAULT_USER = "ec2-user"
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from pcs_emulator.api.errors import ConflictException
-from pcs_emulator.service import lifecycle
-from pcs_emulator.service.records import AnyResource
-from pcs_emulator.service.state import State
-from pcs_emulator.settings import ControlError, unknown_choice
+from pcs_emulator.kernel.errors import ControlError, unknown_choice
+from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs.store.records import AnyResource
+from pcs_emulator.pcs.store.state import State
 
 R = TypeVar("R", bound=AnyResource)
 _SIGNING_NAMES = {

@@ -8,10 +8,11 @@ from pydantic import Field
 from pcs_emulator.controls.naming import check_status, find
 from pcs_emulator.controls.table import OnCluster, Text, control
 from pcs_emulator.core.lock import Core
-from pcs_emulator.service import fleet
-from pcs_emulator.service.records import Cluster, Group, Instance, Node
-from pcs_emulator.service.state import State
-from pcs_emulator.settings import ControlError, Input, unknown_choice
+from pcs_emulator.kernel.errors import ControlError, unknown_choice
+from pcs_emulator.kernel.settings import Input
+from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.store.records import Cluster, Group, Instance, Node
+from pcs_emulator.pcs.store.state import State
 
 
 class _Scale(Input):

@@ -10,9 +10,9 @@ from pcs_emulator.controls.jobs import describe_job
 from pcs_emulator.controls.table import control
 from pcs_emulator.controls.world import describe_resource
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.settings import Input
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.service.records import AnyResource, Cluster, Group, Node
-from pcs_emulator.settings import Input
+from pcs_emulator.pcs.store.records import AnyResource, Cluster, Group, Node
 
 SHOWN_JOBS = 30
 CHART_POINTS = 60

@@ -4,9 +4,10 @@ from typing import Any
 
 from pcs_emulator.controls.table import Text, control
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.errors import unknown_choice
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Caller, Scope
+from pcs_emulator.kernel.settings import Input
 from pcs_emulator.policy import least
-from pcs_emulator.settings import Input, unknown_choice
 
 
 class _Principal(Input):

@@ -6,9 +6,9 @@ from pydantic import JsonValue
 
 from pcs_emulator.controls.table import Place, Text, control
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.errors import ControlError, Refusal
 from pcs_emulator.kernel.scope import Caller
-from pcs_emulator.settings import ControlError, Input
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.settings import Input
 
 
 class Deployment(Place):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Scope
-from pcs_emulator.settings import Input, read
+from pcs_emulator.kernel.settings import Input, read
 
 AccountId = Annotated[str, Field(pattern=r"^[0-9]{12}$")]
 Text = Annotated[str, Field(min_length=1, max_length=4096)]

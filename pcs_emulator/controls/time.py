@@ -7,10 +7,11 @@ from pydantic import Field
 from pcs_emulator.controls.naming import check_status, find
 from pcs_emulator.controls.table import Nothing, OnCluster, control
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.errors import ControlError
+from pcs_emulator.kernel.settings import Input
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.service import lifecycle
-from pcs_emulator.service.records import Cluster
-from pcs_emulator.settings import ControlError, Input
+from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs.store.records import Cluster
 
 _YEAR_9000 = 221_845_392_000
 

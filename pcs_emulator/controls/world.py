@@ -1,6 +1,5 @@
 """The emulator as a whole: its settings, its account, and what it holds."""
 
-import dataclasses
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -9,9 +8,9 @@ from pcs_emulator.controls.naming import service_name
 from pcs_emulator.controls.table import Nothing, Place, Text, control
 from pcs_emulator.core.lock import Core
 from pcs_emulator.core.world import World
-from pcs_emulator.service import lifecycle
-from pcs_emulator.service.records import AnyResource, Group
-from pcs_emulator.settings import Input, Settings
+from pcs_emulator.kernel.settings import Input, Settings
+from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs.store.records import AnyResource, Group
 
 
 @control("POST")
@@ -51,7 +50,7 @@ def prerequisites(core: Core, given: _Prerequisites) -> Any:
     from pcs_emulator.account.prerequisites import make
 
     with core as world:
-        return dataclasses.asdict(make(world.space, given.scope, given.model_dump(exclude={"region", "account"})))
+        return make(world.space, given.scope, given.model_dump(exclude={"region", "account"}))
 
 
 class _Calls(Input):

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from pcs_emulator.account.space import Ownership, is_mock_active
+from pcs_emulator.account.moto.space import Ownership, is_mock_active
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel import timeline
 from pcs_emulator.kernel.outside import current_work
-from pcs_emulator.settings import Settings
+from pcs_emulator.kernel.settings import Settings
 
 
 class Core:

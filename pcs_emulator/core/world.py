@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from pcs_emulator.account.gateway import Gateway
 from pcs_emulator.account.lookups import MotoAccount
-from pcs_emulator.account.space import Ownership, Space
+from pcs_emulator.account.moto.space import Ownership, Space
 from pcs_emulator.kernel.outside import OutsideWork
-from pcs_emulator.service import lifecycle
-from pcs_emulator.service.state import State
-from pcs_emulator.settings import Settings
+from pcs_emulator.kernel.settings import Settings
+from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs.store.state import State
 
 if TYPE_CHECKING:
     from pcs_emulator.cloudformation.service import CloudFormation

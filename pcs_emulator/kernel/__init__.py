@@ -1,1 +1,1 @@
-"""What every part builds on: the timeline, the journal, ids, and who calls from where."""
+"""What every part builds on: time, ids, callers, settings, errors, the log and the wire."""

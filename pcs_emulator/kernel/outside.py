@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from pcs_emulator.kernel.errors import ControlError
+from pcs_emulator.kernel.log import report_fault
 from pcs_emulator.kernel.timeline import Timeline
-from pcs_emulator.log import report_fault
-from pcs_emulator.settings import ControlError
 
 MAX_RUNNING = 16  # Not counting those that wait for others.
 MAX_WAITING = 100

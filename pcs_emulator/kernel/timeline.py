@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pcs_emulator.log import logger, report_fault
-from pcs_emulator.settings import ControlError
+from pcs_emulator.kernel.errors import ControlError
+from pcs_emulator.kernel.log import logger, report_fault
 
 SECOND = 1_000_000  # Whole microseconds, so that many small steps add up to exactly one big one.
 POLLS_BEFORE_HINT = 10

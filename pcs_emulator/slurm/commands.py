@@ -4,9 +4,9 @@ import logging
 import re
 from collections import deque
 
-from pcs_emulator.log import log_line
-from pcs_emulator.service import fleet
-from pcs_emulator.service.records import Node
+from pcs_emulator.kernel.log import log_line
+from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.slurm import demand as demands
 from pcs_emulator.slurm import script
 from pcs_emulator.slurm.config import Partition

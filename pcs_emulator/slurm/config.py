@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from pcs_emulator.service import gres
-from pcs_emulator.service.account import InstanceType
-from pcs_emulator.service.custom_settings import options
-from pcs_emulator.service.quotas import MAX_JOBS
-from pcs_emulator.service.records import Cluster, Group, Node, Queue
-from pcs_emulator.service.state import State
+from pcs_emulator.pcs.account import InstanceType
+from pcs_emulator.pcs.rules import gres
+from pcs_emulator.pcs.rules.custom_settings import options
+from pcs_emulator.pcs.rules.quotas import MAX_JOBS
+from pcs_emulator.pcs.store.records import Cluster, Group, Node, Queue
+from pcs_emulator.pcs.store.state import State
 
 _UNKNOWN_TYPE = InstanceType("x86_64", 4, 2, 0, False, "", 8192)
 _YES = ("yes", "true", "up", "1")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from pcs_emulator.service.records import Node
+from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.slurm.errors import Code, SlurmError
 
 _MAX_NAMES = 2048

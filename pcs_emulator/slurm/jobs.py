@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pcs_emulator.kernel.timeline import Timer
-from pcs_emulator.service.records import Instance, Node
+from pcs_emulator.pcs.store.records import Instance, Node
 from pcs_emulator.slurm import hostlist
 from pcs_emulator.slurm.demand import Demand
 from pcs_emulator.slurm.description import Members

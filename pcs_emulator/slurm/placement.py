@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcs_emulator.service.records import Group, Node
+from pcs_emulator.pcs.store.records import Group, Node
 from pcs_emulator.slurm.config import Config, Hardware, Partition
 from pcs_emulator.slurm.demand import Demand, Gres
 

@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from pcs_emulator.kernel.timeline import Timer
-from pcs_emulator.service import fleet
-from pcs_emulator.service.facts import JobChanged
-from pcs_emulator.service.records import Cluster, Node
-from pcs_emulator.service.state import State
+from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.store.facts import JobChanged
+from pcs_emulator.pcs.store.records import Cluster, Node
+from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.accounting import Accounting
 from pcs_emulator.slurm.config import Config, Partition
 from pcs_emulator.slurm.demand import Demand

@@ -8,8 +8,8 @@ from typing import Any
 
 import jwt
 
-from pcs_emulator.service.records import Cluster
-from pcs_emulator.service.state import State
+from pcs_emulator.pcs.store.records import Cluster
+from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.jobs import User
 
 MAX_TOKEN_LENGTH = 16_384

@@ -10,9 +10,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.outside import current_work, work_of
-from pcs_emulator.service.controller import REST_PORT
+from pcs_emulator.kernel.wire import Reply, Request, json_reply
+from pcs_emulator.pcs.access import REST_PORT
 from pcs_emulator.web.router import route
-from pcs_emulator.wire import Reply, Request, json_reply
 
 HEALTH_PATH = "/_pcs/health"
 _SLURM_PATH = re.compile(r"/slurm(db)?/v0\.|/openapi(/v3/?|\.json)?$")

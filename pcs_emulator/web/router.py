@@ -10,13 +10,12 @@ from pcs_emulator.account.identity import identify
 from pcs_emulator.api.errors import PcsError, ValidationException
 from pcs_emulator.core.lock import Core
 from pcs_emulator.core.world import World
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import log_line, report_fault
 from pcs_emulator.kernel.scope import DEFAULT_REGION, Caller
 from pcs_emulator.kernel.timeline import TooManySteps
-from pcs_emulator.log import log_line, report_fault
-from pcs_emulator.service import dispatch
-from pcs_emulator.wire import (
+from pcs_emulator.kernel.wire import (
     Credential,
-    Refusal,
     Reply,
     Request,
     credential,
@@ -25,6 +24,7 @@ from pcs_emulator.wire import (
     named_action,
     refusal_reply,
 )
+from pcs_emulator.pcs import dispatch
 
 MIB = 1024 * 1024
 MAX_UPLOAD = 256 * MIB

@@ -12,10 +12,10 @@ from pcs_emulator.controls import CONTROLS
 from pcs_emulator.controls.faults import FALLIBLE_OPERATIONS
 from pcs_emulator.controls.table import Control
 from pcs_emulator.core.lock import Core
-from pcs_emulator.log import report_fault
-from pcs_emulator.service.operations import OPERATIONS
-from pcs_emulator.service.quotas import MAX_INSTANCES
-from pcs_emulator.settings import ControlError
+from pcs_emulator.kernel.errors import ControlError
+from pcs_emulator.kernel.log import report_fault
+from pcs_emulator.pcs.operations.table import OPERATIONS
+from pcs_emulator.pcs.rules.quotas import MAX_INSTANCES
 
 MAX_CONTROL_BODY = 4 * 1024 * 1024
 

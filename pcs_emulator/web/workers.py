@@ -4,8 +4,8 @@ import threading
 from queue import SimpleQueue
 from typing import Any
 
+from pcs_emulator.kernel.log import report_fault
 from pcs_emulator.kernel.outside import work_of
-from pcs_emulator.log import report_fault
 from pcs_emulator.web.app import HEALTH_PATH
 
 MAX_REQUESTS = 64  # Long polls, delayed errors and settling each hold a thread.

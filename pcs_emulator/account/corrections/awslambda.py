@@ -6,8 +6,8 @@ from typing import Any
 from moto.awslambda.models import LambdaFunction
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import current_space, patches
-from pcs_emulator.log import log_line
+from pcs_emulator.account.moto.patching import current_space, patches
+from pcs_emulator.kernel.log import log_line
 
 serve = Exchange.proceed
 

@@ -5,8 +5,9 @@ import json
 
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.account.reports.events import trail_record
-from pcs_emulator.service.calls import Entry
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs.calls import Entry
 
 _LARGEST_PAGE = 50
 

@@ -9,8 +9,9 @@ from moto.cloudwatch.models import MetricDatum
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.account.reports import metrics
 from pcs_emulator.account.reports.alarms import can_evaluate
-from pcs_emulator.log import log_line
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import log_line
+from pcs_emulator.kernel.wire import Reply
 
 _MAX_STATISTICS_POINTS = 1440
 _MAX_DATA_POINTS = 100_800

@@ -8,9 +8,10 @@ from fnmatch import fnmatchcase
 from pcs_emulator.account.corrections.ec2_listing import paged
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.kernel import patterns
-from pcs_emulator.log import log_line
-from pcs_emulator.service.records import Instance
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import log_line
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs.store.records import Instance
 
 _FILTERS = {
     "InstanceIds": "InstanceId",

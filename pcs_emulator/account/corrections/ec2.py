@@ -20,9 +20,10 @@ from pcs_emulator.account.corrections import (
     reservations,
 )
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import patches
-from pcs_emulator.service import fleet
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.account.moto.patching import patches
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs.fleet import fleet
 
 _ACTIONS_ON_IMAGES = frozenset(
     """CopyImage CopySnapshot CreateFleet CreateImage CreateVolume DeleteSnapshot DeregisterImage DescribeImageAttribute

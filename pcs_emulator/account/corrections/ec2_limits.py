@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.errors import Refusal
 
 
 class Limit(NamedTuple):

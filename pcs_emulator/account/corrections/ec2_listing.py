@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from pcs_emulator.account.exchange import Members
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.errors import Refusal
 
 
 def new_id(prefix: str) -> str:

@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from moto.core.serialize import AttributePicker, AttributePickerContext, EC2Serializer
 
-from pcs_emulator.account.patching import patches
+from pcs_emulator.account.moto.patching import patches
 
 _MISSING = object()
 

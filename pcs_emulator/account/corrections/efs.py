@@ -2,7 +2,8 @@
 
 from pcs_emulator.account.corrections import model_limits
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
 
 
 def serve(exchange: Exchange) -> Reply:

@@ -6,7 +6,8 @@ from typing import Any
 
 from pcs_emulator.account.corrections import fsx_repositories, model_limits
 from pcs_emulator.account.exchange import Exchange, Members
-from pcs_emulator.wire import Refusal, Reply, json_reply
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply, json_reply
 
 _LUSTRE_PORT = 988
 _CAPACITIES = {"OPENZFS": (64, 524_288), "ONTAP": (1024, 1_048_576), "WINDOWS": (32, 65_536)}

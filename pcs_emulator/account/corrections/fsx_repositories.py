@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 
 from pcs_emulator.account.corrections.ec2_listing import new_id, paged
 from pcs_emulator.account.exchange import Exchange, Members
-from pcs_emulator.account.space import kept
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.account.moto.space import kept
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
 
 _MAX_ASSOCIATIONS = 8  # Of one file system.
 

@@ -11,9 +11,10 @@ from moto.iam.policy_validation import BaseIAMPolicyValidator
 from pcs_emulator.account import aws_policies
 from pcs_emulator.account.corrections.simulation import simulate
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import patches
-from pcs_emulator.service.needs import SERVICE_ROLE
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.account.moto.patching import patches
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs.operations.needs import SERVICE_ROLE
 
 _ROLE_POLICY = "AWSPCSServiceRolePolicy"
 _PRINCIPAL = "pcs.amazonaws.com"

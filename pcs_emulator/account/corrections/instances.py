@@ -9,9 +9,9 @@ from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.responses.instances import InstanceResponse
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import patches
-from pcs_emulator.service import fleet
-from pcs_emulator.wire import Reply
+from pcs_emulator.account.moto.patching import patches
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs.fleet import fleet
 
 _REASONS = {"TerminateInstances": "EXTERNALLY_TERMINATED", "StopInstances": "UNHEALTHY_NODE"}
 _LARGEST_PAGE = 1000

@@ -8,8 +8,9 @@ from moto.ec2.responses.launch_templates import LaunchTemplates
 from moto.ec2.utils import parse_user_data
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import patches
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.account.moto.patching import patches
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
 
 MAX_USER_DATA_BYTES = 16_384
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from pcs_emulator.account import images
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.wire import Reply
+from pcs_emulator.kernel.wire import Reply
 
 
 def serve(exchange: Exchange) -> Reply:

@@ -5,9 +5,10 @@ import logging
 from moto.logs.models import DeliverySource
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.log import log_line
-from pcs_emulator.service.records import Cluster
-from pcs_emulator.wire import Refusal, Reply, json_reply
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import log_line
+from pcs_emulator.kernel.wire import Reply, json_reply
+from pcs_emulator.pcs.store.records import Cluster
 
 _LOG_TYPES = ("PCS_JOBCOMP_LOGS", "PCS_SCALING_LOGS", "PCS_SCHEDULER_AUDIT_LOGS", "PCS_SCHEDULER_LOGS")
 _AUDIT_TOO_EARLY = "Audit logs need Slurm 25.11 or later."

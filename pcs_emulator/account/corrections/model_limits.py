@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pcs_emulator.account import protocols
 from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.account.moto import protocols
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.patterns import matches
-from pcs_emulator.wire import Refusal
 
 
 def check(exchange: Exchange, code: str) -> None:

@@ -4,8 +4,9 @@ from typing import Any
 
 from pcs_emulator.account.corrections.ec2_listing import filtered, new_id, store_tags, with_tags
 from pcs_emulator.account.exchange import Exchange, Members
-from pcs_emulator.account.space import kept
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.account.moto.space import kept
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
 
 _STRATEGIES = ("cluster", "partition", "spread")
 _FILTERS = {"group-name": "GroupName", "group-arn": "GroupArn", "state": "State", "strategy": "Strategy"}

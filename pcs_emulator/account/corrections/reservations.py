@@ -9,9 +9,10 @@ from pcs_emulator.account import instance_types
 from pcs_emulator.account.corrections.ec2_listing import filtered, new_id, paged, store_tags, with_tags
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.account.lookups import Reservations
-from pcs_emulator.account.space import kept
-from pcs_emulator.service.account import Reservation
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.account.moto.space import kept
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs.account import Reservation
 
 _DAY = 86_400
 _BLOCK_BOUNDARY = 11 * 3600 + 1800  # Blocks end at 11:30 UTC, and here they start then too.

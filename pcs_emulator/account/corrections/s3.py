@@ -6,7 +6,7 @@ from typing import Any
 from moto.iam.access_control import IAMPolicyStatement, PermissionResult
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import patches
+from pcs_emulator.account.moto.patching import patches
 
 serve = Exchange.proceed
 

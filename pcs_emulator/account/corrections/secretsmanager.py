@@ -3,9 +3,10 @@
 from typing import Any
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.service import controller
-from pcs_emulator.service.records import Cluster, Secret
-from pcs_emulator.wire import Refusal, Reply
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs import access
+from pcs_emulator.pcs.store.records import Cluster, Secret
 
 
 def serve(exchange: Exchange) -> Reply:
@@ -28,7 +29,7 @@ def _rotate(exchange: Exchange, cluster: Cluster, stored: Any, version: str | No
         if any("AWSPENDING" in other["version_stages"] for other in stored.versions.values()):
             message = "A previous rotation isn't complete. That rotation will be reattempted."
             raise Refusal("InvalidRequestException", message)
-        pending = controller.rotate_secret(exchange.state, cluster, version)
+        pending = access.rotate_secret(exchange.state, cluster, version)
         version, stored.versions[pending.version] = pending.version, stored_version(pending, "AWSPENDING")
     return exchange.reply(ARN=stored.arn, Name=stored.name, VersionId=version)
 

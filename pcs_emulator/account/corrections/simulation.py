@@ -3,8 +3,9 @@
 from pcs_emulator.account import principals
 from pcs_emulator.account.corrections.ec2_listing import paged
 from pcs_emulator.account.exchange import Exchange, Members
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply
 from pcs_emulator.policy.evaluation import Need, Policy, Principal, decide, read
-from pcs_emulator.wire import Refusal, Reply
 
 MAX_DECISIONS = 10_000
 

@@ -6,8 +6,8 @@ from typing import Any
 from moto.sqs.models import SQSBackend
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import patches
-from pcs_emulator.wire import Reply
+from pcs_emulator.account.moto.patching import patches
+from pcs_emulator.kernel.wire import Reply
 
 _exchange: ContextVar[Exchange] = ContextVar("exchange")
 

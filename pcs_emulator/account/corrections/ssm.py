@@ -2,7 +2,7 @@
 
 from pcs_emulator.account.corrections import commands
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.wire import Reply
+from pcs_emulator.kernel.wire import Reply
 
 _READS = {"GetParameter": "Name", "GetParameters": "Names", "GetParametersByPath": "Path"}
 

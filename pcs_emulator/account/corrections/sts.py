@@ -4,10 +4,11 @@ from typing import Any
 
 from pcs_emulator.account import aws_policies, principals
 from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.kernel.wire import Reply
+from pcs_emulator.pcs import permissions
 from pcs_emulator.policy.evaluation import Need, Principal, applies, decide, texts
-from pcs_emulator.service import permissions
-from pcs_emulator.wire import Refusal, Reply
 
 
 def serve(exchange: Exchange) -> Reply:

@@ -9,10 +9,10 @@ from moto.core.resource_tagging import TaggedResource
 from moto.resourcegroupstaggingapi import models as tagging_models
 
 from pcs_emulator.account.exchange import Exchange
-from pcs_emulator.account.patching import patches
+from pcs_emulator.account.moto.patching import patches
 from pcs_emulator.api.errors import PcsError
-from pcs_emulator.service import dispatch
-from pcs_emulator.wire import Reply, json_reply
+from pcs_emulator.kernel.wire import Reply, json_reply
+from pcs_emulator.pcs import dispatch
 
 
 class _PcsBackend:

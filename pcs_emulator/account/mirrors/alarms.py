@@ -8,10 +8,10 @@ from typing import Any
 from pcs_emulator.account.mirrors.base import Mirror
 from pcs_emulator.account.reports import metrics
 from pcs_emulator.account.reports.alarms import state_at
+from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.log import log_line
-from pcs_emulator.service.facts import Fact
+from pcs_emulator.pcs.store.facts import Fact
 
 _ACTIONS = {"ALARM": "alarm_actions", "INSUFFICIENT_DATA": "insufficient_data_actions", "OK": "ok_actions"}
 

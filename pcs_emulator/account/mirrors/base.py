@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 from weakref import WeakSet
 
-from pcs_emulator.account.space import Space, kept
+from pcs_emulator.account.moto.space import Space, kept
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.service.facts import Fact
-from pcs_emulator.service.state import State
+from pcs_emulator.pcs.store.facts import Fact
+from pcs_emulator.pcs.store.state import State
 
 R = TypeVar("R")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from pcs_emulator.account.mirrors.base import RecordMirror
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.service.facts import ClusterFact, Fact, GroupChanged, InstanceForgotten, NodeChanged
-from pcs_emulator.service.records import Cluster, Group, Instance
+from pcs_emulator.pcs.store.facts import ClusterFact, Fact, GroupChanged, InstanceForgotten, NodeChanged
+from pcs_emulator.pcs.store.records import Cluster, Group, Instance
 
 Record = Cluster | Group | Instance
 

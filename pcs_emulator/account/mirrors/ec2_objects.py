@@ -13,7 +13,7 @@ from moto.ec2.models.security_groups import SecurityGroup
 from moto.ec2.models.subnets import Subnet
 
 from pcs_emulator.account.lookups import moto_subnet
-from pcs_emulator.service.records import Cluster, Group, Instance
+from pcs_emulator.pcs.store.records import Cluster, Group, Instance
 
 _MANAGED_TAG = {"AWSPCSManaged": "true"}
 _TRUSTED_VPC = SimpleNamespace(id="vpc-00000000000000000", enable_dns_hostnames=True)

@@ -1,10 +1,10 @@
 """PCS's service-linked role, which the creation of a cluster makes if it is missing."""
 
 from pcs_emulator.account.mirrors.base import Mirror
-from pcs_emulator.account.space import Space
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.service.facts import ClusterCreated, Fact
-from pcs_emulator.service.state import State
+from pcs_emulator.pcs.store.facts import ClusterCreated, Fact
+from pcs_emulator.pcs.store.state import State
 
 
 class RoleMirror(Mirror):

@@ -10,13 +10,13 @@ from itertools import count
 from typing import Any
 
 from pcs_emulator.account.mirrors.base import Mirror
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.account.reports import events, log_records
-from pcs_emulator.account.space import Space
+from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.log import log_line
-from pcs_emulator.service.facts import CallCompleted, Fact, JobChanged, NodeChanged
-from pcs_emulator.service.state import State
+from pcs_emulator.pcs.store.facts import CallCompleted, Fact, JobChanged, NodeChanged
+from pcs_emulator.pcs.store.state import State
 
 MAX_WAITING = 200_000
 

@@ -6,8 +6,8 @@ from typing import Any
 from pcs_emulator.account.corrections.secretsmanager import stored_version
 from pcs_emulator.account.mirrors.base import RecordMirror
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.service.facts import ClusterFact, Fact
-from pcs_emulator.service.records import Cluster
+from pcs_emulator.pcs.store.facts import ClusterFact, Fact
+from pcs_emulator.pcs.store.records import Cluster
 
 
 class SecretMirror(RecordMirror[Cluster]):

@@ -7,9 +7,9 @@ from typing import Any
 
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.service.calls import Entry, parameters_of
-from pcs_emulator.service.facts import CallCompleted, NodeChanged
-from pcs_emulator.service.operations import OPERATIONS
+from pcs_emulator.pcs.calls import Entry, parameters_of
+from pcs_emulator.pcs.operations.table import OPERATIONS
+from pcs_emulator.pcs.store.facts import CallCompleted, NodeChanged
 
 Event = dict[str, Any]
 _INSTANCE_STATES = {"LAUNCHED": ("pending", "running"), "TERMINATED": ("shutting-down", "terminated")}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.service.facts import JobChanged, NodeChanged
-from pcs_emulator.service.records import Cluster
+from pcs_emulator.pcs.store.facts import JobChanged, NodeChanged
+from pcs_emulator.pcs.store.records import Cluster
 from pcs_emulator.slurm import hostlist
 
 _SCHEDULER_LINES = {

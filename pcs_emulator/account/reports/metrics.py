@@ -5,7 +5,7 @@ import re
 import statistics
 from collections.abc import Callable
 
-from pcs_emulator.service.meter import Meter, Reading
+from pcs_emulator.pcs.store.meter import Meter, Reading
 
 NAMESPACE = "AWS/PCS"
 METRICS: dict[str, Callable[[Reading], float]] = {

@@ -3,7 +3,8 @@
 from pcs_emulator.cloudformation.api import change_sets, query, reads, stacks  # noqa: F401  (Each adds its actions.)
 from pcs_emulator.cloudformation.api.actions import ACTIONS
 from pcs_emulator.cloudformation.engine.stacks import Stacks
-from pcs_emulator.wire import Refusal, Reply, Request
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.wire import Reply, Request
 
 
 def serve(in_region: Stacks, action: str, request: Request) -> Reply:

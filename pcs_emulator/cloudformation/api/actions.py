@@ -12,8 +12,8 @@ from pcs_emulator.cloudformation.api.query import Members
 from pcs_emulator.cloudformation.engine.stacks import Stacks, Submission
 from pcs_emulator.cloudformation.errors import ValidationError
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities
-from pcs_emulator.cloudformation.records import Operation, Stack
-from pcs_emulator.wire import Refusal
+from pcs_emulator.cloudformation.records import Stack, StackOperation
+from pcs_emulator.kernel.errors import Refusal
 
 PAGE_SIZE = 100
 MAX_TOKENS = 1000  # Of one stack.
@@ -130,8 +130,8 @@ def on_failure(given: Members) -> str:
     return str(chosen or ("DO_NOTHING" if is_disabled else "ROLLBACK"))
 
 
-def operation(kind: str, given: Members) -> Operation:
-    return Operation(
+def operation(kind: str, given: Members) -> StackOperation:
+    return StackOperation(
         kind,
         given.get("ClientRequestToken"),
         on_failure(given),

@@ -7,7 +7,7 @@ from pcs_emulator.cloudformation.engine import change_sets
 from pcs_emulator.cloudformation.engine.stacks import Stacks
 from pcs_emulator.cloudformation.errors import ValidationError
 from pcs_emulator.cloudformation.records import ChangeSet, Stack
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.errors import Refusal
 
 
 def find_change_set(stacks: Stacks, given: Members, may_be_deleted: bool = False) -> tuple[Stack, ChangeSet]:

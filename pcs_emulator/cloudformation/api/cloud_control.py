@@ -19,12 +19,13 @@ from pcs_emulator.cloudformation.api.actions import paged
 from pcs_emulator.cloudformation.errors import ResourceError, already_exists
 from pcs_emulator.cloudformation.language import schemas, validation
 from pcs_emulator.cloudformation.language.schemas import Properties
-from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.pcs import PcsProvider
-from pcs_emulator.cloudformation.records import Desired, Resource
+from pcs_emulator.cloudformation.records import Desired, StackResource
 from pcs_emulator.cloudformation.tasks import Cancelled, Task
-from pcs_emulator.log import report_fault
-from pcs_emulator.wire import Refusal, Reply, Request, json_reply, request_id
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import report_fault
+from pcs_emulator.kernel.wire import Reply, Request, json_reply, request_id
 
 MAX_REQUESTS = 1000
 MAX_PATCH_OPERATIONS = 1000
@@ -146,10 +147,10 @@ class CloudControl:
         if read_only := sorted(properties.keys() & schemas.of(provider.type).read_only):
             raise _invalid(f"Model validation failed (readOnlyProperties [{', '.join(read_only)}] cannot be specified)")
 
-        async def create(job: Job) -> None:
+        async def create(order: Order) -> None:
             if name := provider.taken_name(self._client, properties):
                 raise already_exists(provider.type, name)
-            await provider.create(job)
+            await provider.create(order)
 
         return self._start(given, "CREATE", create, None, properties, {})
 
@@ -161,19 +162,19 @@ class CloudControl:
         provider, current = given.provider, given.provider.read(self._client, given.key)
         patched = _patched(provider, current, given.parsed("patch_document", list))
 
-        async def update(job: Job) -> None:
-            _recall(job, provider, current)
-            await provider.update(job)
+        async def update(order: Order) -> None:
+            _recall(order, provider, current)
+            await provider.update(order)
 
         return self._start(
             given, "UPDATE", update, given.key, _settable(provider, patched), _settable(provider, current)
         )
 
     def delete_resource(self, given: _Given) -> Members:
-        async def delete(job: Job) -> None:
-            _recall(job, provider, model := provider.read(self._client, key))
-            job.desired = Desired(_settable(provider, model))
-            await provider.delete(job)
+        async def delete(order: Order) -> None:
+            _recall(order, provider, model := provider.read(self._client, key))
+            order.desired = Desired(_settable(provider, model))
+            await provider.delete(order)
 
         provider, key = given.provider, given.key
         return self._start(given, "DELETE", delete, key, {}, {})
@@ -232,7 +233,7 @@ class CloudControl:
         self,
         given: _Given,
         operation: str,
-        action: Callable[[Job], Awaitable[None]],
+        action: Callable[[Order], Awaitable[None]],
         key: str | None,
         new: Properties,
         old: Properties,
@@ -241,7 +242,7 @@ class CloudControl:
             if other.get("Identifier") == key and other["OperationStatus"] in _UNDER_WAY:
                 raise Refusal("ConcurrentOperationException", f"Request {other['RequestToken']} is at work on {key}.")
         provider, timeline = given.provider, self._client.state.timeline
-        resource = Resource(provider.type.rpartition(":")[2], provider.type, Desired(new))
+        resource = StackResource(provider.type.rpartition(":")[2], provider.type, Desired(new))
         event: Members = {"TypeName": provider.type, "RequestToken": request_id(), "Operation": operation}
 
         def report(status: str, **members: Any) -> None:
@@ -250,9 +251,9 @@ class CloudControl:
                 event["Identifier"] = key or provider.identifier_of(resource)
 
         async def work() -> None:
-            job = Job(self._client, resource, Desired(new), Desired(old), None)
+            order = Order(self._client, resource, Desired(new), Desired(old), None)
             try:
-                await action(job)
+                await action(order)
             except Cancelled:
                 report("CANCEL_COMPLETE")
             except ResourceError as error:
@@ -260,7 +261,7 @@ class CloudControl:
             except Exception as error:
                 report("FAILED", ErrorCode="InternalFailure", StatusMessage=report_fault(error))
             else:
-                report("SUCCESS", **({"StatusMessage": " ".join(job.notes)} if job.notes else {}))
+                report("SUCCESS", **({"StatusMessage": " ".join(order.notes)} if order.notes else {}))
             del self._tasks[event["RequestToken"]]
 
         report("IN_PROGRESS")
@@ -276,9 +277,9 @@ def _description(provider: Provider, model: Properties) -> Members:
     return {"Identifier": provider.identifier(model), "Properties": json.dumps(model)}
 
 
-def _recall(job: Job, provider: Provider, model: Properties) -> None:
+def _recall(order: Order, provider: Provider, model: Properties) -> None:
     """What a stack would have kept from the creation."""
-    job.resource.physical_id, job.resource.attributes = provider.physical_id(model), dict(model)
+    order.resource.physical_id, order.resource.attributes = provider.physical_id(model), dict(model)
 
 
 def _settable(provider: Provider, model: Properties) -> Properties:

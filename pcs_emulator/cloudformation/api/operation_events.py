@@ -2,12 +2,12 @@
 
 from pcs_emulator.cloudformation.api import views
 from pcs_emulator.cloudformation.api.query import Members
-from pcs_emulator.cloudformation.records import Event, Operation, Stack
+from pcs_emulator.cloudformation.records import Event, Stack, StackOperation
 
 
 def of_stack(stack: Stack, operation_id: str | None = None) -> list[Members]:
     """Oldest first."""
-    by_operation: dict[Operation, list[Event]] = {each.operation: [] for each in stack.change_sets.values()}
+    by_operation: dict[StackOperation, list[Event]] = {each.operation: [] for each in stack.change_sets.values()}
     for event in stack.events:
         if event.status != "REVIEW_IN_PROGRESS":
             by_operation.setdefault(event.operation, []).append(event)
@@ -16,7 +16,7 @@ def of_stack(stack: Stack, operation_id: str | None = None) -> list[Members]:
     return sorted(shown, key=lambda event: event["Timestamp"])
 
 
-def of_operation(stack: Stack, operation: Operation, events: list[Event]) -> list[Members]:
+def of_operation(stack: Stack, operation: StackOperation, events: list[Event]) -> list[Members]:
     common = {"StackId": stack.id, "OperationId": operation.id, "OperationType": operation.type}
     start = common | {"Timestamp": views.time(operation.started)}
     own = {"EventType": "STACK_EVENT", "StartTime": start["Timestamp"], "ClientRequestToken": operation.token}

@@ -5,11 +5,11 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl
 
+from pcs_emulator.account.botocore.sessions import isolated_session
 from pcs_emulator.cloudformation.engine.stacks import NAME
 from pcs_emulator.cloudformation.errors import ValidationError, violation
 from pcs_emulator.kernel import patterns
-from pcs_emulator.sessions import isolated_session
-from pcs_emulator.wire import Reply, Request, request_id, xml_reply
+from pcs_emulator.kernel.wire import Reply, Request, request_id, xml_reply
 
 MAX_FIELDS = 5000
 _NAMESPACE = "http://cloudformation.amazonaws.com/doc/2010-05-15/"

@@ -13,7 +13,7 @@ from pcs_emulator.cloudformation.errors import ValidationError
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.template import MAX_ENTRIES, check_section, unknown_types
 from pcs_emulator.cloudformation.records import Stack
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.errors import Refusal
 
 
 @action("StackName NextToken")

@@ -8,9 +8,9 @@ from pcs_emulator.cloudformation.language import parameters
 from pcs_emulator.cloudformation.language.decode import all_text, text
 from pcs_emulator.cloudformation.language.schemas import at, find
 from pcs_emulator.cloudformation.language.template import VERSION, Template, iam_capability, iam_types
-from pcs_emulator.cloudformation.records import Change, ChangeSet, Definition, Event, Resource, Stack
+from pcs_emulator.cloudformation.records import Change, ChangeSet, Definition, Event, Stack, StackResource
+from pcs_emulator.kernel.errors import explained
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.wire import explained
 
 Members = dict[str, Any]
 _UNCHECKED = {"StackDriftStatus": "NOT_CHECKED"}
@@ -104,7 +104,7 @@ def event(stack: Stack, event: Event) -> Members:
     }
 
 
-def resource(stack: Stack, resource: Resource, time_member: str) -> Members:
+def resource(stack: Stack, resource: StackResource, time_member: str) -> Members:
     return _names(stack) | {
         "LogicalResourceId": resource.logical_id,
         "PhysicalResourceId": resource.physical_id,

@@ -9,8 +9,8 @@ from pcs_emulator.cloudformation.engine.plan import NAME_CHECK, PROPERTY_CHECK, 
 from pcs_emulator.cloudformation.engine.stacks import LEFT_FAILED, UPDATABLE, Stacks, Submission, check_updatable
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.intrinsics import first_unknown
-from pcs_emulator.cloudformation.records import ChangeSet, Definition, Desired, Operation, Stack
-from pcs_emulator.wire import Refusal
+from pcs_emulator.cloudformation.records import ChangeSet, Definition, Desired, Stack, StackOperation
+from pcs_emulator.kernel.errors import Refusal
 
 MAX_CHANGE_SETS = 1000
 _NO_CHANGES = "The submitted information didn't contain changes. Submit different information to create a change set."
@@ -22,7 +22,7 @@ _ATTRIBUTES = {"TemplateBody": "Template", "TemplateURL": "Template", "UsePrevio
 
 
 def create(
-    stacks: Stacks, request: dict[str, Any], submission: Submission, execution: Operation
+    stacks: Stacks, request: dict[str, Any], submission: Submission, execution: StackOperation
 ) -> tuple[Stack, ChangeSet]:
     registry, stack_name, name = stacks.registry, request["StackName"], request["ChangeSetName"]
     stack, creates = registry.get(stack_name), execution.type == "CREATE_STACK"
@@ -79,12 +79,12 @@ def _store(
     name: str,
     definition: Definition,
     plan: Plan,
-    execution: Operation,
+    execution: StackOperation,
     request: dict[str, Any],
     parent: ChangeSet | None,
 ) -> ChangeSet:
     now, findings = stacks.registry.now, plan.findings if execution.validates else []
-    own = Operation("CREATE_CHANGESET", request.get("ClientToken"), started=now, ended=now, findings=findings)
+    own = StackOperation("CREATE_CHANGESET", request.get("ClientToken"), started=now, ended=now, findings=findings)
     change_set_id, changes = stacks.registry.new_id("changeSet", name), list(plan.changes.values())
     change_set = ChangeSet(
         change_set_id, name, request.get("Description"), definition, changes, now, own, execution, {}, request
@@ -125,7 +125,7 @@ def _add_nested(stacks: Stacks, stack: Stack, plan: Plan, parent: ChangeSet) -> 
                 ).id
 
 
-def execute(stacks: Stacks, stack: Stack, change_set: ChangeSet, operation: Operation) -> None:
+def execute(stacks: Stacks, stack: Stack, change_set: ChangeSet, operation: StackOperation) -> None:
     if change_set.execution_status != "AVAILABLE":
         status = "status of [FAILED]" if change_set.failure else f"execution status of [{change_set.execution_status}]"
         raise Refusal(

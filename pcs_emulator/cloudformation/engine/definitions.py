@@ -13,7 +13,7 @@ from pcs_emulator.cloudformation.language import decode, parameters, references,
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, Evaluator, NoEnvironment, NotYetKnown
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities, check_resources, iam_capability
-from pcs_emulator.cloudformation.records import Definition, Desired, Output, Resource, Stack
+from pcs_emulator.cloudformation.records import Definition, Desired, Output, Stack, StackResource
 from pcs_emulator.kernel.scope import Scope
 
 _POLICIES = ("Delete", "Retain", "RetainExceptOnCreate", "Snapshot")
@@ -22,7 +22,7 @@ _POLICIES = ("Delete", "Retain", "RetainExceptOnCreate", "Snapshot")
 class StackEnvironment:
     """What a template sees of the resources made so far, and of the account."""
 
-    def __init__(self, registry: Registry, resources: dict[str, Resource]) -> None:
+    def __init__(self, registry: Registry, resources: dict[str, StackResource]) -> None:
         self._registry = registry
         self._resources = resources
         self.imports: set[str] = set()
@@ -63,7 +63,7 @@ class StackEnvironment:
         self.imports.add(name)
         return stack.exports[name]
 
-    def _resource(self, logical_id: str) -> Resource:
+    def _resource(self, logical_id: str) -> StackResource:
         if logical_id not in self._resources:
             raise format_error(f"Unresolved resource dependencies [{logical_id}].")
         return self._resources[logical_id]

@@ -12,10 +12,10 @@ from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.intrinsics import first_unknown
 from pcs_emulator.cloudformation.providers.base import Provider
-from pcs_emulator.cloudformation.records import Definition, Operation, Resource, Stack
+from pcs_emulator.cloudformation.records import Definition, Stack, StackOperation, StackResource
 from pcs_emulator.cloudformation.tasks import Cancelled
-from pcs_emulator.log import report_fault
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import report_fault
 
 ROLLBACK_STATUSES = ("UPDATE_ROLLBACK_IN_PROGRESS", "UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS")
 _EXPRESS_END = (
@@ -41,7 +41,7 @@ class Engine:
     def provider(self, parent: Stack) -> Provider:
         return self._nested_provider(self, parent)
 
-    def start_create(self, stack: Stack, operation: Operation, plan: Plan) -> None:
+    def start_create(self, stack: Stack, operation: StackOperation, plan: Plan) -> None:
         timeline, minutes = self.registry.client.state.timeline, stack.options.get("TimeoutInMinutes")
         timer = None
         if minutes:
@@ -65,7 +65,7 @@ class Engine:
 
         self._start(stack, operation, "CREATE_IN_PROGRESS", work)
 
-    def start_update(self, stack: Stack, operation: Operation, plan: Plan, definition: Definition) -> None:
+    def start_update(self, stack: Stack, operation: StackOperation, plan: Plan, definition: Definition) -> None:
         async def work() -> None:
             if not (failure := await self._deploy(stack, plan, "UPDATE")):
                 await self.clean_up(stack)
@@ -78,7 +78,7 @@ class Engine:
         self.adopt(stack, definition)
         self._start(stack, operation, "UPDATE_IN_PROGRESS", work)
 
-    def start_rollback(self, stack: Stack, operation: Operation) -> None:
+    def start_rollback(self, stack: Stack, operation: StackOperation) -> None:
         """Of an operation that failed with its rollback disabled."""
         is_creation = stack.status == "CREATE_FAILED"
 
@@ -93,7 +93,7 @@ class Engine:
         self._start(stack, operation, status, work, "User Initiated Rollback")
 
     def start_continued_rollback(
-        self, stack: Stack, operation: Operation, skipped: list[tuple[Stack, Resource]]
+        self, stack: Stack, operation: StackOperation, skipped: list[tuple[Stack, StackResource]]
     ) -> None:
         async def work() -> None:
             for holder, resource in skipped:
@@ -105,7 +105,7 @@ class Engine:
 
         self._start(stack, operation, "UPDATE_ROLLBACK_IN_PROGRESS", work)
 
-    def start_delete(self, stack: Stack, operation: Operation, retained: Collection[str] = ()) -> None:
+    def start_delete(self, stack: Stack, operation: StackOperation, retained: Collection[str] = ()) -> None:
         status_before, creation = stack.status, stack.task
         is_creating = status_before == "CREATE_IN_PROGRESS"
 
@@ -135,7 +135,7 @@ class Engine:
     def _start(
         self,
         stack: Stack,
-        operation: Operation,
+        operation: StackOperation,
         status: str,
         work: Callable[[], Awaitable[None]],
         reason: str = "User Initiated",
@@ -290,7 +290,7 @@ class Engine:
             {resource: _policy_for_undoing(stack, resource) for resource in policies} if is_rollback else policies
         )
 
-        async def step(resource: Resource) -> bool:
+        async def step(resource: StackResource) -> bool:
             if resource not in policies:
                 if resource.nested and resource.nested.status.endswith("CLEANUP_IN_PROGRESS"):
                     await self.clean_up(resource.nested)
@@ -318,7 +318,7 @@ class Engine:
     ) -> Failure | None:
         steps = ResourceSteps(self.registry, stack, self)
 
-        async def step(resource: Resource) -> bool:
+        async def step(resource: StackResource) -> bool:
             policy = _policy_for_undoing(stack, resource) if is_undoing_creation else resource.desired.deletion_policy
             return await steps.delete(resource, "Retain" if resource.logical_id in retained else policy)
 
@@ -330,9 +330,9 @@ class Engine:
         self._complete(stack, f"{verb}_COMPLETE")
         return None
 
-    async def _in_reverse(self, stack: Stack, step: Callable[[Resource], Awaitable[bool]]) -> list[str]:
+    async def _in_reverse(self, stack: Stack, step: Callable[[StackResource], Awaitable[bool]]) -> list[str]:
         """Visit each resource that is not deleted yet, superseded ones too, after all that need it."""
-        by_name: dict[str, list[Resource]] = {}
+        by_name: dict[str, list[StackResource]] = {}
         for resource in [*stack.superseded, *stack.resources.values()]:
             by_name.setdefault(resource.logical_id, []).append(resource)
         needed_by: dict[str, set[str]] = {name: set() for name in by_name}
@@ -346,7 +346,7 @@ class Engine:
         return (await self._tasks.walk(needed_by, visit, stop_at_failure=False)).failed
 
 
-def _policy_for_undoing(stack: Stack, resource: Resource) -> str:
+def _policy_for_undoing(stack: Stack, resource: StackResource) -> str:
     is_kept = resource.desired.deletion_policy == "Retain" and not stack.operation.retains_except_on_create
     return "Retain" if is_kept else "Delete"
 

@@ -12,8 +12,8 @@ from pcs_emulator.cloudformation.language import references, schemas
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.decode import all_text
 from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, NotYetKnown, first_unknown
-from pcs_emulator.cloudformation.records import STACK_TYPE, Change, Definition, Desired, Finding, Resource, Stack
-from pcs_emulator.wire import Refusal
+from pcs_emulator.cloudformation.records import STACK_TYPE, Change, Definition, Desired, Finding, Stack, StackResource
+from pcs_emulator.kernel.errors import Refusal
 
 PROPERTY_CHECK, NAME_CHECK = "PROPERTY_VALIDATION", "NAME_CONFLICT_VALIDATION"
 _NEVER, _CONDITIONALLY, _ALWAYS = "Never", "Conditionally", "Always"
@@ -108,7 +108,7 @@ class Plan(definitions.StackEnvironment):
             if is_new or is_volatile or change.replacement == "Conditional":
                 raise NotYetKnown(".".join(filter(None, [logical_id, attribute])), is_new)
 
-    def _change(self, name: str, old: Resource | None) -> Change | None:
+    def _change(self, name: str, old: StackResource | None) -> Change | None:
         entry, known = self._definition.document["Resources"][name], self._evaluator.known_part
         values = known(entry.get("Properties") or {})
         self.values[name] = values = {} if values is NO_VALUE else values
@@ -140,7 +140,7 @@ class Plan(definitions.StackEnvironment):
         except (NotYetKnown, ResourceError):
             return NotYetKnown()
 
-    def _compare(self, change: Change, old: Resource, key: str, value: Any) -> None:
+    def _compare(self, change: Change, old: StackResource, key: str, value: Any) -> None:
         schema, before, unknown = schemas.of(old.type), old.desired.written, first_unknown(value)
         after = None if value is None else all_text(value)
         if not unknown and after == before.get(key):
@@ -165,7 +165,7 @@ class Plan(definitions.StackEnvironment):
         used = references.names_in(schemas.at(self._definition.document, ["Resources", name, "Properties", key]))
         return sorted(each for each in used if each in old and each in new and old[each] != new[each])
 
-    def _nested_template_differs(self, resource: Resource) -> bool:
+    def _nested_template_differs(self, resource: StackResource) -> bool:
         if not (child := resource.nested):
             return False
         try:

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.engine.lookups import Lookups
 from pcs_emulator.cloudformation.errors import ResourceError
-from pcs_emulator.cloudformation.records import STACK_TYPE, Event, Output, Resource, Stack
+from pcs_emulator.cloudformation.records import STACK_TYPE, Event, Output, Stack, StackResource
+from pcs_emulator.kernel.errors import explained
+from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.log import log_line
-from pcs_emulator.wire import explained, request_id
+from pcs_emulator.kernel.wire import request_id
 
 MAX_DELETED_STACKS = 100
 MAX_EXPORTS = 5000
@@ -58,7 +59,7 @@ class Registry:
         self._record(stack, Event(request_id(), self.now, *names, status, reason, hint, stack.operation))
 
     def set_resource_status(
-        self, stack: Stack, resource: Resource, status: str, reason: str | None = None, hint: str = ""
+        self, stack: Stack, resource: StackResource, status: str, reason: str | None = None, hint: str = ""
     ) -> None:
         reason = reason and stack.definition.masked(reason[:MAX_REASON])
         resource.status, resource.reason, resource.time = status, reason, self.now

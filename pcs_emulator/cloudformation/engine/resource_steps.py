@@ -11,16 +11,17 @@ from pcs_emulator.cloudformation.engine.registry import Registry
 from pcs_emulator.cloudformation.errors import ResourceError, already_exists
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import waits
-from pcs_emulator.cloudformation.providers.base import Job, Provider
-from pcs_emulator.cloudformation.records import STACK_TYPE, Desired, Resource, Stack
+from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.records import STACK_TYPE, Desired, Stack, StackResource
 from pcs_emulator.cloudformation.tasks import Cancelled
-from pcs_emulator.log import report_fault
-from pcs_emulator.wire import Refusal, request_id
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import report_fault
+from pcs_emulator.kernel.wire import request_id
 
 REPLACING = "Requested update requires the creation of a new physical resource; hence creating one."
 _CANCELLED = {"CREATE": "Resource creation cancelled", "UPDATE": "Resource update cancelled"}
 
-Action = Callable[[Job], Awaitable[None]]
+Action = Callable[[Order], Awaitable[None]]
 
 
 class NestedStacks(Protocol):
@@ -46,7 +47,7 @@ class ResourceSteps:
             resource = None
             type_name = stack.definition.document["Resources"][logical_id]["Type"]
             needs = frozenset(stack.definition.graph[logical_id])
-            stack.resources[logical_id] = Resource(logical_id, type_name, Desired(needs=needs))
+            stack.resources[logical_id] = StackResource(logical_id, type_name, Desired(needs=needs))
         try:
             desired = definitions.desired(self._registry, stack, logical_id, logical_id not in self._validated)
         except (Refusal, ResourceError) as error:
@@ -55,30 +56,30 @@ class ResourceSteps:
             return await self.update(resource, desired)
         return await self._create(stack.resources[logical_id], desired, "CREATE")
 
-    async def _create(self, resource: Resource, desired: Desired, verb: str, first: Action | None = None) -> bool:
+    async def _create(self, resource: StackResource, desired: Desired, verb: str, first: Action | None = None) -> bool:
         provider = self._provider(resource)
 
-        async def create(job: Job) -> None:
+        async def create(order: Order) -> None:
             if first:
-                await first(job)
-            if name := provider.taken_name(job.client, job.properties):
+                await first(order)
+            if name := provider.taken_name(order.client, order.properties):
                 raise already_exists(resource.type, name)
-            await provider.create(job)
-            await waits.for_creation_policy(job)
+            await provider.create(order)
+            await waits.for_creation_policy(order)
 
         resource.desired = desired
         self._set(resource, f"{verb}_IN_PROGRESS", REPLACING if verb == "UPDATE" else None)
-        return await self._run(verb, create, self._job(resource, desired, Desired(), verb))
+        return await self._run(verb, create, self._order(resource, desired, Desired(), verb))
 
-    async def update(self, resource: Resource, desired: Desired) -> bool:
+    async def update(self, resource: StackResource, desired: Desired) -> bool:
         provider, old = self._provider(resource), resource.desired
         before = resource.attempted if resource.attempted and resource.attempted != desired else old
         if not provider.takes_tags:
             before = dataclasses.replace(before, inherited_tags=desired.inherited_tags)
         if desired.written == old.written and not resource.attempted:  # A secret's new value alone is no change.
             desired = dataclasses.replace(desired, properties=old.properties)
-        job = self._job(resource, desired, before, "UPDATE")
-        if not (resource.attempted or job.changes_something or provider.is_outdated(job)):
+        order = self._order(resource, desired, before, "UPDATE")
+        if not (resource.attempted or order.changes_something or provider.is_outdated(order)):
             if desired != before or resource.status == "UPDATE_FAILED":
                 self._set(resource, "UPDATE_COMPLETE")
             resource.desired = desired
@@ -92,14 +93,14 @@ class ResourceSteps:
         if desired != old or not resource.attempted:  # Going back, what has to be undone stays on record.
             resource.attempted = desired
         self._set(resource, "UPDATE_IN_PROGRESS")
-        if not await self._run("UPDATE", provider.update, job):
+        if not await self._run("UPDATE", provider.update, order):
             return False
         resource.desired, resource.attempted = desired, None
-        if job.has_replaced:
+        if order.has_replaced:
             self._stack.superseded.append(original)
         return True
 
-    def is_permitted(self, action: str, resource: Resource) -> bool:
+    def is_permitted(self, action: str, resource: StackResource) -> bool:
         stack, operation = self._stack, self._stack.operation
         if stack.status != "UPDATE_IN_PROGRESS":  # Nothing stands in a rollback's way.
             return True
@@ -111,7 +112,7 @@ class ResourceSteps:
             return self._fail(resource, "UPDATE", error)
         return True
 
-    async def _replace(self, old: Resource, desired: Desired) -> bool:
+    async def _replace(self, old: StackResource, desired: Desired) -> bool:
         stack, provider, deletes_first = self._stack, self._provider(old), schemas.of(old.type).deletes_first
         if not deletes_first and (name := provider.name_in_the_way(old.desired.properties, desired.properties)):
             message = (
@@ -120,18 +121,18 @@ class ResourceSteps:
             )
             return self._fail(old, "UPDATE", ResourceError(message))
 
-        async def delete_old(job: Job) -> None:
-            await _unless_gone(provider.delete, self._job(old, old.desired, Desired(), "DELETE"))
+        async def delete_old(order: Order) -> None:
+            await _unless_gone(provider.delete, self._order(old, old.desired, Desired(), "DELETE"))
             stack.superseded.remove(old)
 
         stack.superseded.append(old)
-        new = stack.resources[old.logical_id] = Resource(old.logical_id, old.type)
+        new = stack.resources[old.logical_id] = StackResource(old.logical_id, old.type)
         if await self._create(new, desired, "UPDATE", delete_old if deletes_first else None):
             return True
         new.status = "CREATE_FAILED"  # To the stack it was an update, but what is left is a failed creation.
         return False
 
-    async def delete(self, resource: Resource, policy: str) -> bool:
+    async def delete(self, resource: StackResource, policy: str) -> bool:
         if not resource.physical_id:
             self._set(resource, "DELETE_COMPLETE")
             return True
@@ -139,24 +140,24 @@ class ResourceSteps:
             self._set(resource, "DELETE_SKIPPED")
             return True
         self._set(resource, "DELETE_IN_PROGRESS")
-        job = self._job(resource, resource.desired, Desired(), "DELETE")
+        order = self._order(resource, resource.desired, Desired(), "DELETE")
         if policy == "Snapshot":
-            job.notes.append("The emulator takes no snapshot.")
-        return await self._run("DELETE", partial(_unless_gone, self._provider(resource).delete), job)
+            order.notes.append("The emulator takes no snapshot.")
+        return await self._run("DELETE", partial(_unless_gone, self._provider(resource).delete), order)
 
-    async def _run(self, verb: str, action: Action, job: Job) -> bool:
+    async def _run(self, verb: str, action: Action, order: Order) -> bool:
         try:
-            await action(job)
+            await action(order)
         except (Refusal, ResourceError) as error:
-            return self._fail(job.resource, verb, error)
+            return self._fail(order.resource, verb, error)
         except Cancelled:
-            return self._fail(job.resource, verb, ResourceError(_CANCELLED.get(verb, _CANCELLED["CREATE"])))
+            return self._fail(order.resource, verb, ResourceError(_CANCELLED.get(verb, _CANCELLED["CREATE"])))
         except Exception as error:
-            return self._fail(job.resource, verb, ResourceError(report_fault(error)))
-        self._set(job.resource, f"{verb}_COMPLETE", " ".join(job.notes) or None)
+            return self._fail(order.resource, verb, ResourceError(report_fault(error)))
+        self._set(order.resource, f"{verb}_COMPLETE", " ".join(order.notes) or None)
         return True
 
-    def _fail(self, resource: Resource, verb: str, error: Refusal | ResourceError) -> bool:
+    def _fail(self, resource: StackResource, verb: str, error: Refusal | ResourceError) -> bool:
         reason = error.message
         if isinstance(error, ResourceError) and error.cause:
             handler = f"RequestToken: {request_id()}, HandlerErrorCode: {error.code}"
@@ -164,21 +165,21 @@ class ResourceSteps:
         self._registry.set_resource_status(self._stack, resource, f"{verb}_FAILED", reason, error.hint)
         return False
 
-    def _provider(self, resource: Resource) -> Provider:
+    def _provider(self, resource: StackResource) -> Provider:
         return self._nested.provider(self._stack) if resource.type == STACK_TYPE else providers.of(resource.type)
 
-    def _job(self, resource: Resource, desired: Desired, before: Desired, verb: str) -> Job:
+    def _order(self, resource: StackResource, desired: Desired, before: Desired, verb: str) -> Order:
         may_hurry = self._stack.operation.is_express and resource.logical_id not in self._awaited
         report = partial(self._set, resource, f"{verb}_IN_PROGRESS")
-        return Job(self._registry.client, resource, desired, before, self._stack.id, report, may_hurry)
+        return Order(self._registry.client, resource, desired, before, self._stack.id, report, may_hurry)
 
-    def _set(self, resource: Resource, status: str, reason: str | None = None) -> None:
+    def _set(self, resource: StackResource, status: str, reason: str | None = None) -> None:
         self._registry.set_resource_status(self._stack, resource, status, reason)
 
 
-async def _unless_gone(delete: Action, job: Job) -> None:
+async def _unless_gone(delete: Action, order: Order) -> None:
     try:
-        await delete(job)
+        await delete(order)
     except ResourceError as error:
         if error.code != "NotFound":
             raise

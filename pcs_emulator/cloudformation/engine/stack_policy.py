@@ -7,7 +7,7 @@ from pydantic_core import from_json
 
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.schemas import at
-from pcs_emulator.cloudformation.records import Resource
+from pcs_emulator.cloudformation.records import StackResource
 
 _ACTIONS = ("Update:Modify", "Update:Replace", "Update:Delete", "Update:*")
 
@@ -29,12 +29,12 @@ def statements(text: str) -> list[dict[str, Any]]:
             and statement.keys() & {"Resource", "NotResource", "Condition"}
         )
         if not is_valid:
-            hint = f'Each Statement needs an Effect, the Principal "*", a Resource, and an Action from {_ACTIONS}.'
+            hint = f'Each Statement needs an Effect, the Principal "*", a StackResource, and an Action from {_ACTIONS}.'
             raise ValidationError("Error validating stack policy: Invalid stack policy", hint)
     return found
 
 
-def check(policy: str | None, action: str, resource: Resource) -> None:
+def check(policy: str | None, action: str, resource: StackResource) -> None:
     """With a policy, whatever no statement allows is denied."""
     if not policy:
         return

@@ -12,9 +12,9 @@ from pcs_emulator.cloudformation.engine.registry import Registry
 from pcs_emulator.cloudformation.errors import NoUpdates, ValidationError, violation
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.template import Template
-from pcs_emulator.cloudformation.records import Definition, Operation, Stack
+from pcs_emulator.cloudformation.records import Definition, Stack, StackOperation
 from pcs_emulator.kernel import patterns
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.errors import Refusal
 
 MAX_STACKS = 2000
 NAME = "[a-zA-Z][-a-zA-Z0-9]*"
@@ -39,14 +39,14 @@ class Stacks:
         self.registry = registry
         self.engine = Engine(registry, NestedStack)
 
-    def create(self, name: str, submission: Submission, operation: Operation) -> Stack:
+    def create(self, name: str, submission: Submission, operation: StackOperation) -> Stack:
         stack = self.new_stack(name, submission)
         plan = self.plan(stack, stack.definition, submission)
         self.registry.live[name] = stack
         self.start(stack, stack.definition, plan, submission.options, operation)
         return stack
 
-    def update(self, stack: Stack, submission: Submission, operation: Operation) -> None:
+    def update(self, stack: Stack, submission: Submission, operation: StackOperation) -> None:
         check_updatable(stack, UPDATABLE + LEFT_FAILED if operation.on_failure == "DO_NOTHING" else UPDATABLE)
         definition = self.define(stack, submission)
         plan = self.plan(stack, definition, submission)
@@ -60,7 +60,7 @@ class Stacks:
         self.start(stack, definition, plan, submission.options, operation)
 
     def start(
-        self, stack: Stack, definition: Definition, plan: Plan, options: dict[str, Any], operation: Operation
+        self, stack: Stack, definition: Definition, plan: Plan, options: dict[str, Any], operation: StackOperation
     ) -> None:
         stack.options |= options | {"DisableRollback": operation.on_failure == "DO_NOTHING"}
         if stack.status == "REVIEW_IN_PROGRESS":
@@ -72,7 +72,7 @@ class Stacks:
     def delete(
         self,
         stack: Stack,
-        operation: Operation,
+        operation: StackOperation,
         called: str = "",
         retained: tuple[str, ...] = (),
         options: dict[str, Any] | None = None,
@@ -110,16 +110,16 @@ class Stacks:
     def cancel_update(self, stack: Stack, token: str | None) -> None:
         _check_callable(stack, "CancelUpdateStack", ("UPDATE_IN_PROGRESS",))
         if token:
-            stack.operation = Operation("ROLLBACK", token, started=self.registry.now, has_failed=True)
+            stack.operation = StackOperation("ROLLBACK", token, started=self.registry.now, has_failed=True)
         self.engine.interrupt(stack, "User Initiated")
 
-    def roll_back(self, stack: Stack, operation: Operation, options: dict[str, Any]) -> None:
+    def roll_back(self, stack: Stack, operation: StackOperation, options: dict[str, Any]) -> None:
         _check_callable(stack, "RollbackStack", LEFT_FAILED)
         stack.options |= options
         self.engine.start_rollback(stack, operation)
 
     def continue_rollback(
-        self, stack: Stack, operation: Operation, options: dict[str, Any], names: list[str], force: bool
+        self, stack: Stack, operation: StackOperation, options: dict[str, Any], names: list[str], force: bool
     ) -> None:
         _check_callable(stack, "RollbackUpdatedStack", ("UPDATE_ROLLBACK_FAILED",))
         stuck = {

@@ -7,7 +7,7 @@ from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language import schemas, transforms
 from pcs_emulator.cloudformation.language.decode import decode, text
 from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, leaves
-from pcs_emulator.wire import Refusal
+from pcs_emulator.kernel.errors import Refusal
 
 MAX_ENTRIES = {"Parameters": 200, "Mappings": 200, "Conditions": 1000, "Rules": 200, "Resources": 500, "Outputs": 200}
 MAX_NAME = 255

@@ -13,7 +13,7 @@ from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.readers import READERS
 from pcs_emulator.cloudformation.providers.reading import Reader
-from pcs_emulator.cloudformation.records import Desired, Resource
+from pcs_emulator.cloudformation.records import Desired, StackResource
 
 
 def generated_name(client: AccountClient, stack_name: str, logical_id: str, limit: int) -> str:
@@ -31,11 +31,11 @@ def own_tags(tags: Any) -> dict[str, str]:
 
 
 @dataclass
-class Job:
+class Order:
     """One create, update or delete. `before` is empty unless it is an update."""
 
     client: AccountClient
-    resource: Resource
+    resource: StackResource
     desired: Desired
     before: Desired
     stack_id: str | None  # Cloud Control has none.
@@ -108,14 +108,14 @@ class Provider:
     def reader(self) -> Reader | None:
         return READERS.get(self.type)
 
-    async def create(self, job: Job) -> None:
-        """Set `job.id` as soon as there is something to delete, and `job.attributes` for Fn::GetAtt."""
+    async def create(self, order: Order) -> None:
+        """Set `order.id` as soon as there is something to delete, and `order.attributes` for Fn::GetAtt."""
         raise NotImplementedError
 
-    async def update(self, job: Job) -> None:
+    async def update(self, order: Order) -> None:
         raise NotImplementedError
 
-    async def delete(self, job: Job) -> None:
+    async def delete(self, order: Order) -> None:
         """A ResourceError with the code NotFound counts as success."""
         raise NotImplementedError
 
@@ -149,7 +149,7 @@ class Provider:
     def physical_id(self, model: Properties) -> str:
         return str(model[schemas.of(self.type).identifier[0]])
 
-    def identifier_of(self, resource: Resource) -> str:
+    def identifier_of(self, resource: StackResource) -> str:
         known = resource.desired.properties | resource.attributes
         return "|".join(str(known.get(name) or resource.physical_id) for name in schemas.of(self.type).identifier)
 
@@ -173,8 +173,8 @@ class Provider:
         is_kept = name and all(old.get(key) == new.get(key) for key in (name, *self.unique_within))
         return new.get(name) if name and is_kept else None
 
-    def current_attribute(self, client: AccountClient, resource: Resource, name: str) -> Any:
-        """An attribute that `job.attributes` lacks. One that the service does not have is empty."""
+    def current_attribute(self, client: AccountClient, resource: StackResource, name: str) -> Any:
+        """An attribute that `order.attributes` lacks. One that the service does not have is empty."""
         try:
             value = (
                 schemas.at(self.read(client, self.identifier_of(resource)), name.split(".")) if self.reader else None
@@ -187,6 +187,6 @@ class Provider:
     def may_change(self, attribute: str) -> bool:
         return bool(re.fullmatch(self.volatile_attributes, attribute))
 
-    def is_outdated(self, job: Job) -> bool:
+    def is_outdated(self, order: Order) -> bool:
         """Whether an update is due although no property has changed."""
         return False

@@ -4,7 +4,7 @@ import io
 import zipfile
 from typing import Any
 
-from pcs_emulator.cloudformation.providers.base import Job
+from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Ec2Provider, Tagging, unless_gone
 
 
@@ -18,14 +18,14 @@ class LaunchTemplate(Ec2Provider):
     tagging = None
     configured = ("LaunchTemplateData", "VersionDescription")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return dict(job.properties)
+    def members(self, order: Order) -> dict[str, Any]:
+        return dict(order.properties)
 
-    def configure(self, job: Job) -> None:
-        if job.old and job.changed.intersection(self.configured):
-            members = {name: job.properties.get(name) for name in self.configured}
-            version = self.call_on(job, "CreateLaunchTemplateVersion", **members)["LaunchTemplateVersion"]
-            job.attributes["LatestVersionNumber"] = str(version["VersionNumber"])
+    def configure(self, order: Order) -> None:
+        if order.old and order.changed.intersection(self.configured):
+            members = {name: order.properties.get(name) for name in self.configured}
+            version = self.call_on(order, "CreateLaunchTemplateVersion", **members)["LaunchTemplateVersion"]
+            order.attributes["LatestVersionNumber"] = str(version["VersionNumber"])
 
 
 class PlacementGroup(Ec2Provider):
@@ -36,9 +36,9 @@ class PlacementGroup(Ec2Provider):
     renames = {"Tags": "TagSpecifications"}
     tagging = None  # Its tags are create-only.
 
-    def members(self, job: Job) -> dict[str, Any]:
-        tags = [{"ResourceType": "placement-group", "Tags": job.tags(job.desired)}]
-        return super().members(job) | {"TagSpecifications": tags}
+    def members(self, order: Order) -> dict[str, Any]:
+        tags = [{"ResourceType": "placement-group", "Tags": order.tags(order.desired)}]
+        return super().members(order) | {"TagSpecifications": tags}
 
 
 class KeyPair(Ec2Provider):
@@ -48,23 +48,25 @@ class KeyPair(Ec2Provider):
     tagging = Tagging("CreateTags", "DeleteTags", "Resources", "KeyPairId")
     configured = ("PublicKeyMaterial",)
 
-    def call(self, job: Job, operation: str, /, **members: Any) -> dict[str, Any]:
-        if operation == self.create_call and (public_key := job.properties.get("PublicKeyMaterial")):
-            return super().call(job, "ImportKeyPair", **members, PublicKeyMaterial=public_key)
-        return super().call(job, operation, **members)
+    def call(self, order: Order, operation: str, /, **members: Any) -> dict[str, Any]:
+        if operation == self.create_call and (public_key := order.properties.get("PublicKeyMaterial")):
+            return super().call(order, "ImportKeyPair", **members, PublicKeyMaterial=public_key)
+        return super().call(order, operation, **members)
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
         if private_key := reply.get("KeyMaterial"):
-            job.client.call("ssm", "PutParameter", _key_parameter(job) | {"Type": "SecureString", "Value": private_key})
+            order.client.call(
+                "ssm", "PutParameter", _key_parameter(order) | {"Type": "SecureString", "Value": private_key}
+            )
 
-    async def delete(self, job: Job) -> None:
+    async def delete(self, order: Order) -> None:
         with unless_gone():
-            job.client.call("ssm", "DeleteParameter", _key_parameter(job))
-        await super().delete(job)
+            order.client.call("ssm", "DeleteParameter", _key_parameter(order))
+        await super().delete(order)
 
 
-def _key_parameter(job: Job) -> dict[str, str]:
-    return {"Name": f"/ec2/keypair/{job.attributes['KeyPairId']}"}
+def _key_parameter(order: Order) -> dict[str, str]:
+    return {"Name": f"/ec2/keypair/{order.attributes['KeyPairId']}"}
 
 
 class Function(ApiProvider):
@@ -87,31 +89,33 @@ class Function(ApiProvider):
     def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
         return (old.get(name) is None) != (new.get(name) is None)
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | ({} if job.old else {"Code": self._code(job)})
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | ({} if order.old else {"Code": self._code(order)})
 
-    def configure(self, job: Job) -> None:
-        if job.old and "Code" in job.changed and "Code" in job.properties:
-            self.call_on(job, "UpdateFunctionCode", **self._code(job))
-        if job.properties.get("Layers"):
-            job.notes.append("The emulator does not apply Layers.")
-        if "Code" in job.properties and _is_missing(job, job.properties["Code"]):
-            job.notes.append("Its code is a placeholder: the emulated account has no such bucket or image.")
+    def configure(self, order: Order) -> None:
+        if order.old and "Code" in order.changed and "Code" in order.properties:
+            self.call_on(order, "UpdateFunctionCode", **self._code(order))
+        if order.properties.get("Layers"):
+            order.notes.append("The emulator does not apply Layers.")
+        if "Code" in order.properties and _is_missing(order, order.properties["Code"]):
+            order.notes.append("Its code is a placeholder: the emulated account has no such bucket or image.")
 
-    def _code(self, job: Job) -> dict[str, Any]:
-        code: dict[str, Any] = job.properties["Code"]
-        if "ZipFile" not in code and not _is_missing(job, code):
+    def _code(self, order: Order) -> dict[str, Any]:
+        code: dict[str, Any] = order.properties["Code"]
+        if "ZipFile" not in code and not _is_missing(order, code):
             return code
         archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w") as files:
-            suffix = "js" if job.properties.get("Runtime", "").startswith("node") else "py"
+            suffix = "js" if order.properties.get("Runtime", "").startswith("node") else "py"
             source = code.get("ZipFile", "raise RuntimeError('The code of this function is not in the emulated S3.')")
             files.writestr(zipfile.ZipInfo(f"index.{suffix}"), source)
         return {"ZipFile": archive.getvalue()}
 
 
-def _is_missing(job: Job, code: dict[str, Any]) -> bool:
-    return "ZipFile" not in code and not job.client.state.account.has_bucket(job.client.scope, code.get("S3Bucket", ""))
+def _is_missing(order: Order, code: dict[str, Any]) -> bool:
+    return "ZipFile" not in code and not order.client.state.account.has_bucket(
+        order.client.scope, code.get("S3Bucket", "")
+    )
 
 
 class Permission(ApiProvider):
@@ -119,11 +123,11 @@ class Permission(ApiProvider):
     service, create_call, delete_call = "lambda", "AddPermission", "RemovePermission"
     name_property, name_limit = "StatementId", 100
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        job.attributes["Id"] = job.id
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        order.attributes["Id"] = order.id
 
-    def identity(self, job: Job) -> dict[str, Any]:
-        return {"FunctionName": job.properties["FunctionName"], "StatementId": job.id}
+    def identity(self, order: Order) -> dict[str, Any]:
+        return {"FunctionName": order.properties["FunctionName"], "StatementId": order.id}
 
 
 class CapacityReservation(ApiProvider):
@@ -144,6 +148,6 @@ class CapacityReservation(ApiProvider):
     }
     volatile_attributes = ".*Count"
 
-    async def update(self, job: Job) -> None:
-        self.call_on(job, "ModifyCapacityReservation", **{name: job.properties.get(name) for name in job.changed})
-        job.attributes["TotalInstanceCount"] = job.properties["InstanceCount"]
+    async def update(self, order: Order) -> None:
+        self.call_on(order, "ModifyCapacityReservation", **{name: order.properties.get(name) for name in order.changed})
+        order.attributes["TotalInstanceCount"] = order.properties["InstanceCount"]

@@ -10,12 +10,12 @@ from pcs_emulator.cloudformation.account_client import AccountClient, Handler, a
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.providers import cdk
-from pcs_emulator.cloudformation.providers.base import Job, Provider
-from pcs_emulator.cloudformation.records import Resource
+from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.records import StackResource
 from pcs_emulator.cloudformation.runtime.invocation import Function, Invocation
 from pcs_emulator.cloudformation.signals import MAX_CALLBACK_BYTES
 from pcs_emulator.cloudformation.tasks import Signal
-from pcs_emulator.wire import request_id
+from pcs_emulator.kernel.wire import request_id
 
 Response = dict[str, Any]
 MAX_TIMEOUT_SECONDS = 3600
@@ -24,68 +24,68 @@ MAX_TIMEOUT_SECONDS = 3600
 class CustomResource(Provider):
     volatile_attributes = ".*"
 
-    async def create(self, job: Job) -> None:
-        await self._send(job, "Create", {})
+    async def create(self, order: Order) -> None:
+        await self._send(order, "Create", {})
 
-    async def update(self, job: Job) -> None:
-        if job.properties["ServiceToken"] != job.old["ServiceToken"] and job.desired != job.resource.desired:
+    async def update(self, order: Order) -> None:
+        if order.properties["ServiceToken"] != order.old["ServiceToken"] and order.desired != order.resource.desired:
             raise ResourceError("Modifying service token is not allowed.")
-        old_id = job.id
-        await self._send(job, "Update", {"PhysicalResourceId": old_id, "OldResourceProperties": job.old})
-        job.has_replaced = job.id != old_id
+        old_id = order.id
+        await self._send(order, "Update", {"PhysicalResourceId": old_id, "OldResourceProperties": order.old})
+        order.has_replaced = order.id != old_id
 
-    async def delete(self, job: Job) -> None:
-        await self._send(job, "Delete", {"PhysicalResourceId": job.id})
+    async def delete(self, order: Order) -> None:
+        await self._send(order, "Delete", {"PhysicalResourceId": order.id})
 
-    def current_attribute(self, client: AccountClient, resource: Resource, name: str) -> Any:
+    def current_attribute(self, client: AccountClient, resource: StackResource, name: str) -> Any:
         return None
 
-    async def _send(self, job: Job, request_type: str, members: dict[str, Any]) -> None:
+    async def _send(self, order: Order, request_type: str, members: dict[str, Any]) -> None:
         event = {
             "RequestType": request_type,
-            "ServiceToken": job.properties["ServiceToken"],
-            "StackId": job.stack_id,
+            "ServiceToken": order.properties["ServiceToken"],
+            "StackId": order.stack_id,
             "RequestId": request_id(),
-            "LogicalResourceId": job.resource.logical_id,
-            "ResourceType": job.resource.type,
-            "ResourceProperties": job.properties,
+            "LogicalResourceId": order.resource.logical_id,
+            "ResourceType": order.resource.type,
+            "ResourceProperties": order.properties,
             **members,
         }
-        response = await _response(job, copy.deepcopy(event))
+        response = await _response(order, copy.deepcopy(event))
         has_succeeded, physical_id = response.get("Status") == "SUCCESS", response.get("PhysicalResourceId")
         # CloudFormation sends Delete for a creation that answered FAILED, but not for one that never answered.
         if (request_type == "Create" and "Status" in response) or (request_type == "Update" and has_succeeded):
-            job.id = text(physical_id) if physical_id else job.id or job.new_name(128)
+            order.id = text(physical_id) if physical_id else order.id or order.new_name(128)
         if not has_succeeded:
             reason = f"{response.get('Reason')!s:.4000}"
             answered_so = f"Received response status [FAILED] from custom resource. Message returned: {reason}"
             answered_so += f" (RequestId: {event['RequestId']})"
             raise ResourceError(answered_so if "Status" in response else reason)
         data = response.get("Data")
-        job.resource.attributes = dict(data) if isinstance(data, dict) else {}
+        order.resource.attributes = dict(data) if isinstance(data, dict) else {}
 
 
-async def _response(job: Job, event: dict[str, Any]) -> Response:
-    client, resource = job.client, job.resource
+async def _response(order: Order, event: dict[str, Any]) -> Response:
+    client, resource = order.client, order.resource
     if handler := client.handlers.get(resource.logical_id) or client.handlers.get(resource.type):
-        return await _outside(job, partial(_call_handler, handler, event))
+        return await _outside(order, partial(_call_handler, handler, event))
     if built_in := cdk.answer_for(event):
         return _within_limit(_call_built_in(client, built_in, event))
     if event["ServiceToken"].split(":")[2:3] == ["sns"]:
-        return await _over_topic(job, event)
+        return await _over_topic(order, event)
     if not client.state.settings.run_custom_resources:
         raise ResourceError(
             f"Nothing answers the custom resource {resource.logical_id} ({resource.type}). Give it an answer with "
             "answer_custom_resource or, in this process, a function with register_custom_resource. Or let the "
             "template's own Python run with --run-custom-resources (the setting run_custom_resources)."
         )
-    invocation = Invocation(_function(job, event["ServiceToken"]), event, client.scope, client.host.endpoint_url())
-    return _within_limit(await _outside(job, partial(invocation.run, client.host.outside)))
+    invocation = Invocation(_function(order, event["ServiceToken"]), event, client.scope, client.host.endpoint_url())
+    return _within_limit(await _outside(order, partial(invocation.run, client.host.outside)))
 
 
-async def _outside(job: Job, work: Callable[[], Response]) -> Response:
+async def _outside(order: Order, work: Callable[[], Response]) -> Response:
     answered = Signal(can_be_left=False)  # Only its answer tells what there is to delete.
-    job.client.host.outside.start(work, answered.fire, lambda fault: {"Reason": fault})
+    order.client.host.outside.start(work, answered.fire, lambda fault: {"Reason": fault})
     return dict(await answered)
 
 
@@ -107,8 +107,8 @@ def _call_built_in(client: AccountClient, answer: cdk.Answer, event: dict[str, A
         return {"Status": "FAILED", "Reason": str(error)}
 
 
-async def _over_topic(job: Job, event: dict[str, Any]) -> Response:
-    client, answered, timeout = job.client, Signal(), job.properties.get("ServiceTimeout", MAX_TIMEOUT_SECONDS)
+async def _over_topic(order: Order, event: dict[str, Any]) -> Response:
+    client, answered, timeout = order.client, Signal(), order.properties.get("ServiceTimeout", MAX_TIMEOUT_SECONDS)
     if not (text(timeout).isdecimal() and 1 <= int(text(timeout)[:9]) <= MAX_TIMEOUT_SECONDS):
         raise ResourceError(f"ServiceTimeout must be from 1 to {MAX_TIMEOUT_SECONDS}, not {timeout!s:.100}.")
     url = client.callbacks.open(
@@ -141,9 +141,9 @@ def _call_handler(handler: Handler, event: dict[str, Any]) -> Response:
     return {"Status": "SUCCESS"} | (result if result.keys() <= {"PhysicalResourceId", "Data"} else {"Data": result})
 
 
-def _function(job: Job, arn: str) -> Function:
+def _function(order: Order, arn: str) -> Function:
     try:
-        found = job.client.call("lambda", "GetFunctionConfiguration", {"FunctionName": arn})
+        found = order.client.call("lambda", "GetFunctionConfiguration", {"FunctionName": arn})
     except ResourceError:
         raise ResourceError(f"The ServiceToken {arn} is no Lambda function of the emulated account.") from None
     if not found.get("Runtime", "").startswith("python"):
@@ -152,5 +152,5 @@ def _function(job: Job, arn: str) -> Function:
             "Give it an answer with answer_custom_resource, which works on a server too."
         )
     variables = found.get("Environment", {}).get("Variables", {})
-    code = job.client.host.account.function_code(job.client.scope, arn)
+    code = order.client.host.account.function_code(order.client.scope, arn)
     return Function(found["FunctionArn"], code, found["Handler"], found.get("Timeout", 3), variables)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from pcs_emulator.account.moto_resources import MotoResource, Unable, Watched, model_of
+from pcs_emulator.account.moto.resources import MotoResource, Unable, Watched, model_of
 from pcs_emulator.cloudformation.account_client import AccountClient, refused
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import placeholder
-from pcs_emulator.cloudformation.providers.base import Job, Provider
-from pcs_emulator.cloudformation.records import Resource
-from pcs_emulator.wire import Refusal
+from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.records import StackResource
+from pcs_emulator.kernel.errors import Refusal
 
 # Where moto's model cannot delete itself: the service, its call, and the member that takes the physical id.
 _DELETIONS = {
@@ -42,78 +42,87 @@ class FromMoto(Provider):
                 self.name_property = model.cloudformation_name_type() or None
                 self.takes_tags = schemas.of(type_name).type_of("Tags") == "array"
 
-    async def create(self, job: Job) -> None:
+    async def create(self, order: Order) -> None:
         try:
             if not model_of(self.type):
                 raise Unable(f"the emulator has no provider for {self.type}.")
-            made = MotoResource(job.client.host.gateway, job.client.scope, self.type)
-            name, properties = job.properties.get(self.name_property or "") or self._new_name(job), self._given(job)
+            made = MotoResource(order.client.host.gateway, order.client.scope, self.type)
+            name, properties = (
+                order.properties.get(self.name_property or "") or self._new_name(order),
+                self._given(order),
+            )
             with _as_resource_error():
-                job.id = made.create(name, properties, job.resource.logical_id, job.stack_id or "") or name
+                order.id = made.create(name, properties, order.resource.logical_id, order.stack_id or "") or name
         except Unable as reason:
-            placeholder.create(job, str(reason))
+            placeholder.create(order, str(reason))
         else:
-            job.resource.kept = made, name
-            self._note_ignored(job, properties)
+            order.resource.kept = made, name
+            self._note_ignored(order, properties)
 
-    async def update(self, job: Job) -> None:
-        if job.resource.is_placeholder:
-            placeholder.update(job)
+    async def update(self, order: Order) -> None:
+        if order.resource.is_placeholder:
+            placeholder.update(order)
             return
-        (made, name), properties = self._made(job), self._given(job)
+        (made, name), properties = self._made(order), self._given(order)
         try:
             with _as_resource_error():
-                job.id = made.update(name, properties) or job.id
+                order.id = made.update(name, properties) or order.id
         except Unable as reason:
             raise ResourceError(str(reason)) from None
-        self._note_ignored(job, properties)
+        self._note_ignored(order, properties)
 
-    async def delete(self, job: Job) -> None:
-        if job.resource.is_placeholder:
+    async def delete(self, order: Order) -> None:
+        if order.resource.is_placeholder:
             return
         if deletion := _DELETIONS.get(self.type):
-            job.client.call(*deletion[:2], {deletion[2]: job.id})
+            order.client.call(*deletion[:2], {deletion[2]: order.id})
             return
         try:
             with _as_resource_error():
-                if not self._made(job)[0].delete(job.id, job.properties):
+                if not self._made(order)[0].delete(order.id, order.properties):
                     raise Unable("moto has no way to delete this type.")
         except Unable as reason:
-            job.notes.append(f"It stays in the emulated account: {reason}")
+            order.notes.append(f"It stays in the emulated account: {reason}")
 
-    def current_attribute(self, client: AccountClient, resource: Resource, name: str) -> Any:
+    def current_attribute(self, client: AccountClient, resource: StackResource, name: str) -> Any:
         value = resource.kept[0].attribute(name) if resource.kept else None
         if value is None and name in schemas.of(self.type).identifier:
             return resource.physical_id
         return super().current_attribute(client, resource, name) if value is None else value
 
-    def _made(self, job: Job) -> tuple[MotoResource, str]:
-        if job.resource.kept:
-            return job.resource.kept  # type: ignore[no-any-return]
-        made = MotoResource(job.client.host.gateway, job.client.scope, self.type)  # Cloud Control knows only the id.
-        name = job.properties.get(self.name_property or "") or job.attributes[self.name_property or ""]
-        made.adopt(job.id, name)
+    def _made(self, order: Order) -> tuple[MotoResource, str]:
+        if order.resource.kept:
+            return order.resource.kept  # type: ignore[no-any-return]
+        made = MotoResource(
+            order.client.host.gateway, order.client.scope, self.type
+        )  # Cloud Control knows only the id.
+        name = order.properties.get(self.name_property or "") or order.attributes[self.name_property or ""]
+        made.adopt(order.id, name)
         return made, name
 
-    def _new_name(self, job: Job) -> str:
-        suffix = ".fifo" if job.properties.get("FifoQueue") or job.properties.get("FifoTopic") else ""
+    def _new_name(self, order: Order) -> str:
+        suffix = ".fifo" if order.properties.get("FifoQueue") or order.properties.get("FifoTopic") else ""
         service = self.type.split("::")[1]
-        name = job.new_name(32 if service.startswith("ElasticLoadBalancing") else 63) + suffix
+        name = order.new_name(32 if service.startswith("ElasticLoadBalancing") else 63) + suffix
         return name.lower() if service in ("ECR", "RDS", "Redshift") else name
 
-    def _given(self, job: Job) -> Watched:
+    def _given(self, order: Order) -> Watched:
         tags = (
-            [{"Key": key, "Value": value} for key, value in job.tags(job.desired).items() if not key.startswith("aws:")]
+            [
+                {"Key": key, "Value": value}
+                for key, value in order.tags(order.desired).items()
+                if not key.startswith("aws:")
+            ]
             if self.takes_tags
             else None
         )
-        return Watched(copy.deepcopy(job.properties) | ({"Tags": tags} if tags else {}))
+        return Watched(copy.deepcopy(order.properties) | ({"Tags": tags} if tags else {}))
 
-    def _note_ignored(self, job: Job, properties: Watched) -> None:
-        is_retagged = self.takes_tags and "Tags" in properties and job.tags(job.desired) != job.tags(job.before)
-        changed = job.changed | ({"Tags"} if is_retagged else set())
+    def _note_ignored(self, order: Order, properties: Watched) -> None:
+        is_retagged = self.takes_tags and "Tags" in properties and order.tags(order.desired) != order.tags(order.before)
+        changed = order.changed | ({"Tags"} if is_retagged else set())
         if ignored := sorted(changed - (properties.read & properties.keys()) - {self.name_property}):
-            job.notes.append(f"The emulator does not apply {', '.join(ignored)}.")
+            order.notes.append(f"The emulator does not apply {', '.join(ignored)}.")
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from pcs_emulator.cloudformation.errors import ResourceError
-from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Setter, Tagging, unless_gone
 from pcs_emulator.cloudformation.records import Desired
 
@@ -14,10 +14,10 @@ _HOLDERS = ("Role", "User", "Group")
 class _Iam(ApiProvider):
     service = "iam"
 
-    async def delete(self, job: Job) -> None:
+    async def delete(self, order: Order) -> None:
         """IAM deletes nothing that still has something attached, so the template's attachments go first."""
-        self.configure(dataclasses.replace(job, desired=Desired(), before=job.desired))
-        await super().delete(job)
+        self.configure(dataclasses.replace(order, desired=Desired(), before=order.desired))
+        await super().delete(order)
 
 
 class _Holder(_Iam):
@@ -26,17 +26,17 @@ class _Holder(_Iam):
     kind: str
     configured: tuple[str, ...] = ("ManagedPolicyArns", "Policies")
 
-    def configure(self, job: Job) -> None:
-        for arn in job.removed("ManagedPolicyArns"):
+    def configure(self, order: Order) -> None:
+        for arn in order.removed("ManagedPolicyArns"):
             with unless_gone():
-                self.call_on(job, f"Detach{self.kind}Policy", PolicyArn=arn)
-        for policy in job.removed("Policies"):
+                self.call_on(order, f"Detach{self.kind}Policy", PolicyArn=arn)
+        for policy in order.removed("Policies"):
             with unless_gone():
-                self.call_on(job, f"Delete{self.kind}Policy", **policy)
-        for arn in job.added("ManagedPolicyArns"):
-            self.call_on(job, f"Attach{self.kind}Policy", PolicyArn=arn)
-        for policy in job.added("Policies"):
-            self.call_on(job, f"Put{self.kind}Policy", **policy)
+                self.call_on(order, f"Delete{self.kind}Policy", **policy)
+        for arn in order.added("ManagedPolicyArns"):
+            self.call_on(order, f"Attach{self.kind}Policy", PolicyArn=arn)
+        for policy in order.added("Policies"):
+            self.call_on(order, f"Put{self.kind}Policy", **policy)
 
 
 class Role(_Holder):
@@ -54,8 +54,8 @@ class Role(_Holder):
     tagging = Tagging("TagRole", "UntagRole", "RoleName", system_tags=False)
     set_by_creation = ("AssumeRolePolicyDocument", "PermissionsBoundary")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {name: job.properties.get(name) for name in self.set_by_creation}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {name: order.properties.get(name) for name in self.set_by_creation}
 
 
 class User(_Holder):
@@ -66,9 +66,11 @@ class User(_Holder):
     configured = (*_Holder.configured, "Groups")
     tagging = Tagging("TagUser", "UntagUser", "UserName", system_tags=False)
 
-    def configure(self, job: Job) -> None:
-        super().configure(job)
-        _change_membership(job, *([(group, job.id) for group in side("Groups")] for side in (job.removed, job.added)))
+    def configure(self, order: Order) -> None:
+        super().configure(order)
+        _change_membership(
+            order, *([(group, order.id) for group in side("Groups")] for side in (order.removed, order.added))
+        )
 
 
 class Group(_Holder):
@@ -81,27 +83,27 @@ class Group(_Holder):
 class Membership(Provider):
     type = "AWS::IAM::UserToGroupAddition"
 
-    async def create(self, job: Job) -> None:
-        job.id = job.attributes["Id"] = job.new_name(128)
-        await self.update(job)
+    async def create(self, order: Order) -> None:
+        order.id = order.attributes["Id"] = order.new_name(128)
+        await self.update(order)
 
-    async def update(self, job: Job) -> None:
-        _change_membership(job, _members(job.old), _members(job.properties))
+    async def update(self, order: Order) -> None:
+        _change_membership(order, _members(order.old), _members(order.properties))
 
-    async def delete(self, job: Job) -> None:
-        _change_membership(job, _members(job.properties), [])
+    async def delete(self, order: Order) -> None:
+        _change_membership(order, _members(order.properties), [])
 
 
 def _members(properties: dict[str, Any]) -> list[tuple[str, str]]:
     return [(properties["GroupName"], user) for user in properties.get("Users", [])]
 
 
-def _change_membership(job: Job, removed: list[tuple[str, str]], added: list[tuple[str, str]]) -> None:
+def _change_membership(order: Order, removed: list[tuple[str, str]], added: list[tuple[str, str]]) -> None:
     for group, user in removed:
         with unless_gone():
-            job.client.call("iam", "RemoveUserFromGroup", {"GroupName": group, "UserName": user})
+            order.client.call("iam", "RemoveUserFromGroup", {"GroupName": group, "UserName": user})
     for group, user in added:
-        job.client.call("iam", "AddUserToGroup", {"GroupName": group, "UserName": user})
+        order.client.call("iam", "AddUserToGroup", {"GroupName": group, "UserName": user})
 
 
 class InstanceProfile(_Iam):
@@ -111,15 +113,15 @@ class InstanceProfile(_Iam):
     attributes = {"Arn": "InstanceProfile.Arn"}
     configured = ("Roles",)
 
-    def configure(self, job: Job) -> None:
-        held = [role["RoleName"] for role in self.call_on(job, "GetInstanceProfile")["InstanceProfile"]["Roles"]]
-        wanted = job.properties.get("Roles", [])
+    def configure(self, order: Order) -> None:
+        held = [role["RoleName"] for role in self.call_on(order, "GetInstanceProfile")["InstanceProfile"]["Roles"]]
+        wanted = order.properties.get("Roles", [])
         for role in held:
             if role not in wanted:
-                self.call_on(job, "RemoveRoleFromInstanceProfile", RoleName=role)
+                self.call_on(order, "RemoveRoleFromInstanceProfile", RoleName=role)
         for role in wanted:
             if role not in held:
-                self.call_on(job, "AddRoleToInstanceProfile", RoleName=role)
+                self.call_on(order, "AddRoleToInstanceProfile", RoleName=role)
 
 
 class ManagedPolicy(_Iam):
@@ -131,40 +133,40 @@ class ManagedPolicy(_Iam):
     volatile_attributes = "DefaultVersionId"
     configured = ("Roles", "Users", "Groups", "PolicyDocument")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"PolicyDocument": job.properties["PolicyDocument"]}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"PolicyDocument": order.properties["PolicyDocument"]}
 
-    def configure(self, job: Job) -> None:
-        if job.old and job.properties and "PolicyDocument" in job.changed:
-            new = self.call_on(job, "CreatePolicyVersion", SetAsDefault=True, **self.members(job))["PolicyVersion"]
-            self.call_on(job, "DeletePolicyVersion", VersionId=job.attributes["DefaultVersionId"])
-            job.attributes["DefaultVersionId"] = new["VersionId"]
+    def configure(self, order: Order) -> None:
+        if order.old and order.properties and "PolicyDocument" in order.changed:
+            new = self.call_on(order, "CreatePolicyVersion", SetAsDefault=True, **self.members(order))["PolicyVersion"]
+            self.call_on(order, "DeletePolicyVersion", VersionId=order.attributes["DefaultVersionId"])
+            order.attributes["DefaultVersionId"] = new["VersionId"]
         for kind in _HOLDERS:
-            for name in job.removed(f"{kind}s"):
+            for name in order.removed(f"{kind}s"):
                 with unless_gone():
-                    self.call_on(job, f"Detach{kind}Policy", **{f"{kind}Name": name})
-            for name in job.added(f"{kind}s"):
-                self.call_on(job, f"Attach{kind}Policy", **{f"{kind}Name": name})
+                    self.call_on(order, f"Detach{kind}Policy", **{f"{kind}Name": name})
+            for name in order.added(f"{kind}s"):
+                self.call_on(order, f"Attach{kind}Policy", **{f"{kind}Name": name})
 
 
 class InlinePolicy(Provider):
     type = "AWS::IAM::Policy"
 
-    async def create(self, job: Job) -> None:
-        if not _holders(job.properties):
+    async def create(self, order: Order) -> None:
+        if not _holders(order.properties):
             raise ResourceError("At least one of [Groups,Roles,Users] must be non-empty.")
-        job.id = job.attributes["Id"] = job.id or job.new_name(128)
-        for kind, name in _holders(job.properties):
-            job.client.call("iam", f"Put{kind}Policy", job.properties | {f"{kind}Name": name})
+        order.id = order.attributes["Id"] = order.id or order.new_name(128)
+        for kind, name in _holders(order.properties):
+            order.client.call("iam", f"Put{kind}Policy", order.properties | {f"{kind}Name": name})
 
-    async def update(self, job: Job) -> None:
-        await self.delete(dataclasses.replace(job, desired=job.before))
-        await self.create(job)
+    async def update(self, order: Order) -> None:
+        await self.delete(dataclasses.replace(order, desired=order.before))
+        await self.create(order)
 
-    async def delete(self, job: Job) -> None:
-        for kind, name in _holders(job.properties):
+    async def delete(self, order: Order) -> None:
+        for kind, name in _holders(order.properties):
             with unless_gone():
-                job.client.call("iam", f"Delete{kind}Policy", job.properties | {f"{kind}Name": name})
+                order.client.call("iam", f"Delete{kind}Policy", order.properties | {f"{kind}Name": name})
 
 
 class RolePolicy(InlinePolicy):

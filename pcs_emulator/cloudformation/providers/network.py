@@ -3,7 +3,7 @@
 from typing import Any
 
 from pcs_emulator.cloudformation.errors import ResourceError
-from pcs_emulator.cloudformation.providers.base import Job
+from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, Setter, Tagging
 
 
@@ -18,25 +18,25 @@ class Vpc(Ec2Provider):
         "EnableDnsSupport": Setter("ModifyVpcAttribute", "EnableDnsSupport.Value", default=True),
     }
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        inside = [{"Name": "vpc-id", "Values": [job.id]}]
-        job.attributes.update(
-            DefaultSecurityGroup=self.call(job, "DescribeSecurityGroups", Filters=inside)["SecurityGroups"][0][
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        inside = [{"Name": "vpc-id", "Values": [order.id]}]
+        order.attributes.update(
+            DefaultSecurityGroup=self.call(order, "DescribeSecurityGroups", Filters=inside)["SecurityGroups"][0][
                 "GroupId"
             ],
-            DefaultNetworkAcl=self.call(job, "DescribeNetworkAcls", Filters=inside)["NetworkAcls"][0]["NetworkAclId"],
+            DefaultNetworkAcl=self.call(order, "DescribeNetworkAcls", Filters=inside)["NetworkAcls"][0]["NetworkAclId"],
         )
 
     def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
         """Tenancy can go back to the default in place, and nowhere else."""
         return new.get(name) not in (None, "default")
 
-    def configure(self, job: Job) -> None:
-        if job.old and "InstanceTenancy" in job.changed:
-            self.call_on(job, "ModifyVpcTenancy", InstanceTenancy="default")
+    def configure(self, order: Order) -> None:
+        if order.old and "InstanceTenancy" in order.changed:
+            self.call_on(order, "ModifyVpcTenancy", InstanceTenancy="default")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"InstanceTenancy": job.properties.get("InstanceTenancy")}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"InstanceTenancy": order.properties.get("InstanceTenancy")}
 
 
 class VpcCidrBlock(Ec2Provider):
@@ -65,19 +65,19 @@ class Subnet(Ec2Provider):
         """A subnet can gain or lose its IPv6 block in place, but not trade it for another."""
         return bool(old.get(name) and new.get(name))
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"Ipv6CidrBlock": job.properties.get("Ipv6CidrBlock")}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"Ipv6CidrBlock": order.properties.get("Ipv6CidrBlock")}
 
-    def configure(self, job: Job) -> None:
-        if not (job.old and "Ipv6CidrBlock" in job.changed):
+    def configure(self, order: Order) -> None:
+        if not (order.old and "Ipv6CidrBlock" in order.changed):
             return
-        if block := job.properties.get("Ipv6CidrBlock"):
-            self.call_on(job, "AssociateSubnetCidrBlock", Ipv6CidrBlock=block)
+        if block := order.properties.get("Ipv6CidrBlock"):
+            self.call_on(order, "AssociateSubnetCidrBlock", Ipv6CidrBlock=block)
             return
-        for association in self.call(job, "DescribeSubnets", SubnetIds=[job.id])["Subnets"][0][
+        for association in self.call(order, "DescribeSubnets", SubnetIds=[order.id])["Subnets"][0][
             "Ipv6CidrBlockAssociationSet"
         ]:
-            self.call(job, "DisassociateSubnetCidrBlock", **association)
+            self.call(order, "DisassociateSubnetCidrBlock", **association)
 
 
 class SubnetCidrBlock(Ec2Provider):
@@ -108,25 +108,25 @@ class _Link(Ec2Provider):
     tagging = None
     updates_by_recreating = True
 
-    def identity(self, job: Job) -> dict[str, Any]:
-        return job.properties
+    def identity(self, order: Order) -> dict[str, Any]:
+        return order.properties
 
 
 class GatewayAttachment(_Link):
     type = "AWS::EC2::VPCGatewayAttachment"
     create_call, delete_call = "AttachInternetGateway", "DetachInternetGateway"
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        job.id, job.attributes["AttachmentType"] = f"IGW|{job.properties['VpcId']}", "IGW"
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        order.id, order.attributes["AttachmentType"] = f"IGW|{order.properties['VpcId']}", "IGW"
 
 
 class Route(_Link):
     type = "AWS::EC2::Route"
     create_call, delete_call = "CreateRoute", "DeleteRoute"
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        destination = next((value for name, value in job.properties.items() if name.startswith("Destination")), "")
-        job.id, job.attributes["CidrBlock"] = f"{job.properties['RouteTableId']}|{destination}", destination
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        destination = next((value for name, value in order.properties.items() if name.startswith("Destination")), "")
+        order.id, order.attributes["CidrBlock"] = f"{order.properties['RouteTableId']}|{destination}", destination
 
 
 class RouteTable(Ec2Provider):
@@ -151,11 +151,11 @@ class ElasticIp(Ec2Provider):
     attributes = {"PublicIp": "PublicIp", "AllocationId": "AllocationId"}
     tagging = Tagging("CreateTags", "DeleteTags", "Resources", "AllocationId")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"Domain": "vpc"}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"Domain": "vpc"}
 
-    def identity(self, job: Job) -> dict[str, Any]:
-        return {"AllocationId": job.attributes["AllocationId"]}
+    def identity(self, order: Order) -> dict[str, Any]:
+        return {"AllocationId": order.attributes["AllocationId"]}
 
 
 class NatGateway(Ec2Provider):
@@ -180,17 +180,17 @@ class VpcEndpoint(Ec2Provider):
     }
     configured = ("RouteTableIds", "SecurityGroupIds", "SubnetIds")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return {"VpcEndpointType": "Gateway"} | job.properties
+    def members(self, order: Order) -> dict[str, Any]:
+        return {"VpcEndpointType": "Gateway"} | order.properties
 
-    def configure(self, job: Job) -> None:
-        for name in job.changed.intersection(self.configured) if job.old else ():
+    def configure(self, order: Order) -> None:
+        for name in order.changed.intersection(self.configured) if order.old else ():
             self.call_on(
-                job, "ModifyVpcEndpoint", **{f"Add{name}": job.added(name), f"Remove{name}": job.removed(name)}
+                order, "ModifyVpcEndpoint", **{f"Add{name}": order.added(name), f"Remove{name}": order.removed(name)}
             )
 
-    def identity(self, job: Job) -> dict[str, Any]:
-        return {"VpcEndpointId": job.id, "VpcEndpointIds": [job.id]}
+    def identity(self, order: Order) -> dict[str, Any]:
+        return {"VpcEndpointId": order.id, "VpcEndpointIds": [order.id]}
 
 
 class FlowLog(Ec2Provider):
@@ -199,12 +199,12 @@ class FlowLog(Ec2Provider):
     attributes = {"Id": id_path}
     renames = {"ResourceId": "ResourceIds"}
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"ResourceIds": [job.properties["ResourceId"]]}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"ResourceIds": [order.properties["ResourceId"]]}
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
         for item in reply.get("Unsuccessful", []):
             raise ResourceError(item["Error"]["Message"], cause=item["Error"]["Code"])
 
-    def identity(self, job: Job) -> dict[str, Any]:
-        return {"FlowLogIds": [job.id]}
+    def identity(self, order: Order) -> dict[str, Any]:
+        return {"FlowLogIds": [order.id]}

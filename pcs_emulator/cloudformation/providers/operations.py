@@ -5,7 +5,7 @@ from typing import Any
 
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.schemas import Properties
-from pcs_emulator.cloudformation.providers.base import Job
+from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Setter, Tagging
 
 _LOG_TAGS = Tagging("TagResource", "UntagResource", "resourceArn", "Arn")
@@ -18,12 +18,12 @@ class LogGroup(ApiProvider):
     setters = {"RetentionInDays": Setter("PutRetentionPolicy", "retentionInDays", "DeleteRetentionPolicy")}
     tagging = _LOG_TAGS
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        job.attributes["Arn"] = job.arn("logs", f"log-group:{job.id}:*")
-        job.attributes["LogGroupArn"] = job.arn("logs", f"log-group:{job.id}")
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        order.attributes["Arn"] = order.arn("logs", f"log-group:{order.id}:*")
+        order.attributes["LogGroupArn"] = order.arn("logs", f"log-group:{order.id}")
 
-    def tag_target(self, job: Job, tagging: Tagging) -> dict[str, Any]:
-        return {tagging.member: job.attributes["Arn"].removesuffix(":*")}
+    def tag_target(self, order: Order, tagging: Tagging) -> dict[str, Any]:
+        return {tagging.member: order.attributes["Arn"].removesuffix(":*")}
 
 
 class DeliverySource(ApiProvider):
@@ -42,8 +42,8 @@ class DeliveryDestination(ApiProvider):
     attributes = {"Arn": "deliveryDestination.arn"}
     tagging = _LOG_TAGS
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"deliveryDestinationConfiguration": job.properties}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"deliveryDestinationConfiguration": order.properties}
 
 
 class Delivery(ApiProvider):
@@ -74,17 +74,17 @@ class Parameter(_Ssm):
     defaults = {"Description": "", "AllowedPattern": ""}
     tagging = Tagging("AddTagsToResource", "RemoveTagsFromResource", "ResourceId")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"Overwrite": bool(job.old)}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"Overwrite": bool(order.old)}
 
     def tags_at_creation(self, tags: dict[str, str]) -> dict[str, Any]:
         return {"Tags": tags}
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        job.attributes["Arn"] = job.arn("ssm", f"parameter/{job.id.removeprefix('/')}")
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        order.attributes["Arn"] = order.arn("ssm", f"parameter/{order.id.removeprefix('/')}")
 
-    def tag_target(self, job: Job, tagging: Tagging) -> dict[str, Any]:
-        return super().tag_target(job, tagging) | {"ResourceType": "Parameter"}
+    def tag_target(self, order: Order, tagging: Tagging) -> dict[str, Any]:
+        return super().tag_target(order, tagging) | {"ResourceType": "Parameter"}
 
 
 class Document(_Ssm):
@@ -93,21 +93,21 @@ class Document(_Ssm):
     configured = ("UpdateMethod",)
     tagging = Parameter.tagging
 
-    def members(self, job: Job) -> dict[str, Any]:
+    def members(self, order: Order) -> dict[str, Any]:
         return {"DocumentType": "Command", "DocumentFormat": "JSON", "DocumentVersion": "$LATEST"} | super().members(
-            job
+            order
         )
 
     def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
         return new.get("UpdateMethod") != "NewVersion"
 
-    def configure(self, job: Job) -> None:
-        if job.old and "Content" in job.changed:
-            latest = self.call_on(job, "DescribeDocument")["Document"]["LatestVersion"]
-            self.call_on(job, "UpdateDocumentDefaultVersion", DocumentVersion=latest)
+    def configure(self, order: Order) -> None:
+        if order.old and "Content" in order.changed:
+            latest = self.call_on(order, "DescribeDocument")["Document"]["LatestVersion"]
+            self.call_on(order, "UpdateDocumentDefaultVersion", DocumentVersion=latest)
 
-    def tag_target(self, job: Job, tagging: Tagging) -> dict[str, Any]:
-        return super().tag_target(job, tagging) | {"ResourceType": "Document"}
+    def tag_target(self, order: Order, tagging: Tagging) -> dict[str, Any]:
+        return super().tag_target(order, tagging) | {"ResourceType": "Document"}
 
 
 class Secret(ApiProvider):
@@ -119,14 +119,16 @@ class Secret(ApiProvider):
     renames = {"GenerateSecretString": "SecretString"}
     tagging = Tagging("TagResource", "UntagResource", "SecretId")
 
-    def members(self, job: Job) -> dict[str, Any]:
-        members = super().members(job)
-        if recipe := job.properties.get("GenerateSecretString"):
-            members["SecretString"] = self._generated(job, recipe) if "GenerateSecretString" in job.changed else None
+    def members(self, order: Order) -> dict[str, Any]:
+        members = super().members(order)
+        if recipe := order.properties.get("GenerateSecretString"):
+            members["SecretString"] = (
+                self._generated(order, recipe) if "GenerateSecretString" in order.changed else None
+            )
         return members
 
-    def _generated(self, job: Job, recipe: Properties) -> str:
-        password = str(self.call(job, "GetRandomPassword", **recipe)["RandomPassword"])
+    def _generated(self, order: Order, recipe: Properties) -> str:
+        password = str(self.call(order, "GetRandomPassword", **recipe)["RandomPassword"])
         if "GenerateStringKey" not in recipe:
             return password
         try:
@@ -134,8 +136,8 @@ class Secret(ApiProvider):
         except (KeyError, TypeError, ValueError):
             raise ResourceError("GenerateStringKey needs a SecretStringTemplate that is a JSON object.") from None
 
-    async def delete(self, job: Job) -> None:
-        self.call_on(job, "DeleteSecret", ForceDeleteWithoutRecovery=True)
+    async def delete(self, order: Order) -> None:
+        self.call_on(order, "DeleteSecret", ForceDeleteWithoutRecovery=True)
 
 
 class EventRule(ApiProvider):
@@ -153,24 +155,24 @@ class EventRule(ApiProvider):
     def physical_id(self, model: Properties) -> str:
         return str(model["Name"])
 
-    def identity(self, job: Job) -> dict[str, Any]:
-        return {"Name": job.id, "Rule": job.id, "EventBusName": job.properties.get("EventBusName")}
+    def identity(self, order: Order) -> dict[str, Any]:
+        return {"Name": order.id, "Rule": order.id, "EventBusName": order.properties.get("EventBusName")}
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        job.attributes["RuleName"] = job.id
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        order.attributes["RuleName"] = order.id
 
-    def configure(self, job: Job) -> None:
-        self._remove_targets(job, job.removed("Targets"))
-        if job.properties.get("Targets"):
-            self.call_on(job, "PutTargets", Targets=job.properties["Targets"])
+    def configure(self, order: Order) -> None:
+        self._remove_targets(order, order.removed("Targets"))
+        if order.properties.get("Targets"):
+            self.call_on(order, "PutTargets", Targets=order.properties["Targets"])
 
-    async def delete(self, job: Job) -> None:
-        self._remove_targets(job, job.properties.get("Targets", []))
-        await super().delete(job)
+    async def delete(self, order: Order) -> None:
+        self._remove_targets(order, order.properties.get("Targets", []))
+        await super().delete(order)
 
-    def _remove_targets(self, job: Job, targets: list[Properties]) -> None:
+    def _remove_targets(self, order: Order, targets: list[Properties]) -> None:
         if targets:
-            self.call_on(job, "RemoveTargets", Ids=[target["Id"] for target in targets])
+            self.call_on(order, "RemoveTargets", Ids=[target["Id"] for target in targets])
 
 
 class Alarm(ApiProvider):
@@ -179,11 +181,11 @@ class Alarm(ApiProvider):
     create_call, update_call, delete_call = "PutMetricAlarm", "PutMetricAlarm", "DeleteAlarms"
     tagging = Tagging("TagResource", "UntagResource", "ResourceARN", "Arn")
 
-    def identity(self, job: Job) -> dict[str, Any]:
-        return {"AlarmName": job.id, "AlarmNames": [job.id]}
+    def identity(self, order: Order) -> dict[str, Any]:
+        return {"AlarmName": order.id, "AlarmNames": [order.id]}
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        job.attributes["Arn"] = job.arn("cloudwatch", f"alarm:{job.id}")
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        order.attributes["Arn"] = order.arn("cloudwatch", f"alarm:{order.id}")
 
 
 class Subscription(ApiProvider):
@@ -202,10 +204,10 @@ class Subscription(ApiProvider):
     def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
         return True
 
-    def members(self, job: Job) -> dict[str, Any]:
-        return super().members(job) | {"ReturnSubscriptionArn": True}
+    def members(self, order: Order) -> dict[str, Any]:
+        return super().members(order) | {"ReturnSubscriptionArn": True}
 
-    def configure(self, job: Job) -> None:
-        for name in (name for name in self.configured if name in job.changed):
-            value = job.properties.get(name, self.defaults[name])
-            self.call_on(job, "SetSubscriptionAttributes", AttributeName=name, AttributeValue=value)
+    def configure(self, order: Order) -> None:
+        for name in (name for name in self.configured if name in order.changed):
+            value = order.properties.get(name, self.defaults[name])
+            self.call_on(order, "SetSubscriptionAttributes", AttributeName=name, AttributeValue=value)

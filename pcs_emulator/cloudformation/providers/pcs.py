@@ -7,8 +7,8 @@ from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError, not_found
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
-from pcs_emulator.cloudformation.providers.base import Job, Provider
-from pcs_emulator.service.records import DEFAULT_IDLE_SECONDS
+from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.pcs.store.records import DEFAULT_IDLE_SECONDS
 
 _SLURM = "SlurmConfiguration"
 _USERS_KEYS = ("tags", "grescustomsettings")
@@ -72,34 +72,34 @@ class PcsProvider(Provider):
         known = schemas.of(self.type).document["properties"]
         return {name: value for name, value in _from_api(reply[self._member]).items() if name in known}
 
-    async def create(self, job: Job) -> None:
-        members = _to_api(job.properties) | {"tags": job.tags(job.desired) or None}
+    async def create(self, order: Order) -> None:
+        members = _to_api(order.properties) | {"tags": order.tags(order.desired) or None}
         members["clusterIdentifier"] = members.pop("clusterId", None)
-        members[f"{self._member}Name"] = members.pop("name", None) or job.new_name(self.name_limit)
-        reply = await self._start_creation(job, members)
-        job.id, job.resource.attributes = reply[self._member]["arn"], self._model(reply)
-        if not job.may_hurry:
-            await self._expect(job, "ACTIVE")
+        members[f"{self._member}Name"] = members.pop("name", None) or order.new_name(self.name_limit)
+        reply = await self._start_creation(order, members)
+        order.id, order.resource.attributes = reply[self._member]["arn"], self._model(reply)
+        if not order.may_hurry:
+            await self._expect(order, "ACTIVE")
 
-    async def _start_creation(self, job: Job, members: dict[str, Any]) -> dict[str, Any]:
-        return await job.client.pcs(f"Create{self.noun}", **members)
+    async def _start_creation(self, order: Order, members: dict[str, Any]) -> dict[str, Any]:
+        return await order.client.pcs(f"Create{self.noun}", **members)
 
-    async def update(self, job: Job) -> None:
-        live = await self._at_rest(job)
-        wanted, present = self._settings(job.properties), self._settings(live)
+    async def update(self, order: Order) -> None:
+        live = await self._at_rest(order)
+        wanted, present = self._settings(order.properties), self._settings(live)
         changes = {path: value for path, value in wanted.items() if value != present.get(path)}
         if changes or live["Status"] == "UPDATE_FAILED":
             request: Properties = {}
             for path, value in changes.items():
                 outer, _, inner = path.partition(".")
                 request[outer] = request.get(outer, {}) | {inner: value} if inner else value
-            await job.client.pcs(f"Update{self.noun}", **_to_api(request) | self._identity(job.id))
-            await self._expect(job, "ACTIVE")
-        old, new = job.tags(job.before), job.tags(job.desired)
+            await order.client.pcs(f"Update{self.noun}", **_to_api(request) | self._identity(order.id))
+            await self._expect(order, "ACTIVE")
+        old, new = order.tags(order.before), order.tags(order.desired)
         if removed := sorted(old.keys() - new.keys()):
-            await job.client.pcs("UntagResource", resourceArn=job.id, tagKeys=removed)
+            await order.client.pcs("UntagResource", resourceArn=order.id, tagKeys=removed)
         if added := dict(new.items() - old.items()):
-            await job.client.pcs("TagResource", resourceArn=job.id, tags=dict(sorted(added.items())))
+            await order.client.pcs("TagResource", resourceArn=order.id, tags=dict(sorted(added.items())))
 
     def _settings(self, properties: Properties) -> dict[str, Any]:
         """Each part that an update can set on its own, with absent ones as their clearing values."""
@@ -109,25 +109,25 @@ class PcsProvider(Provider):
         slurm = {f"{_SLURM}.{name}": value for name, value in properties.get(_SLURM, {}).items()}
         return self.clearing_values | settings | {path: v for path, v in slurm.items() if path in self.clearing_values}
 
-    async def delete(self, job: Job) -> None:
-        await self._at_rest(job)
-        await job.client.pcs(f"Delete{self.noun}", **self._identity(job.id))
+    async def delete(self, order: Order) -> None:
+        await self._at_rest(order)
+        await order.client.pcs(f"Delete{self.noun}", **self._identity(order.id))
         try:
-            await self._expect(job, "DELETED")
+            await self._expect(order, "DELETED")
         except ResourceError as error:
             if error.code != "NotFound":
                 raise
 
-    async def _at_rest(self, job: Job) -> Properties:
+    async def _at_rest(self, order: Order) -> Properties:
         while True:
-            await job.client.transition_of(job.id)
-            model = self._model(await job.client.pcs(f"Get{self.noun}", **self._identity(job.id)))
+            await order.client.transition_of(order.id)
+            model = self._model(await order.client.pcs(f"Get{self.noun}", **self._identity(order.id)))
             if not model["Status"].endswith("ING"):
                 return model
 
-    async def _expect(self, job: Job, status: str) -> None:
-        model = await self._at_rest(job)
-        job.resource.attributes = {"Endpoints": [], "ErrorInfo": []} | model
+    async def _expect(self, order: Order, status: str) -> None:
+        model = await self._at_rest(order)
+        order.resource.attributes = {"Endpoints": [], "ErrorInfo": []} | model
         if model["Status"] != status:
             errors = "; ".join(f"{error['Code']}: {error['Message']}" for error in model.get("ErrorInfo", []))
             message = f"{model['Name']} is {model['Status']}. {errors}".strip()
@@ -151,9 +151,9 @@ class Cluster(PcsProvider):
         settings, accounting = super()._settings(properties), f"{_SLURM}.Accounting"
         return settings | {accounting: self.clearing_values[accounting] | settings[accounting]}
 
-    async def _start_creation(self, job: Job, members: dict[str, Any]) -> dict[str, Any]:
+    async def _start_creation(self, order: Order, members: dict[str, Any]) -> dict[str, Any]:
         """Only one cluster of a region can be CREATING, so clusters take turns."""
-        client = job.client
+        client = order.client
         async with client.cluster_turns.taken():
             while (
                 0
@@ -161,7 +161,7 @@ class Cluster(PcsProvider):
                 <= len(ahead := client.state.region(client.scope).creating)
             ):
                 await client.transition_of(min(ahead, key=lambda cluster: cluster.position).view.arn)
-            return await super()._start_creation(job, members)
+            return await super()._start_creation(order, members)
 
 
 class ComputeNodeGroup(PcsProvider):
@@ -181,10 +181,10 @@ class ComputeNodeGroup(PcsProvider):
         f"{_SLURM}.GresCustomSettings": [],
     }
 
-    async def update(self, job: Job) -> None:
-        if job.properties.get("LaunchTemplateMode") != "MANAGED" and "CustomLaunchTemplate" not in job.properties:
+    async def update(self, order: Order) -> None:
+        if order.properties.get("LaunchTemplateMode") != "MANAGED" and "CustomLaunchTemplate" not in order.properties:
             raise ResourceError("CustomLaunchTemplate can only be removed by setting LaunchTemplateMode to MANAGED.")
-        await super().update(job)
+        await super().update(order)
 
 
 class Queue(PcsProvider):

@@ -4,37 +4,37 @@ import logging
 from typing import Any
 
 from pcs_emulator.cloudformation.language import schemas
-from pcs_emulator.cloudformation.providers.base import Job
-from pcs_emulator.log import log_line
+from pcs_emulator.cloudformation.providers.base import Order
+from pcs_emulator.kernel.log import log_line
 
 
-def create(job: Job, reason: str) -> None:
-    resource, schema = job.resource, schemas.of(job.resource.type)
+def create(order: Order, reason: str) -> None:
+    resource, schema = order.resource, schemas.of(order.resource.type)
     _, service, kind = resource.type.lower().split("::")
-    name = job.properties.get("Name") or job.properties.get(resource.type.rpartition(":")[2] + "Name")
-    name = name if isinstance(name, str) else job.new_name(64)
-    arn = job.arn(service, f"{kind}/{name}")
-    job.attributes.update({each: _plausible(job, each, schema, name, arn) for each in schema.attributes})
+    name = order.properties.get("Name") or order.properties.get(resource.type.rpartition(":")[2] + "Name")
+    name = name if isinstance(name, str) else order.new_name(64)
+    arn = order.arn(service, f"{kind}/{name}")
+    order.attributes.update({each: _plausible(order, each, schema, name, arn) for each in schema.attributes})
     identifier = next(iter(schema.identifier), "")
-    given = job.properties.get(identifier) or job.attributes.get(identifier)
-    job.id, resource.is_placeholder, resource.kept = given if isinstance(given, str) else name, True, None
-    update(job, reason)
+    given = order.properties.get(identifier) or order.attributes.get(identifier)
+    order.id, resource.is_placeholder, resource.kept = given if isinstance(given, str) else name, True, None
+    update(order, reason)
     log_line(logging.WARNING, f"{resource.logical_id} is a placeholder: {reason}")
 
 
-def update(job: Job, reason: str = "nothing was changed.") -> None:
-    job.attributes.update({name: value for name, value in job.properties.items() if name in job.attributes})
-    job.notes.append(f"This is a placeholder: {reason}")
+def update(order: Order, reason: str = "nothing was changed.") -> None:
+    order.attributes.update({name: value for name, value in order.properties.items() if name in order.attributes})
+    order.notes.append(f"This is a placeholder: {reason}")
 
 
-def _plausible(job: Job, attribute: str, schema: schemas.Schema, name: str, arn: str) -> Any:
-    last, scope = attribute.rpartition(".")[2].lower(), job.client.scope
+def _plausible(order: Order, attribute: str, schema: schemas.Schema, name: str, arn: str) -> Any:
+    last, scope = attribute.rpartition(".")[2].lower(), order.client.scope
     if last == "imageid":  # Node groups launch from what Image Builder makes, so this one has to exist.
         from pcs_emulator.account.images import pcs_images
 
         return pcs_images(scope.region)[0].id
     if last == "instanceid":
-        return job.new_ec2_id("i")
+        return order.new_ec2_id("i")
     host = f"{name.lower()}.{scope.region}.placeholder.invalid"
     by_word = {"arn": arn, "url": f"https://{host}", "dns": host, "endpoint": host, "address": host, "port": "443"}
     value = (

@@ -4,7 +4,7 @@ from typing import Any
 
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.schemas import Properties
-from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, unless_gone
 
 _DEFAULT_EGRESS = {"IpProtocol": "-1", "CidrIp": "0.0.0.0/0"}
@@ -20,7 +20,7 @@ _PEERS = {
 }
 
 
-def _change_rule(job: Job, operation: str, group: Properties, rule: Properties) -> dict[str, Any]:
+def _change_rule(order: Order, operation: str, group: Properties, rule: Properties) -> dict[str, Any]:
     peers = [name for name in _PEERS if name in rule]
     if len(peers) != 1:
         raise ResourceError(f"A security group rule needs exactly one of {', '.join(_PEERS)}, not {len(peers)}.")
@@ -29,17 +29,17 @@ def _change_rule(job: Job, operation: str, group: Properties, rule: Properties) 
     peer = {member: rule[peers[0]], "Description": rule.get("Description")}
     permission = {"IpProtocol": rule["IpProtocol"], **ports, listed: [peer]}
     names = {name: group.get(name) for name in ("GroupId", "GroupName")}
-    return job.client.call("ec2", operation, names | {"IpPermissions": [permission]})
+    return order.client.call("ec2", operation, names | {"IpPermissions": [permission]})
 
 
-def _authorize(job: Job, direction: str, group: Properties, rule: Properties) -> str | None:
+def _authorize(order: Order, direction: str, group: Properties, rule: Properties) -> str | None:
     """Gives the rule's id. As in CloudFormation, a group's first egress rule takes the place of the default one."""
-    replaced_default = job.client.groups_with_own_egress
+    replaced_default = order.client.groups_with_own_egress
     if direction == "Egress" and group["GroupId"] not in replaced_default:
-        _revoke(job, direction, group, _DEFAULT_EGRESS)
+        _revoke(order, direction, group, _DEFAULT_EGRESS)
         replaced_default.add(group["GroupId"])
     try:
-        reply = _change_rule(job, f"AuthorizeSecurityGroup{direction}", group, rule)
+        reply = _change_rule(order, f"AuthorizeSecurityGroup{direction}", group, rule)
     except ResourceError as error:
         if error.cause != "InvalidPermission.Duplicate":
             raise
@@ -47,9 +47,9 @@ def _authorize(job: Job, direction: str, group: Properties, rule: Properties) ->
     return next((str(made["SecurityGroupRuleId"]) for made in reply.get("SecurityGroupRules", [])), None)
 
 
-def _revoke(job: Job, direction: str, group: Properties, rule: Properties) -> None:
+def _revoke(order: Order, direction: str, group: Properties, rule: Properties) -> None:
     with unless_gone():
-        _change_rule(job, f"RevokeSecurityGroup{direction}", group, rule)
+        _change_rule(order, f"RevokeSecurityGroup{direction}", group, rule)
 
 
 class SecurityGroup(Ec2Provider):
@@ -61,32 +61,32 @@ class SecurityGroup(Ec2Provider):
     attributes = {"GroupId": "GroupId", "Id": "GroupId"}
     configured = ("SecurityGroupIngress", "SecurityGroupEgress")
 
-    def configure(self, job: Job) -> None:
+    def configure(self, order: Order) -> None:
         for direction in ("Ingress", "Egress"):
-            for rule in job.removed(f"SecurityGroup{direction}"):
-                _revoke(job, direction, self.identity(job), rule)
-            for rule in job.added(f"SecurityGroup{direction}"):
-                _authorize(job, direction, self.identity(job), rule)
+            for rule in order.removed(f"SecurityGroup{direction}"):
+                _revoke(order, direction, self.identity(order), rule)
+            for rule in order.added(f"SecurityGroup{direction}"):
+                _authorize(order, direction, self.identity(order), rule)
 
-    async def delete(self, job: Job) -> None:
-        await super().delete(job)
-        job.client.groups_with_own_egress.discard(job.id)
+    async def delete(self, order: Order) -> None:
+        await super().delete(order)
+        order.client.groups_with_own_egress.discard(order.id)
 
 
 class Ingress(Provider):
     type = "AWS::EC2::SecurityGroupIngress"
     direction = "Ingress"
 
-    async def create(self, job: Job) -> None:
-        rule_id = _authorize(job, self.direction, job.properties, job.properties)
-        job.id = job.attributes["Id"] = job.id or rule_id or job.new_ec2_id("sgr")
+    async def create(self, order: Order) -> None:
+        rule_id = _authorize(order, self.direction, order.properties, order.properties)
+        order.id = order.attributes["Id"] = order.id or rule_id or order.new_ec2_id("sgr")
 
-    async def update(self, job: Job) -> None:
-        _revoke(job, self.direction, job.old, job.old)
-        await self.create(job)
+    async def update(self, order: Order) -> None:
+        _revoke(order, self.direction, order.old, order.old)
+        await self.create(order)
 
-    async def delete(self, job: Job) -> None:
-        _revoke(job, self.direction, job.properties, job.properties)
+    async def delete(self, order: Order) -> None:
+        _revoke(order, self.direction, order.properties, order.properties)
 
 
 class Egress(Ingress):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pcs_emulator.cloudformation.account_client import AccountClient
-from pcs_emulator.cloudformation.providers.base import Job
+from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Setter, Tagging
 from pcs_emulator.kernel.scope import Scope
 
@@ -20,9 +20,9 @@ class EfsFileSystem(ApiProvider):
     configured = ("FileSystemPolicy",)
     tagging = Tagging("TagResource", "UntagResource", "ResourceId", property="FileSystemTags")
 
-    def configure(self, job: Job) -> None:
-        if "FileSystemPolicy" in job.changed:
-            self.call_on(job, "PutFileSystemPolicy", Policy=job.properties.get("FileSystemPolicy", {}))
+    def configure(self, order: Order) -> None:
+        if "FileSystemPolicy" in order.changed:
+            self.call_on(order, "PutFileSystemPolicy", Policy=order.properties.get("FileSystemPolicy", {}))
 
 
 class EfsMountTarget(ApiProvider):
@@ -91,23 +91,23 @@ class Bucket(ApiProvider):
     def __init__(self) -> None:
         self.takes_tags = True
 
-    def new_name(self, job: Job) -> str:
-        return super().new_name(job).lower()
+    def new_name(self, order: Order) -> str:
+        return super().new_name(order).lower()
 
-    def members(self, job: Job) -> dict[str, Any]:
-        region = job.client.scope.region
+    def members(self, order: Order) -> dict[str, Any]:
+        region = order.client.scope.region
         place = None if region == "us-east-1" else {"LocationConstraint": region}
-        return super().members(job) | {"CreateBucketConfiguration": place}
+        return super().members(order) | {"CreateBucketConfiguration": place}
 
-    def created(self, job: Job, reply: dict[str, Any]) -> None:
-        job.attributes.update(_bucket_attributes(job.client.scope, job.id))
+    def created(self, order: Order, reply: dict[str, Any]) -> None:
+        order.attributes.update(_bucket_attributes(order.client.scope, order.id))
 
-    def configure(self, job: Job) -> None:
-        if tags := {key: value for key, value in job.tags(job.desired).items() if not key.startswith("aws:")}:
-            self.call_on(job, "PutBucketTagging", Tagging={"TagSet": tags})
-        elif job.tags(job.before):
-            self.call_on(job, "DeleteBucketTagging")
-        job.client.host.account.tag_bucket(job.id, job.tags(job.desired))
+    def configure(self, order: Order) -> None:
+        if tags := {key: value for key, value in order.tags(order.desired).items() if not key.startswith("aws:")}:
+            self.call_on(order, "PutBucketTagging", Tagging={"TagSet": tags})
+        elif order.tags(order.before):
+            self.call_on(order, "DeleteBucketTagging")
+        order.client.host.account.tag_bucket(order.id, order.tags(order.desired))
 
     def read(self, client: AccountClient, identifier: str) -> dict[str, Any]:
         return super().read(client, identifier) | _bucket_attributes(client.scope, identifier)

@@ -8,7 +8,7 @@ from typing import Any
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import at
-from pcs_emulator.cloudformation.providers.base import Job, Provider
+from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.signals import Received, Signals
 
 MAX_SECONDS = 43_200
@@ -18,38 +18,38 @@ _DURATION = re.compile(r"PT(?:([0-9]{1,6})H)?(?:([0-9]{1,6})M)?(?:([0-9]{1,6})S)
 class Handle(Provider):
     type = "AWS::CloudFormation::WaitConditionHandle"
 
-    async def create(self, job: Job) -> None:
+    async def create(self, order: Order) -> None:
         def receive(members: dict[str, Any]) -> None:
             texts = (text(members.get(name, "")) for name in ("Reason", "Data"))
             signals.add(text(members.get("UniqueId")), Received(members["Status"] == "SUCCESS", *texts))
 
-        client, signals, region = job.client, Signals(), job.client.scope.region
+        client, signals, region = order.client, Signals(), order.client.scope.region
         origin = f"https://cloudformation-waitcondition-{region}.s3.{region}.amazonaws.com"
-        job.id = job.attributes["Id"] = client.callbacks.open(
-            origin, job.stack_id or "", job.resource.logical_id, client.state.timeline.now, receive
+        order.id = order.attributes["Id"] = client.callbacks.open(
+            origin, order.stack_id or "", order.resource.logical_id, client.state.timeline.now, receive
         )
-        client.callbacks.handles[job.id] = signals
+        client.callbacks.handles[order.id] = signals
 
-    async def update(self, job: Job) -> None:
+    async def update(self, order: Order) -> None:
         """It has no properties."""
 
-    async def delete(self, job: Job) -> None:
-        job.client.callbacks.close(job.id)
+    async def delete(self, order: Order) -> None:
+        order.client.callbacks.close(order.id)
 
 
 class WaitCondition(Provider):
     type = "AWS::CloudFormation::WaitCondition"
 
-    async def create(self, job: Job) -> None:
-        handle, count = job.properties.get("Handle"), job.properties.get("Count", 1)
-        job.id = f"{job.stack_id}/{job.resource.logical_id}"
-        job.attributes.update(Id=job.id, Data="{}")
-        if job.desired.creation_policy or not job.client.state.settings.wait_for_signals:
+    async def create(self, order: Order) -> None:
+        handle, count = order.properties.get("Handle"), order.properties.get("Count", 1)
+        order.id = f"{order.stack_id}/{order.resource.logical_id}"
+        order.attributes.update(Id=order.id, Data="{}")
+        if order.desired.creation_policy or not order.client.state.settings.wait_for_signals:
             return
-        if not (signals := job.client.callbacks.handles.get(handle or "")):
+        if not (signals := order.client.callbacks.handles.get(handle or "")):
             raise ResourceError("The Handle of a WaitCondition must be the Ref of a WaitConditionHandle.")
-        seconds = _number(job.properties.get("Timeout"), "Timeout")
-        if await _wait(job, signals, count, 0, seconds, None) is None:
+        seconds = _number(order.properties.get("Timeout"), "Timeout")
+        if await _wait(order, signals, count, 0, seconds, None) is None:
             raise ResourceError(
                 f"WaitCondition timed out. Received {signals.successes} conditions when expecting {count}"
             )
@@ -58,19 +58,21 @@ class WaitCondition(Provider):
                 raise ResourceError(
                     f"WaitCondition received failed message: '{signal.reason}' for uniqueId: {unique_id}"
                 )
-        job.attributes["Data"] = json.dumps({key: s.data for key, s in signals.received.items()}, separators=(",", ":"))
+        order.attributes["Data"] = json.dumps(
+            {key: s.data for key, s in signals.received.items()}, separators=(",", ":")
+        )
 
-    async def update(self, job: Job) -> None:
-        if job.desired.properties != job.resource.desired.properties:
+    async def update(self, order: Order) -> None:
+        if order.desired.properties != order.resource.desired.properties:
             raise ResourceError(f"Update to resource type {self.type} is not supported.")
 
-    async def delete(self, job: Job) -> None:
+    async def delete(self, order: Order) -> None:
         """There is nothing to delete."""
 
 
-async def for_creation_policy(job: Job) -> None:
-    wanted = at(job.desired.creation_policy, ["ResourceSignal"])
-    if not (isinstance(wanted, dict) and job.client.state.settings.wait_for_signals):
+async def for_creation_policy(order: Order) -> None:
+    wanted = at(order.desired.creation_policy, ["ResourceSignal"])
+    if not (isinstance(wanted, dict) and order.client.state.settings.wait_for_signals):
         return
     if not (duration := _DURATION.fullmatch(timeout := text(wanted.get("Timeout", "PT5M")))):
         raise ResourceError(f"The Timeout of a CreationPolicy is a duration such as PT15M, not {timeout:.100}.")
@@ -78,29 +80,29 @@ async def for_creation_policy(job: Job) -> None:
         sum(int(part or 0) * unit for part, unit in zip(duration.groups(), (3600, 60, 1), strict=True)), "Timeout"
     )
     count, signals = _number(wanted.get("Count", 1), "Count"), Signals()
-    percent = at(job.desired.creation_policy, ["AutoScalingCreationPolicy", "MinSuccessfulInstancesPercent"])
+    percent = at(order.desired.creation_policy, ["AutoScalingCreationPolicy", "MinSuccessfulInstancesPercent"])
     needed = math.ceil(count * _number(100 if percent is None else percent, "MinSuccessfulInstancesPercent") / 100)
 
     def report(unique_id: str, signal: Received) -> None:
         if signal.is_success:
-            job.report(f"Received SUCCESS signal with UniqueId {unique_id}")
+            order.report(f"Received SUCCESS signal with UniqueId {unique_id}")
 
-    if await _wait(job, signals, count, count - needed, seconds, report) is False:
+    if await _wait(order, signals, count, count - needed, seconds, report) is False:
         raise ResourceError(f"Received FAILURE signal with UniqueId {next(reversed(signals.received))}")
     if signals.successes < needed:
         raise ResourceError(
             f"Failed to receive {count - signals.successes} resource signal(s) within the specified duration"
         )
-    if job.resource.type == WaitCondition.type:
-        job.attributes["Data"] = json.dumps(dict.fromkeys(signals.received, ""), separators=(",", ":"))
+    if order.resource.type == WaitCondition.type:
+        order.attributes["Data"] = json.dumps(dict.fromkeys(signals.received, ""), separators=(",", ":"))
 
 
-async def _wait(job: Job, signals: Signals, count: int, tolerated: int, seconds: int, report: Any) -> Any:
-    job.resource.signals = signals
+async def _wait(order: Order, signals: Signals, count: int, tolerated: int, seconds: int, report: Any) -> Any:
+    order.resource.signals = signals
     try:
-        return await job.client.tasks.wait(signals.enough(count, tolerated, report), seconds)
+        return await order.client.tasks.wait(signals.enough(count, tolerated, report), seconds)
     finally:
-        job.resource.signals = None
+        order.resource.signals = None
 
 
 def _number(value: Any, name: str) -> int:

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pcs_emulator.cloudformation.runtime import workers
+from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.outside import OutsideWork, session_token
 from pcs_emulator.kernel.scope import Scope
-from pcs_emulator.log import log_line
 
 START_UP_SECONDS = 30  # As on Lambda, imports do not count against a function's timeout.
 LOGGED_LINES = 200

@@ -6,7 +6,7 @@ from pcs_emulator.slurm import hostlist
 from pcs_emulator.slurm.accounting import MAX_ENTRIES, AccountUser, Association
 from pcs_emulator.slurm.description import Members
 from pcs_emulator.slurm.errors import Code, SlurmError
-from pcs_emulator.web.slurm.call import Call, route
+from pcs_emulator.web.slurm.call import RestRequest, route
 from pcs_emulator.web.slurm.job_history import TRES_IDS, tres
 from pcs_emulator.web.slurm.values import INFINITE, each, number
 
@@ -40,13 +40,13 @@ _ASSOCIATION_LIMITS = {
 }
 
 
-def _found(call: Call, kind: str, records: list[Members], source: str) -> Members:
+def _found(call: RestRequest, kind: str, records: list[Members], source: str) -> Members:
     if not records:
         call.warn(f"slurmdb_{kind}_get() found nothing", source)
     return {kind: records}
 
 
-def _short(call: Call, association: Association) -> Members:
+def _short(call: RestRequest, association: Association) -> Members:
     return {
         "account": association.account,
         "cluster": call.scheduler.cluster.name,
@@ -56,27 +56,27 @@ def _short(call: Call, association: Association) -> Members:
     }
 
 
-def _asked_for(call: Call, member: str, name: str) -> list[Members]:
+def _asked_for(call: RestRequest, member: str, name: str) -> list[Members]:
     associations = (
         call.scheduler.accounting.associations.values() if call.parameter("with_assocs").lower() == "true" else ()
     )
     return [_short(call, each) for each in associations if getattr(each, member) == name]
 
 
-def _check_administrator(call: Call) -> None:
+def _check_administrator(call: RestRequest) -> None:
     accounting = call.scheduler.accounting
     if not (call.user.is_root or accounting.users.get(call.user.name, AccountUser()).is_administrator):
         raise SlurmError(Code.DENIED)
 
 
-def _check_room(call: Call, added: int) -> None:
+def _check_room(call: RestRequest, added: int) -> None:
     accounting = call.scheduler.accounting
     sizes = len(accounting.accounts), len(accounting.users), len(accounting.associations), len(accounting.qos)
     if added + max(sizes) > MAX_ENTRIES:
         raise SlurmError(Code.NOT_SUPPORTED, f"The emulator keeps {MAX_ENTRIES} entries of a kind")
 
 
-def _entries(call: Call, member: str, required: str, applied: str) -> list[Members]:
+def _entries(call: RestRequest, member: str, required: str, applied: str) -> list[Members]:
     """The body's list, checked as a whole before any of it is applied."""
     listed = call.reader.fields(call.body, "#/").get(member)
     if not isinstance(listed, list):
@@ -93,7 +93,7 @@ def _entries(call: Call, member: str, required: str, applied: str) -> list[Membe
     return listed
 
 
-def _name_ignored(call: Call, given: Members, applied: str) -> None:
+def _name_ignored(call: RestRequest, given: Members, applied: str) -> None:
     if ignored := sorted(name for name in given.keys() - applied.split() if given[name]):
         call.warn(f"The emulator does not apply {', '.join(ignored):.500}")
 
@@ -102,13 +102,13 @@ def _part(given: Any, name: str) -> Members:
     return given[name] if isinstance(given, dict) and isinstance(given.get(name), dict) else {}
 
 
-def _names(call: Call, given: Members, member: str) -> list[str]:
+def _names(call: RestRequest, given: Members, member: str) -> list[str]:
     return [
         name.lower()[:255] for name in call.reader.names(given.get(member) or [], f"#/{member}/").split(",") if name
     ]
 
 
-def _check_exist(call: Call, accounts: list[str], qos: list[str]) -> None:
+def _check_exist(call: RestRequest, accounts: list[str], qos: list[str]) -> None:
     if any(name not in call.scheduler.accounting.accounts for name in accounts):
         raise SlurmError(Code.ACCOUNT)
     if any(name not in call.scheduler.accounting.qos for name in qos):
@@ -116,18 +116,18 @@ def _check_exist(call: Call, accounts: list[str], qos: list[str]) -> None:
 
 
 @route("GET /slurmdb/ping")
-def ping(call: Call) -> Members:
+def ping(call: RestRequest) -> Members:
     newer = {"status": Code.NONE.text} if call.version >= 45 else {}
     return {"pings": [{"hostname": "localhost", "responding": True, "latency": 1000, "primary": True} | newer]}
 
 
 @route("GET /slurmdb/tres")
-def list_tres(call: Call) -> Members:
+def list_tres(call: RestRequest) -> Members:
     return {"TRES": tres(**dict.fromkeys(TRES_IDS, 0))}
 
 
 @route("GET /slurmdb/clusters")
-def clusters(call: Call) -> Members:
+def clusters(call: RestRequest) -> Members:
     cluster, config = call.scheduler.cluster, call.scheduler.config
     cpus, memory = (
         sum(len(group.nodes) * getattr(each, name) for group, each in config.hardware.items())
@@ -148,7 +148,7 @@ def clusters(call: Call) -> Members:
 
 
 @route("GET /slurmdb/accounts", "GET /slurmdb/account/*", empty={"accounts": []})
-def accounts(call: Call) -> Members:
+def accounts(call: RestRequest) -> Members:
     records = [
         account | {"name": name, "associations": _asked_for(call, "account", name), "coordinators": [], "flags": []}
         for name, account in call.scheduler.accounting.accounts.items()
@@ -158,7 +158,7 @@ def accounts(call: Call) -> Members:
 
 
 @route("GET /slurmdb/users", "GET /slurmdb/user/*", empty={"users": []})
-def users(call: Call) -> Members:
+def users(call: RestRequest) -> Members:
     records = [
         {"name": name, "old_name": "", "flags": ["NONE"], "associations": _asked_for(call, "user", name)}
         | {
@@ -173,7 +173,7 @@ def users(call: Call) -> Members:
     return _found(call, "users", records, "_dump_users")
 
 
-def _selected(call: Call) -> list[Association]:
+def _selected(call: RestRequest) -> list[Association]:
     associations, wanted = (
         call.scheduler.accounting.associations.values(),
         {name: call.listed(name) for name in ("account", "id", "user")},
@@ -186,7 +186,7 @@ def _selected(call: Call) -> list[Association]:
 
 
 @route("GET /slurmdb/associations", "GET /slurmdb/association", empty={"associations": []})
-def associations(call: Call) -> Members:
+def associations(call: RestRequest) -> Members:
     accounting, records = call.scheduler.accounting, []
     for found in _selected(call):
         lineage = "/" + "".join(
@@ -211,7 +211,7 @@ def associations(call: Call) -> Members:
 
 
 @route("GET /slurmdb/qos", "GET /slurmdb/qos/*", empty={"qos": []})
-def qos(call: Call) -> Members:
+def qos(call: RestRequest) -> Members:
     preempt = {"list": [], "mode": ["DISABLED"], "exempt_time": INFINITE}
     records = [
         {
@@ -234,7 +234,7 @@ def qos(call: Call) -> Members:
 
 
 @route("POST /slurmdb/accounts", failure="slurmdb_accounts_add() failed", source="_foreach_update_acct")
-def put_accounts(call: Call) -> Members:
+def put_accounts(call: RestRequest) -> Members:
     for entry in _entries(call, "accounts", "name description organization", ""):
         call.scheduler.accounting.accounts[entry["name"].lower()] = {
             name: entry[name] for name in ("description", "organization")
@@ -243,7 +243,7 @@ def put_accounts(call: Call) -> Members:
 
 
 @route("POST /slurmdb/users", failure="slurmdb_users_add() failed", source="_foreach_update_user")
-def put_users(call: Call) -> Members:
+def put_users(call: RestRequest) -> Members:
     for entry in _entries(call, "users", "name", "administrator_level default"):
         user = call.scheduler.accounting.users.setdefault(entry["name"], AccountUser())
         user.default_account = str(_part(entry, "default").get("account") or user.default_account)
@@ -253,7 +253,7 @@ def put_users(call: Call) -> Members:
 
 
 @route("POST /slurmdb/qos", failure="slurmdb_qos_add() failed", source="_foreach_update_qos")
-def put_qos(call: Call) -> Members:
+def put_qos(call: RestRequest) -> Members:
     entries = _entries(call, "qos", "name", "description priority")
     priorities = [call.reader.optional_number(entry.get("priority", 0), "#/qos/priority/") for entry in entries]
     for entry, priority in zip(entries, priorities, strict=True):
@@ -264,7 +264,7 @@ def put_qos(call: Call) -> Members:
 
 
 @route("POST /slurmdb/associations", failure="slurmdb_associations_add() failed", source="_foreach_update_assoc")
-def put_associations(call: Call) -> Members:
+def put_associations(call: RestRequest) -> Members:
     entries = _entries(call, "associations", "account", "cluster default qos user")
     levels = [_names(call, entry, "qos") for entry in entries]
     _check_exist(call, [entry["account"].lower() for entry in entries], [name for each in levels for name in each])
@@ -275,7 +275,7 @@ def put_associations(call: Call) -> Members:
     return {}
 
 
-def _associate(call: Call, accounts: list[str], users: list[str]) -> str:
+def _associate(call: RestRequest, accounts: list[str], users: list[str]) -> str:
     limits = _part(_part(call.body, "association_condition"), "association")
     _name_ignored(call, limits, "defaultqos qoslevel")
     allowed, default = _names(call, limits, "qoslevel"), _names(call, limits, "defaultqos")[:1]
@@ -294,7 +294,7 @@ def _associate(call: Call, accounts: list[str], users: list[str]) -> str:
     return lines
 
 
-def _condition(call: Call, member: str) -> list[str]:
+def _condition(call: RestRequest, member: str) -> list[str]:
     if names := _names(call, _part(call.body, "association_condition"), member):
         return names
     raise SlurmError(
@@ -303,7 +303,7 @@ def _condition(call: Call, member: str) -> list[str]:
 
 
 @route("POST /slurmdb/accounts_association", empty={"added_accounts": ""}, failure="slurmdb_accounts_add_cond() failed")
-def add_accounts(call: Call) -> Members:
+def add_accounts(call: RestRequest) -> Members:
     names, given = _condition(call, "accounts"), _part(call.body, "account")
     lines = _associate(call, names, [""])
     for name in names:
@@ -314,14 +314,14 @@ def add_accounts(call: Call) -> Members:
 
 
 @route("POST /slurmdb/users_association", empty={"added_users": ""}, failure="slurmdb_users_add_cond() failed")
-def add_users(call: Call) -> Members:
+def add_users(call: RestRequest) -> Members:
     names = _condition(call, "users")
     lines = _associate(call, _condition(call, "accounts"), names)
     _name_ignored(call, _part(call.body, "user"), "")
     return {"added_users": " Adding User(s)\n" + "".join(f"  {name}\n" for name in names) + f" Settings\n{lines}"}
 
 
-def _remove(call: Call, doomed: list[Association]) -> list[str]:
+def _remove(call: RestRequest, doomed: list[Association]) -> list[str]:
     _check_administrator(call)
     keys = {(each.account, each.user) for each in doomed}
     if ("root", "") in keys or ("root", "root") in keys:
@@ -338,14 +338,14 @@ def _remove(call: Call, doomed: list[Association]) -> list[str]:
     failure="slurmdb_accounts_remove failed",
     source="_delete_account",
 )
-def delete_account(call: Call) -> Members:
+def delete_account(call: RestRequest) -> Members:
     accounting = call.scheduler.accounting
     _remove(call, [each for each in accounting.associations.values() if each.account == call.name])
     return {"removed_accounts": [call.name] if accounting.accounts.pop(call.name, None) else []}
 
 
 @route("DELETE /slurmdb/user/*", failure="slurmdb_users_remove failed", source="_delete_user")
-def delete_user(call: Call) -> Members:
+def delete_user(call: RestRequest) -> Members:
     _remove(call, [each for each in call.scheduler.accounting.associations.values() if each.user == call.name])
     call.scheduler.accounting.users.pop(call.name, None)
     return {}
@@ -356,11 +356,11 @@ def delete_user(call: Call) -> Members:
     "DELETE /slurmdb/association",
     failure="slurmdb_associations_remove failed",
 )
-def delete_associations(call: Call) -> Members:
+def delete_associations(call: RestRequest) -> Members:
     return {"removed_associations": _remove(call, _selected(call))}
 
 
 @route("DELETE /slurmdb/qos/*", failure="slurmdb_qos_remove failed", source="_delete_qos")
-def delete_qos(call: Call) -> Members:
+def delete_qos(call: RestRequest) -> Members:
     _check_administrator(call)
     return {"removed_qos": [call.name] if call.scheduler.accounting.qos.pop(call.name, None) else []}

@@ -12,7 +12,7 @@ from pcs_emulator.slurm.scheduler import Scheduler
 
 
 @dataclass(slots=True)
-class Call:
+class RestRequest:
     scheduler: Scheduler
     version: int  # 44 for v0.0.44
     user: User
@@ -51,7 +51,7 @@ def rejected(what: str, source: str) -> SlurmError:
 
 
 class Route(NamedTuple):
-    run: Callable[[Call], Members]
+    run: Callable[[RestRequest], Members]
     empty: Members  # The reply's members when the request fails.
     failure: str  # The description of an error that brings none. `{}` stands for the name in the path.
     source: str
@@ -64,8 +64,8 @@ _PATTERN = re.compile(r"(\w+) /(\w+)/(.+)")
 
 def route(
     *patterns: str, empty: Members | None = None, failure: str = "", source: str = "", since: int = 0
-) -> Callable[[Callable[[Call], Members]], Callable[[Call], Members]]:
-    def add(run: Callable[[Call], Members]) -> Callable[[Call], Members]:
+) -> Callable[[Callable[[RestRequest], Members]], Callable[[RestRequest], Members]]:
+    def add(run: Callable[[RestRequest], Members]) -> Callable[[RestRequest], Members]:
         for match in filter(None, map(_PATTERN.fullmatch, patterns)):
             ROUTES[match[1], match[2], match[3]] = Route(run, empty or {}, failure, source, since)
         return run

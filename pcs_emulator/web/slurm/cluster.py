@@ -1,11 +1,11 @@
 """The paths for the controller, its nodes and its partitions."""
 
-from pcs_emulator.service.records import Node
+from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.slurm import commands, hostlist
 from pcs_emulator.slurm.config import Partition
 from pcs_emulator.slurm.description import Members
 from pcs_emulator.slurm.errors import Code, SlurmError
-from pcs_emulator.web.slurm.call import Call, route
+from pcs_emulator.web.slurm.call import RestRequest, route
 from pcs_emulator.web.slurm.jobs import changed_since
 from pcs_emulator.web.slurm.values import INFINITE, UNSET, ZERO, each, moment, number
 
@@ -48,7 +48,7 @@ _STATISTICS: Members = {
 
 
 @route("GET /slurm/ping")
-def ping(call: Call) -> Members:
+def ping(call: RestRequest) -> Members:
     is_up = call.is_authenticated
     shown: Members = {"hostname": "slurmctld-primary", "responding": is_up, "latency": 1000, "primary": True}
     if call.version >= 45:
@@ -61,7 +61,7 @@ def ping(call: Call) -> Members:
     failure="slurm_get_statistics() failed to get slurmctld statistics",
     source="op_handler_diag",
 )
-def diag(call: Call) -> Members:
+def diag(call: RestRequest) -> Members:
     scheduler, totals = call.scheduler, call.scheduler.totals
     ended = {
         "jobs_completed": totals["COMPLETED"],
@@ -88,7 +88,7 @@ def diag(call: Call) -> Members:
 @route(
     "GET /slurm/licenses", empty={"licenses": []}, failure="Unable to query licenses", source="slurm_load_licenses()"
 )
-def licenses(call: Call) -> Members:
+def licenses(call: RestRequest) -> Members:
     pairs = [each.partition(":") for each in sorted(call.scheduler.config.options("Licenses"))]
     counts = {name: int(count) if count.isdecimal() and len(count) < 10 else 1 for name, _, count in pairs}
     if not counts:
@@ -106,7 +106,7 @@ def licenses(call: Call) -> Members:
     failure="Unable to query reservations",
     source="slurm_load_reservations()",
 )
-def reservations(call: Call) -> Members:
+def reservations(call: RestRequest) -> Members:
     """None can be made."""
     if call.name:
         raise SlurmError(Code.NONE)
@@ -114,7 +114,7 @@ def reservations(call: Call) -> Members:
 
 
 @route("GET /slurm/shares", failure="slurm_associations_get_shares() failed")
-def shares(call: Call) -> Members:
+def shares(call: RestRequest) -> Members:
     """There is no fair share here."""
     if not call.scheduler.config.has_accounting:
         call.warn("Shares list is empty because slurm accounting storage is disabled.")
@@ -122,14 +122,14 @@ def shares(call: Call) -> Members:
 
 
 @route("GET /slurm/reconfigure", failure="slurm_reconfigure() failed", source="op_handler_reconfigure")
-def reconfigure(call: Call) -> Members:
+def reconfigure(call: RestRequest) -> Members:
     if not call.user.is_root:
         raise SlurmError(Code.USER)
     call.scheduler.cluster_changed()
     return {}
 
 
-def _node(call: Call, node: Node) -> Members:
+def _node(call: RestRequest, node: Node) -> Members:
     config, instance = call.scheduler.config, node.instance
     hardware, shares = config.hardware[node.group], [share for _, share in node.jobs.values()]
     used, started = (
@@ -171,7 +171,7 @@ def _node(call: Call, node: Node) -> Members:
 
 
 @route("GET /slurm/nodes", "GET /slurm/node/*", failure="Failure to query nodes", source="_dump_nodes")
-def nodes(call: Call) -> Members:
+def nodes(call: RestRequest) -> Members:
     known = call.scheduler.config.nodes
     if changed_since(call, "op_handler_nodes"):
         call.status = 304
@@ -182,7 +182,7 @@ def nodes(call: Call) -> Members:
 
 
 @route("POST /slurm/node/*", failure="Failure to update node {}", source="_update_node")
-def update_node(call: Call) -> Members:
+def update_node(call: RestRequest) -> Members:
     given = call.reader.fields(call.body, "#/")
     states, reason = (
         call.reader.flags(given.get("state", []), "#/state/", _NODE_STATES),
@@ -200,11 +200,11 @@ def update_node(call: Call) -> Members:
 
 
 @route("DELETE /slurm/node/*", failure="Failure to delete node {}", source="op_handler_node")
-def delete_node(call: Call) -> Members:
+def delete_node(call: RestRequest) -> Members:
     raise SlurmError(Code.NOT_SUPPORTED if call.user.is_root else Code.USER)
 
 
-def _partition(call: Call, partition: Partition) -> Members:
+def _partition(call: RestRequest, partition: Partition) -> Members:
     config, settings, is_new = call.scheduler.config, partition.settings, call.version >= 45
     memory = sum(len(group.nodes) * config.hardware[group].memory for group in partition.groups)
     names, cpus = hostlist.compress(node for group in partition.groups for node in group.nodes), partition.cpu_count
@@ -249,7 +249,7 @@ def _partition(call: Call, partition: Partition) -> Members:
 
 
 @route("GET /slurm/partitions", "GET /slurm/partition/*")
-def partitions(call: Call) -> Members:
+def partitions(call: RestRequest) -> Members:
     config = call.scheduler.config
     found = [each for name, each in config.partitions.items() if call.name in ("", name)]
     if call.name and not found:

@@ -9,7 +9,7 @@ from pcs_emulator.slurm.description import Members
 from pcs_emulator.slurm.errors import Code
 from pcs_emulator.slurm.jobs import Job
 from pcs_emulator.web.slurm import job_records
-from pcs_emulator.web.slurm.call import Call, rejected, route
+from pcs_emulator.web.slurm.call import RestRequest, rejected, route
 from pcs_emulator.web.slurm.jobs import read_id
 from pcs_emulator.web.slurm.values import INFINITE, UNSET, ZERO, each, exit_code, moment, number, sluid, streams
 
@@ -37,7 +37,7 @@ def tres(**counts: int) -> list[Members]:
     ]
 
 
-def _kept(call: Call) -> list[Job]:
+def _kept(call: RestRequest) -> list[Job]:
     config, now = call.scheduler.config, call.scheduler.now
     oldest = now - config.purge_days * _DAY if config.purge_days > 0 else 0
     return (
@@ -47,7 +47,7 @@ def _kept(call: Call) -> list[Job]:
     )
 
 
-def _time(call: Call, name: str, default: float) -> float:
+def _time(call: RestRequest, name: str, default: float) -> float:
     if not (text := call.parameter(name)):
         return default
     try:
@@ -60,7 +60,7 @@ def _time(call: Call, name: str, default: float) -> float:
 
 
 @route("GET /slurmdb/jobs", empty={"jobs": []})
-def list_jobs(call: Call) -> Members:
+def list_jobs(call: RestRequest) -> Members:
     call.take_only(f"{' '.join(_FILTERS)} cluster end_time skip_steps start_time", "JOB_CONDITION")
     now, filters = call.scheduler.now, {name: call.listed(name) for name in _FILTERS if call.listed(name)}
     # As in sacct: since midnight, but a state means now and an id means ever.
@@ -79,19 +79,19 @@ def list_jobs(call: Call) -> Members:
 
 
 @route("GET /slurmdb/job/*", empty={"jobs": []})
-def get_job(call: Call) -> Members:
+def get_job(call: RestRequest) -> Members:
     job_id, index = read_id(call.name, "query parameters")
     found = (job for job in _kept(call) if job_id in (job.id, job.array and job.array.id))
     return _shown(call, [job for job in found if index in (None, job.index)])
 
 
-def _shown(call: Call, jobs: list[Job]) -> Members:
+def _shown(call: RestRequest, jobs: list[Job]) -> Members:
     if not jobs:
         call.warn("slurmdb_jobs_get() found nothing", "_dump_jobs")
     return {"jobs": [_record(call, job) for job in jobs]}
 
 
-def _record(call: Call, job: Job) -> Members:
+def _record(call: RestRequest, job: Job) -> Members:
     scheduler, given, demand, array = call.scheduler, job.given, job.demand, job.array
     (patterns, paths), cpus = streams(job), job_records.cpus(job)
     start, end = int(job.started_at or 0), int(job.ended_at or 0)
@@ -173,7 +173,7 @@ def _record(call: Call, job: Job) -> Members:
     }
 
 
-def _batch_step(call: Call, job: Job, time: Members) -> Members:
+def _batch_step(call: RestRequest, job: Job, time: Members) -> Members:
     node, share = next(iter(job.shares.items()))
     return {"submit_line" if call.version >= 45 else "pid": ""} | {
         "CPU": {"requested_frequency": each("min max", ZERO), "governor": "0"},

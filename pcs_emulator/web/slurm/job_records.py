@@ -1,6 +1,6 @@
 """A job as the controller shows it."""
 
-from pcs_emulator.service.records import Node
+from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.slurm import hostlist
 from pcs_emulator.slurm.description import Members
 from pcs_emulator.slurm.jobs import Job

@@ -9,7 +9,7 @@ from pcs_emulator.slurm.description import Members
 from pcs_emulator.slurm.errors import Code, SlurmError
 from pcs_emulator.slurm.jobs import Job
 from pcs_emulator.web.slurm import job_records
-from pcs_emulator.web.slurm.call import Call, rejected, route
+from pcs_emulator.web.slurm.call import RestRequest, rejected, route
 from pcs_emulator.web.slurm.values import UNSET, ZERO, moment, number
 
 _ID = re.compile(r"([1-9][0-9]{0,9})(?:_([0-9]{1,9}))?")
@@ -27,17 +27,17 @@ def read_id(text: str, what: str = "parameters", source: str = "op_handler_job")
     return int(match[1]), None if match[2] is None else int(match[2])
 
 
-def _visible(call: Call, jobs: Any) -> list[Job]:
+def _visible(call: RestRequest, jobs: Any) -> list[Job]:
     is_private = "jobs" in call.scheduler.config.options("PrivateData")
     return [job for job in jobs if not is_private or commands.owns(call.user, job)]
 
 
-def _shown(call: Call, jobs: list[Job]) -> Members:
+def _shown(call: RestRequest, jobs: list[Job]) -> Members:
     records = [job_records.record(call.scheduler, job, call.version) for job in jobs]
     return {"jobs": records, "last_backfill": ZERO, "last_update": moment(call.scheduler.now)}
 
 
-def _all(call: Call) -> list[Job]:
+def _all(call: RestRequest) -> list[Job]:
     """The record that keeps an array's id comes after the tasks that split off from it."""
 
     def place(job: Job) -> tuple[int, bool]:
@@ -47,7 +47,7 @@ def _all(call: Call) -> list[Job]:
 
 
 @route("POST /slurm/job/submit", failure="Batch job submission failed", source=_SUBMIT)
-def submit(call: Call) -> Members:
+def submit(call: RestRequest) -> Members:
     body = call.reader.fields(call.body, "#/")
     for name in (name for name in body if name not in ("job", "jobs", "script")):
         call.reader.unknown(name, body[name], "JOB_SUBMIT_REQ", "#/")
@@ -74,7 +74,7 @@ def submit(call: Call) -> Members:
     return {"job_id": job.id, "step_id": "batch", "job_submit_user_msg": ""}
 
 
-def changed_since(call: Call, source: str) -> int | None:
+def changed_since(call: RestRequest, source: str) -> int | None:
     """The request's `update_time`, unless something has changed since."""
     if not re.fullmatch("[0-9]{1,11}", text := call.parameter("update_time", "0")):
         call.report(Code.CONVERSION, f"Parsing of {text:.100} for timestamp failed", "#/update_time/")
@@ -83,7 +83,7 @@ def changed_since(call: Call, source: str) -> int | None:
 
 
 @route("GET /slurm/jobs", empty=_NO_JOBS, failure="Unable to query jobs", source="slurm_load_jobs()")
-def list_jobs(call: Call) -> Members:
+def list_jobs(call: RestRequest) -> Members:
     call.take_only("flags update_time", "OPENAPI_JOB_INFO_QUERY")
     call.reader.flags(sorted(call.listed("flags")), "#/flags/", "ALL DETAIL FEDERATION FUTURE LOCAL MIXED SIBLING")
     if since := changed_since(call, "op_handler_jobs"):
@@ -95,7 +95,7 @@ def list_jobs(call: Call) -> Members:
 
 
 @route("GET /slurm/job/*", empty=_NO_JOBS, failure="Unable to query JobId={}", source="_handle_job_get")
-def get_job(call: Call) -> Members:
+def get_job(call: RestRequest) -> Members:
     job_id, index = read_id(call.name)
     if not (jobs := _visible(call, commands.named(call.scheduler, job_id))):
         raise SlurmError(Code.JOB_ID)
@@ -110,7 +110,7 @@ def get_job(call: Call) -> Members:
 @route(
     "GET /slurm/jobs/state", empty={"jobs": []}, failure="Unable to query job states", source="slurm_load_job_state()"
 )
-def job_states(call: Call) -> Members:
+def job_states(call: RestRequest) -> Members:
     ids = [read_id(text, "query", "op_handler_job_states")[0] for text in call.query.get("job_id", [])]
     jobs, states = (
         [job for each in dict.fromkeys(ids) for job in commands.named(call.scheduler, each)] if ids else _all(call),
@@ -131,7 +131,7 @@ def job_states(call: Call) -> Members:
     source="op_handler_resources",
     since=44,
 )
-def resources(call: Call) -> Members:
+def resources(call: RestRequest) -> Members:
     if not (jobs := _visible(call, commands.named(call.scheduler, read_id(call.name)[0]))):
         raise SlurmError(Code.JOB_ID)
     hardware = call.scheduler.config.hardware
@@ -145,7 +145,7 @@ def resources(call: Call) -> Members:
     }
 
 
-def _tasks(call: Call, job_id: int, index: int | None) -> list[Job]:
+def _tasks(call: RestRequest, job_id: int, index: int | None) -> list[Job]:
     jobs = commands.named(call.scheduler, job_id)
     if index is None:
         return [job for job in jobs if job.unfinished] or jobs[:1]
@@ -157,7 +157,7 @@ def _tasks(call: Call, job_id: int, index: int | None) -> list[Job]:
 @route(
     "POST /slurm/job/*", empty={"results": None}, failure="Job update requested failed", source="slurm_update_job2()"
 )
-def update_job(call: Call) -> Members:
+def update_job(call: RestRequest) -> Members:
     job_id, index = read_id(call.name)
     given = call.reader.job(call.body, "#/")
     if not (jobs := _tasks(call, job_id, index)):
@@ -169,13 +169,13 @@ def update_job(call: Call) -> Members:
     return {"results": None}
 
 
-def _signal(call: Call, text: str) -> int:
+def _signal(call: RestRequest, text: str) -> int:
     if text and not (number := commands.signal_number(text)):
         call.report(Code.NONE, "Unknown signal (null)", "#/signal/")
     return (text and number) or commands.KILL
 
 
-def _send(call: Call, signal: int, job_id: int, index: int | None) -> list[Members]:
+def _send(call: RestRequest, signal: int, job_id: int, index: int | None) -> list[Members]:
     """What went wrong, if anything."""
     jobs = _tasks(call, job_id, index)
     try:
@@ -197,14 +197,14 @@ def _send(call: Call, signal: int, job_id: int, index: int | None) -> list[Membe
 
 
 @route("DELETE /slurm/job/*", empty={"status": []}, failure="Signal request failed", source="slurm_kill_jobs()")
-def cancel_job(call: Call) -> Members:
+def cancel_job(call: RestRequest) -> Members:
     named = read_id(call.name)
     call.take_only("flags signal", "OPENAPI_JOB_INFO_DELETE_QUERY")
     return {"status": _send(call, _signal(call, call.parameter("signal")), *named)}
 
 
 @route("DELETE /slurm/jobs", empty={"status": []}, failure="Signal request failed", source="slurm_kill_jobs()")
-def cancel_jobs(call: Call) -> Members:
+def cancel_jobs(call: RestRequest) -> Members:
     given = {name: value for name, value in call.reader.fields(call.body, "#/").items() if value}
     for name in given.keys() - _FILTERS.split():
         call.reader.unknown(name, given.pop(name), "KILL_JOBS_MSG", "#/")

@@ -9,18 +9,18 @@ from urllib.parse import parse_qs, unquote
 from pydantic_core import from_json, to_json
 
 from pcs_emulator.core.lock import Core
+from pcs_emulator.kernel.log import log_line, report_fault
 from pcs_emulator.kernel.timeline import TooManySteps
-from pcs_emulator.log import log_line, report_fault
-from pcs_emulator.service.controller import REST_PORT, serves_rest
-from pcs_emulator.service.records import Cluster
-from pcs_emulator.service.state import State
+from pcs_emulator.kernel.wire import Reply, Request
+from pcs_emulator.pcs.access import REST_PORT, serves_rest
+from pcs_emulator.pcs.store.records import Cluster
+from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm import scheduler, tokens
 from pcs_emulator.slurm.description import Dropped, Members
 from pcs_emulator.slurm.errors import Code, SlurmError
 from pcs_emulator.slurm.jobs import User
 from pcs_emulator.web.slurm import accounts, cluster, job_history, jobs  # noqa: F401
-from pcs_emulator.web.slurm.call import ROUTES, Call, Route
-from pcs_emulator.wire import Reply, Request
+from pcs_emulator.web.slurm.call import ROUTES, RestRequest, Route
 
 MAX_BODY = 4 * 1024 * 1024
 _RELEASES = {"25.05": (43, 7), "25.11": (44, 7), "26.05": (45, 3)}  # The newest API version, and the patch level.
@@ -97,7 +97,7 @@ def _answer(state: State, request: Request) -> tuple[Reply, str]:
     if "," in request.query:
         raise _Refused(500, "Unspecified error")
     own.purge()
-    call = Call(
+    call = RestRequest(
         own,
         version,
         user or _NOBODY,
@@ -156,7 +156,7 @@ def _body(request: Request) -> Any:
         raise _Refused(400, "Failure during parsing") from None
 
 
-def _run(call: Call, root: str, found: Route) -> Members:
+def _run(call: RestRequest, root: str, found: Route) -> Members:
     try:
         if not call.is_authenticated and root == "slurmdb":
             raise SlurmError(
@@ -177,7 +177,7 @@ def _run(call: Call, root: str, found: Route) -> Members:
     return found.empty
 
 
-def _status(call: Call) -> int:
+def _status(call: RestRequest) -> int:
     if call.status or not call.reader.errors:
         return call.status or 200
     code = call.reader.errors[0].code if call.reader.errors[-1].code is not Code.QUERY else Code.QUERY

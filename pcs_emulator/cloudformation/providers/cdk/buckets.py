@@ -12,7 +12,7 @@ from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.providers.cdk.settings import Properties
 from pcs_emulator.cloudformation.providers.declarative import unless_gone
-from pcs_emulator.wire import request_id
+from pcs_emulator.kernel.wire import request_id
 
 MAX_DEPLOYED_BYTES = 128 * 1024 * 1024
 _AUTO_DELETE_TAG = "aws-cdk:auto-delete-objects"

@@ -84,7 +84,7 @@ def _plain(name: str) -> str:
 
 
 def _invoke(client: AccountClient, call: _Call, parameters: dict[str, Any]) -> dict[str, Any]:
-    from pcs_emulator.account import clients
+    from pcs_emulator.account.botocore import clients
 
     wanted, region = _plain(call.service.removeprefix("@aws-sdk/client-")), call.region or client.scope.region
     service = next((name for name in clients.service_names() if _plain(name) == _SERVICES.get(wanted, wanted)), None)

@@ -1,0 +1,1 @@
+"""All that reaches into botocore: taking users' requests, and making our own."""

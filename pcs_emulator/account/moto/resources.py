@@ -1,0 +1,161 @@
+"""The resource types that moto's own CloudFormation can make, through its models."""
+
+import functools
+import importlib.util
+import inspect
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from importlib.resources import files
+from typing import Any
+
+from pcs_emulator.account.gateway import Gateway
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.scope import Scope
+
+_PACKAGES = {"elasticloadbalancing": "elb", "elasticloadbalancingv2": "elbv2", "lambda": "awslambda"}
+_SAME_NAME = """apigateway autoscaling batch cloudwatch datapipeline dynamodb ec2 ecr ecs emr events iam iot kinesis kms
+    logs rds redshift route53 sagemaker sns sqs stepfunctions""".split()  # noqa: SIM905
+_LAUNCHERS = ("autoscaling", "ec2", "emr")
+
+
+class Unable(Exception):
+    """moto cannot do it, though AWS could."""
+
+
+class Watched(dict[str, Any]):
+    """Properties that remember which of them moto has looked at."""
+
+    def __init__(self, properties: dict[str, Any]) -> None:
+        super().__init__(properties)
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.read.add(name)
+        return super().get(name, default)
+
+    def pop(self, name: str, *default: Any) -> Any:
+        self.read.add(name)
+        return super().pop(name, *default)
+
+    def items(self) -> Any:
+        self.read.update(self)
+        return super().items()
+
+    def __deepcopy__(self, memo: Any) -> "Watched":
+        return self
+
+
+@functools.lru_cache(maxsize=512)
+def model_of(type_name: str) -> Any:
+    """None if moto has none. Raises Unable if it has, but needs an extra."""
+    service = type_name.split("::")[1].lower()
+    if not (package := service if service in _SAME_NAME else _PACKAGES.get(service)):
+        return None
+    try:
+        import_module(f"moto.{package}.models")
+    except ModuleNotFoundError as error:
+        raise Unable(f"moto needs {error.name} for it. Install that with: pip install 'moto[{package}]'") from None
+    from moto.core.common_models import CloudFormationModel
+
+    return next(
+        (model for model in CloudFormationModel.__subclasses__() if model.cloudformation_type() == type_name), None
+    )
+
+
+@functools.cache
+def _load_attribute_errors() -> None:
+    """Each model imports this module for an attribute. Its package would import every service, with their extras."""
+    name = "moto.cloudformation.exceptions"
+    spec = importlib.util.spec_from_file_location(name, str(files("moto") / "cloudformation/exceptions.py"))
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    sys.modules.setdefault(name, module)
+
+
+class MotoResource:
+    def __init__(self, gateway: Gateway, scope: Scope, type_name: str) -> None:
+        self._gateway, self._scope, self._type = gateway, scope, type_name
+        self._model = model_of(type_name)
+        self._made: Any = None
+
+    def create(self, name: str, properties: Watched, logical_id: str, stack_id: str) -> str | None:
+        """Gives the physical id, if moto has one."""
+        names = {"LogicalId": logical_id, "StackId": stack_id, "ResourceType": self._type}
+        with self._calling():
+            self._made = self._model.create_from_cloudformation_json(
+                name, self._entry(properties), *self._scope, **names
+            )
+            return self._physical_id()
+
+    def adopt(self, physical_id: str, name: str) -> None:
+        """Find the object of a resource that was not made through this one."""
+        with self._calling():
+            newest_first = reversed(self._model.instances_tracked)
+            self._made = next(
+                each for each in newest_first if getattr(each, "physical_resource_id", None) in (physical_id, name)
+            )
+
+    def update(self, name: str, properties: Watched) -> str | None:
+        if "update_from_cloudformation_json" in vars(self._model):
+            with self._calling():
+                self._made = (
+                    self._model.update_from_cloudformation_json(self._made, name, self._entry(properties), *self._scope)
+                    or self._made
+                )
+        return self._physical_id()
+
+    def delete(self, physical_id: str, properties: dict[str, Any]) -> bool:
+        """False if the model has no way to be deleted."""
+        delete = getattr(self._made, "delete", None)
+        with self._calling():
+            if callable(delete) and len(inspect.signature(delete).parameters) == len(self._scope):
+                delete(*self._scope)
+            elif "delete_from_cloudformation_json" in vars(self._model):
+                self._model.delete_from_cloudformation_json(physical_id, self._entry(properties), *self._scope)
+            else:
+                return False
+        return True
+
+    def attribute(self, name: str) -> Any:
+        _load_attribute_errors()
+        with suppress(Unable, Refusal), self._calling():
+            return self._made.get_cfn_attribute(name)
+        return None
+
+    def _physical_id(self) -> str | None:
+        return next(
+            (str(found) for name in ("physical_resource_id", "arn") if (found := getattr(self._made, name, None))), None
+        )
+
+    def _entry(self, properties: dict[str, Any]) -> dict[str, Any]:
+        return {"Type": self._type, "Properties": properties}
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        from moto.core.exceptions import HTTPException, ServiceException
+
+        from pcs_emulator.account import images
+        from pcs_emulator.account.moto import isolation  # noqa: F401
+
+        package = self._model.__module__.split(".")[1]
+        with self._gateway.entered(
+            "ec2" if package in _LAUNCHERS else package.removeprefix("aws"), self._scope
+        ) as space:
+            try:
+                if package in _LAUNCHERS:
+                    images.ec2_backend(space, self._scope, with_default_images=True)
+                yield
+            except (HTTPException, ServiceException) as error:
+                code = getattr(error, "error_type", None) or error.code
+                raise Refusal(str(code), str(getattr(error, "message", error))) from None
+            except Exception as error:  # As in a call, moto meets what it does not expect with a crash.
+                raise Unable(
+                    f"moto could not handle these properties: {type(error).__name__}: {error!s:.300}"
+                ) from None

@@ -1,0 +1,101 @@
+"""How a cluster's controller is reached: its network interface, its endpoints and its secret."""
+
+import dataclasses
+import ipaddress
+import logging
+
+from pcs_emulator.api import models
+from pcs_emulator.api.errors import invalid
+from pcs_emulator.kernel.log import log_line
+from pcs_emulator.pcs.store.facts import SecretRotated
+from pcs_emulator.pcs.store.records import Cluster, Interface, Secret
+from pcs_emulator.pcs.store.state import Context, State
+
+ROTATION_SECONDS = 180
+REST_PORT = 6820
+CONTROLLER_IS_UP = ("ACTIVE", "UPDATING", "UPDATE_FAILED")
+_PORTS: dict[models.EndpointType, str] = {"SLURMCTLD": "6817", "SLURMDBD": "6819", "SLURMRESTD": str(REST_PORT)}
+_TRUSTED_IPV6_BLOCK = "2001:db8::/64"
+
+
+def new_interface(context: Context, networking: models.Networking) -> Interface:
+    """The last check of a creation, since it takes an address."""
+    account, ids = context.state.account, context.state.cluster_ids
+    (subnet_id,) = networking.subnet_ids or []
+    subnet = account.subnet(context.scope, subnet_id)
+    address = account.reserve_address(context.scope, subnet_id) if subnet else None
+    if subnet and not address:
+        raise invalid("networking.subnetIds", f"The subnet {subnet_id} has no free IP address.")
+    made_up = f"10.0.{ids.below(256)}.{4 + ids.below(250)}"
+    ipv6_address = None
+    if networking.network_type == "IPV6":
+        block = ipaddress.ip_network((subnet and subnet.ipv6_cidr) or _TRUSTED_IPV6_BLOCK, strict=False)
+        ipv6_address = str(block[ids.below(block.num_addresses)])
+    return Interface(ids.ec2("eni"), subnet_id, networking.security_group_ids or [], address or made_up, ipv6_address)
+
+
+def new_secret(context: Context, cluster_id: str) -> Secret:
+    ids, name = context.state.cluster_ids, f"pcs!slurm-secret-{cluster_id}"
+    arn = context.scope.arn("secretsmanager", f"secret:{name}-{ids.letters(6)}")
+    return Secret(name, arn, ids.uuid(), ids.key(), context.state.timeline.now)
+
+
+def with_access(view: models.Cluster, cluster: Cluster) -> models.Cluster:
+    """`view` with the endpoints and keys that its configuration calls for."""
+    slurm = view.slurm_configuration or models.ClusterSlurmConfiguration()
+    enabled = {
+        "SLURMCTLD": True,
+        "SLURMDBD": slurm.accounting and slurm.accounting.mode == "STANDARD",
+        "SLURMRESTD": slurm.slurm_rest and slurm.slurm_rest.mode == "STANDARD",
+    }
+    interface, secret = cluster.interface, cluster.secret
+    address = "" if interface.ipv6_address else interface.address
+    endpoints = [
+        models.Endpoint(type=kind, private_ip_address=address, ipv6_address=interface.ipv6_address, port=port)
+        for kind, port in _PORTS.items()
+        if enabled[kind]
+    ]
+    key = models.SlurmAuthKey(secret_arn=secret.arn, secret_version=secret.version)
+    jwt = models.JwtAuth(jwt_key=models.JwtKey.merged(key)) if enabled["SLURMRESTD"] else None
+    return view.but(endpoints=endpoints, slurm_configuration=slurm.but(auth_key=key, jwt_auth=jwt))
+
+
+def serves_rest(cluster: Cluster) -> bool:
+    return cluster.status in CONTROLLER_IS_UP and any(
+        each.type == "SLURMRESTD" for each in cluster.view.endpoints or ()
+    )
+
+
+def show_access(cluster: Cluster) -> None:
+    cluster.view = with_access(cluster.view, cluster)
+
+
+def rotate_secret(state: State, cluster: Cluster, version: str | None) -> Secret:
+    """Start a rotation, and give the secret that it brings if the preconditions hold at its start and its end."""
+    ids = cluster.streams.next("secret")
+    rotated = dataclasses.replace(
+        cluster.secret, value=ids.key(), version=version or ids.uuid(), created=state.timeline.now
+    )
+    obstacle_at_start = _rotation_obstacle(cluster)
+
+    def finish() -> None:
+        if obstacle := obstacle_at_start or _rotation_obstacle(cluster):
+            log_line(logging.WARNING, "RotationFailed", f"{rotated.name}:", obstacle)
+            return
+        cluster.secret = rotated
+        show_access(cluster)
+        state.journal.append(SecretRotated(state.timeline.now, cluster))
+
+    state.timeline.after(state.duration(ROTATION_SECONDS), finish)
+    return rotated
+
+
+def _rotation_obstacle(cluster: Cluster) -> str | None:
+    if cluster.status not in ("ACTIVE", "UPDATE_FAILED"):
+        return f"The cluster is {cluster.status}, but must be ACTIVE or UPDATE_FAILED."
+    if any(group.instances or group.view.scaling_configuration.max_instance_count for group in cluster.groups):
+        return (
+            "All instances must be terminated before you rotate a secret. "
+            "Set the minimum instance count to 0 to terminate active instances."
+        )
+    return None

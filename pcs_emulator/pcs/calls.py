@@ -1,0 +1,99 @@
+"""The bounded log of calls. It keeps no request to another service and no reply that has a secret."""
+
+import itertools
+import logging
+from collections import deque
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from pcs_emulator.kernel.log import log_line, logger
+from pcs_emulator.kernel.scope import Caller
+from pcs_emulator.kernel.timeline import iso8601
+
+MAX_CALLS = 1000
+MAX_LOGGED_BODY = 16 * 1024
+MAX_LOGGED_REASON = 2000
+
+
+class Entry(NamedTuple):
+    id: int
+    service: str
+    operation: str
+    caller: Caller
+    time: float
+    body: bytes
+    resource: str | None
+    outcome: str
+    reason: str | None
+    reply: bytes = b""  # Of a call that changes something in PCS.
+
+
+class CallLog:
+    def __init__(self) -> None:
+        # Apart, so that other services' calls never push PCS's out.
+        self._own: deque[Entry] = deque(maxlen=MAX_CALLS)
+        self._others: deque[Entry] = deque(maxlen=MAX_CALLS)
+        self._changes: deque[Entry] = deque(maxlen=MAX_CALLS)
+        self._ids = itertools.count(1)
+
+    def add(
+        self,
+        service: str,
+        operation: str,
+        caller: Caller,
+        time: float,
+        body: bytes,
+        resource: str | None,
+        outcome: str,
+        reason: str | None,
+    ) -> Entry:
+        kept, reason = body if len(body) <= MAX_LOGGED_BODY else b"", reason and reason[:MAX_LOGGED_REASON]
+        entry = Entry(next(self._ids), service, operation, caller, time, kept, resource, outcome, reason)
+        (self._own if service == "pcs" else self._others).append(entry)
+        if logger.isEnabledFor(logging.INFO):
+            words = (
+                caller.stack and f"[stack {caller.stack}]",
+                None if service == "pcs" else service,
+                operation,
+                resource,
+            )
+            log_line(logging.INFO, *words, f"{outcome}: {reason}" if reason else outcome)
+        return entry
+
+    def keep_change(self, entry: Entry, reply: bytes) -> Entry:
+        self._changes.append(entry._replace(reply=reply))
+        return self._changes[-1]
+
+    def trail(self) -> list[Entry]:
+        """PCS's calls, newest first. Polling does not push out those that changed something."""
+        return sorted({entry.id: entry for entry in (*self._own, *self._changes)}.values(), reverse=True)
+
+    def as_json(self, service: str = "pcs", after: int = 0) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": entry.id,
+                "service": entry.service,
+                "operation": entry.operation,
+                "parameters": parameters_of(entry.body),
+                "has_parameters": bool(entry.body),
+                "outcome": entry.outcome,
+                "time": iso8601(entry.time, 6),
+                "resource": entry.resource,
+                "reason": entry.reason,
+                **entry.caller.scope._asdict(),
+                "caller": entry.caller.arn,
+                "stack": entry.caller.stack,
+            }
+            for entry in sorted((*self._own, *self._others))
+            if service in ("*", entry.service) and entry.id > after
+        ]
+
+
+def parameters_of(body: bytes) -> dict[str, Any]:
+    try:
+        # A number such as 1e999 is JSON, but what it is read as is not.
+        parameters = from_json(to_json(from_json(body, allow_inf_nan=False), inf_nan_mode="strings"))
+    except ValueError:
+        return {}
+    return parameters if isinstance(parameters, dict) else {}

@@ -1,0 +1,1 @@
+"""The instances behind a group's nodes."""

@@ -1,0 +1,115 @@
+"""An instance's life, in the statuses and reasons of AWS's scaling log."""
+
+from functools import partial
+from typing import NamedTuple
+
+from pcs_emulator.pcs.store.facts import InstanceForgotten, NodeChanged
+from pcs_emulator.pcs.store.records import Group, Instance, Node
+from pcs_emulator.pcs.store.state import State
+
+LISTED_SECONDS = 3600  # For how long EC2 shows an instance that has ended.
+_MAY_FOLLOW = {
+    "": ("LAUNCHED",),
+    "LAUNCHED": ("REGISTERED", "PENDING_REPLACEMENT", "TERMINATED"),
+    "REGISTERED": ("ACTIVE", "PENDING_REPLACEMENT", "TERMINATED"),
+    "ACTIVE": ("PENDING_REPLACEMENT", "TERMINATED"),
+    "PENDING_REPLACEMENT": ("PENDING_REPLACEMENT", "TERMINATED"),
+}
+
+
+class LaunchFailure(NamedTuple):
+    reason: str
+    error_code: str  # EC2's.
+
+
+_NO_CAPACITY = LaunchFailure("INSUFFICIENT_CAPACITY", "InsufficientInstanceCapacity")
+_RESERVATION_FULL = LaunchFailure("INSUFFICIENT_CAPACITY", "ReservationCapacityExceeded")
+_NO_ADDRESS = LaunchFailure("LAUNCH_ERROR", "InsufficientFreeAddressesInSubnet")
+_MISMATCH = LaunchFailure("LAUNCH_ERROR", "InvalidParameterValue")
+
+
+def move(state: State, instance: Instance, status: str, reason: str) -> None:
+    assert status in _MAY_FOLLOW[instance.status], f"{instance.status} to {status}"
+    instance.status, instance.reason = status, reason
+    state.journal.append(NodeChanged(state.timeline.now, instance.node, status, reason, instance))
+
+
+def launch(state: State, node: Node) -> Instance | LaunchFailure:
+    """Each instance type is tried in the first subnet, then in the next. The last failure is the one reported."""
+    group, failure = node.group, _NO_CAPACITY
+    for subnet_id in group.view.subnet_ids:
+        for instance_type in (config.instance_type or "" for config in group.view.instance_configs):
+            if obstacle := _obstacle(state, group, instance_type, subnet_id):
+                failure = obstacle
+            elif (addresses := _take_addresses(state, group, subnet_id)) is None:
+                failure = _NO_ADDRESS
+            else:
+                return _start(state, node, instance_type, subnet_id, addresses)
+    state.journal.append(
+        NodeChanged(state.timeline.now, node, "LAUNCH_FAILED", failure.reason, None, failure.error_code)
+    )
+    return failure
+
+
+def _obstacle(state: State, group: Group, instance_type: str, subnet_id: str) -> LaunchFailure | None:
+    launch, scope = group.launch, group.cluster.region.scope
+    facts = launch.architecture and state.account.instance_type(instance_type)
+    if facts and facts.architecture != launch.architecture:
+        return _MISMATCH
+    if launch.reservation_id and (reservation := state.account.reservation(scope, launch.reservation_id)):
+        subnet = state.account.subnet(scope, subnet_id)
+        if reservation.instance_type != instance_type or (subnet and subnet.zone != reservation.zone):
+            return _MISMATCH
+        is_full = state.capacity.reserved[launch.reservation_id] >= reservation.count
+        if is_full or reservation.state(state.timeline.now) != "active":
+            return _RESERVATION_FULL
+    return None if state.capacity.has_room(instance_type, subnet_id) else _NO_CAPACITY
+
+
+def _take_addresses(state: State, group: Group, subnet_id: str) -> list[str] | None:
+    """Empty for a subnet that was taken on trust, and None if the subnet has too few."""
+    scope, taken = group.cluster.region.scope, list[str]()
+    interfaces = group.launch.template.get("NetworkInterfaces") or [{}]
+    needed = max(1, sum(interface.get("InterfaceType") != "efa-only" for interface in interfaces))
+    for _ in range(needed if state.account.subnet(scope, subnet_id) else 0):
+        if not (address := state.account.reserve_address(scope, subnet_id)):
+            _release(state, group, subnet_id, taken)
+            return None
+        taken.append(address)
+    return taken
+
+
+def _release(state: State, group: Group, subnet_id: str, addresses: list[str]) -> None:
+    for address in addresses:
+        state.account.release_address(group.cluster.region.scope, subnet_id, address)
+
+
+def _start(state: State, node: Node, instance_type: str, subnet_id: str, addresses: list[str]) -> Instance:
+    group = node.group
+    ids = group.cluster.streams.next("instance", group.id, node.number)
+    while (instance_id := ids.ec2("i")) in state.instances:
+        pass
+    addresses = addresses or [f"10.{128 + ids.below(128)}.{ids.below(256)}.{4 + ids.below(250)}"]
+    instance = Instance(
+        instance_id, node, instance_type, subnet_id, addresses, state.timeline.now, group.view, group.launch
+    )
+    node.instance = state.instances[instance_id] = instance
+    state.capacity.count(instance, 1)
+    move(state, instance, "LAUNCHED", "MAINTAIN_MIN_CAPACITY" if node.is_static else "SCHEDULER_REQUESTED")
+    return instance
+
+
+def end(state: State, instance: Instance, reason: str) -> None:
+    for timer in instance.timers:
+        state.timeline.cancel(timer)
+    instance.node.instance, instance.ended_at = None, state.timeline.now
+    del state.instances[instance.id]
+    state.capacity.count(instance, -1)
+    _release(state, instance.group, instance.subnet_id, instance.addresses)
+    move(state, instance, "TERMINATED", reason)
+    state.timeline.after(LISTED_SECONDS, partial(_forget, state, instance), in_background=True)
+
+
+def _forget(state: State, instance: Instance) -> None:
+    instance.is_forgotten = True
+    state.journal.append(InstanceForgotten(state.timeline.now, instance))

@@ -1,0 +1,1 @@
+"""One function for each operation: find, refuse, change, schedule, reply."""

@@ -1,0 +1,74 @@
+"""The permissions that each of PCS's operations needs: its own, and those that PCS uses on the caller's behalf."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pcs_emulator.pcs.operations.table import Operation
+from pcs_emulator.pcs.store.records import AnyResource, Cluster, Group
+from pcs_emulator.pcs.store.state import Context
+from pcs_emulator.policy.evaluation import Need
+
+SERVICE_ROLE = "AWSServiceRoleForPCS"
+# A public project works without these, so they are needed under `strict` alone.
+DOUBTFUL = ("ec2:DescribeKeyPairs", "secretsmanager:RotateSecret")
+_NETWORK = "ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups"
+_FOR_CLUSTERS = f"""ec2:CreateNetworkInterface {_NETWORK} ec2:GetSecurityGroupsForVpc secretsmanager:CreateSecret
+    secretsmanager:TagResource secretsmanager:RotateSecret"""
+_FOR_GROUPS = f"""{_NETWORK} ec2:DescribeLaunchTemplates ec2:DescribeLaunchTemplateVersions ec2:DescribeKeyPairs
+    ec2:DescribeInstanceTypes ec2:DescribeInstanceTypeOfferings ec2:RunInstances ec2:CreateFleet ec2:CreateTags
+    iam:GetInstanceProfile"""
+_FOR_BLOCKS = "ec2:DescribeCapacityReservations ec2:DescribeCapacityBlocks ec2:DescribeCapacityBlockStatus"
+
+
+def of(
+    context: Context, operation: Operation, request: Any, cluster: Cluster | None, resource: AnyResource | None
+) -> Iterator[Need]:
+    action, naming, tags = f"pcs:{operation.name}", operation.naming, getattr(request, "tags", None) or {}
+    keys = {f"aws:requesttag/{key.lower()}": [value] for key, value in tags.items()}
+    if tag_keys := list(getattr(request, "tag_keys", None) or tags):
+        keys["aws:tagkeys"] = tag_keys
+
+    def on(arn: str, found: AnyResource | None) -> Need:
+        own = {f"aws:resourcetag/{key.lower()}": [value] for key, value in (found.tags if found else {}).items()}
+        return Need(action, arn, keys | own, True)
+
+    arn = (
+        cluster.view.arn
+        if cluster
+        else context.scope.arn("pcs", f"cluster/{_step(getattr(request, 'cluster_identifier', '*'))}")
+    )
+    kind = "computenodegroup" if operation.about is Group else "queue"
+    if naming.arn and not operation.only_reads:
+        yield on(request.resource_arn, resource)
+    else:
+        yield on(arn, cluster) if naming.cluster else on("*", None)
+    if child := naming.group or naming.queue:
+        yield on(resource.view.arn if resource else f"{arn}/{kind}/{_step(getattr(request, child))}", resource)
+    if naming.new and tags:
+        yield Need("pcs:TagResource", f"{arn}/{kind}/*" if naming.cluster else arn, keys, True)
+    if naming.new and operation.about is Cluster:
+        yield from map(Need, _FOR_CLUSTERS.split())
+        scope = context.scope
+        role = f"arn:{scope.partition}:iam::{scope.account}:role/aws-service-role/pcs.amazonaws.com/{SERVICE_ROLE}"
+        yield Need("iam:CreateServiceLinkedRole", role, {"iam:awsservicename": ["pcs.amazonaws.com"]}, True)
+    elif hasattr(request, "iam_instance_profile_arn"):
+        yield from _for_group(context, request, resource.view if isinstance(resource, Group) else request)
+
+
+def _step(identifier: str) -> str:
+    return identifier.rpartition("/")[2][:100] or "*"
+
+
+def _for_group(context: Context, request: Any, present: Any) -> Iterator[Need]:
+    profile = request.iam_instance_profile_arn or present.iam_instance_profile_arn
+    roles = profile and context.state.account.profile_role_arns(context.scope, profile)
+    yield Need("iam:PassRole", roles[0] if roles else None, {"iam:passedtoservice": ["ec2.amazonaws.com"]})
+    yield from map(Need, _FOR_GROUPS.split())
+    if (request.purchase_option or present.purchase_option) == "CAPACITY_BLOCK":
+        yield from map(Need, _FOR_BLOCKS.split())
+
+
+def is_enforced(context: Context, need: Need) -> bool:
+    if need.action == "iam:CreateServiceLinkedRole":
+        return not context.state.has_service_role(context.scope)
+    return context.state.settings.strict or need.action not in DOUBTFUL

@@ -1,0 +1,24 @@
+"""How many instances run, how many a test allows, and which groups wait for more."""
+
+from collections import Counter
+
+from pcs_emulator.pcs.store.records import Group, Instance
+
+Pool = tuple[str, str | None]  # An instance type, in one subnet or in all.
+
+
+class Capacity:
+    def __init__(self) -> None:
+        self.limits: dict[Pool, int] = {}
+        self.running: Counter[Pool] = Counter()
+        self.reserved: Counter[str | None] = Counter()  # By the id of the reservation.
+        self.waiting: dict[Group, None] = {}
+
+    def has_room(self, instance_type: str, subnet_id: str) -> bool:
+        pools = ((instance_type, None), (instance_type, subnet_id))
+        return all(self.running[pool] < self.limits[pool] for pool in pools if pool in self.limits)
+
+    def count(self, instance: Instance, change: int) -> None:
+        self.running[instance.type, None] += change
+        self.running[instance.type, instance.subnet_id] += change
+        self.reserved[instance.launch.reservation_id] += change

@@ -1,0 +1,120 @@
+"""Everything that PCS holds, and the part of it that one call sees."""
+
+import secrets
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
+from pcs_emulator.kernel.ids import Ids, Streams
+from pcs_emulator.kernel.journal import Journal
+from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.kernel.settings import Settings
+from pcs_emulator.kernel.timeline import Timeline, iso8601
+from pcs_emulator.pcs.account import Account
+from pcs_emulator.pcs.calls import CallLog
+from pcs_emulator.pcs.faults import Faults
+from pcs_emulator.pcs.store.capacity import Capacity
+from pcs_emulator.pcs.store.facts import Fact
+from pcs_emulator.pcs.store.meter import MAX_ENDED, Meter
+from pcs_emulator.pcs.store.records import AnyResource, Cluster, Collection, Instance, R, Region
+from pcs_emulator.pcs.store.tokens import ClientTokens
+
+
+class State:
+    def __init__(self, settings: Settings, account: Account) -> None:
+        self.settings = settings
+        self.account = account
+        self.timeline = Timeline(manual=settings.timing == "manual")
+        self.journal: Journal[Fact] = Journal()
+        self.seed()
+        self.regions: dict[Scope, Region] = {}
+        self.instances: dict[str, Instance] = {}
+        self.capacity = Capacity()
+        self.needed: dict[str, set[tuple[str, str]]] = {}  # Actions and resources, by principal.
+        self.meters: dict[tuple[Scope, str], Meter] = {}  # By cluster id. They outlive their clusters.
+        self.ended_meters: deque[tuple[Scope, str]] = deque()
+        self.is_reporting = False  # Whether a log delivery or a rule may be listening.
+        self.last_read: object = None
+        self.has_service_role: Callable[[Scope], bool] = lambda scope: False  # Set by whoever holds the account.
+        self.faults = Faults()
+        self.calls = CallLog()
+        self.client_tokens = ClientTokens()
+        self.id = secrets.token_hex(8)  # So that the page can tell a reset.
+        self.page_key = secrets.token_bytes(16)
+
+    def seed(self) -> None:
+        self.cluster_ids = Ids(self.settings.seed)
+        self.streams = Streams(self.settings.seed)
+
+    def region(self, scope: Scope) -> Region:
+        """A region is stored from its first cluster on, so that reading leaves nothing behind."""
+        return self.regions.get(scope) or Region(scope)
+
+    def resources(self) -> Iterator[AnyResource]:
+        return (resource for region in self.regions.values() for resource in region.resources())
+
+    @property
+    def has_jobs_under_way(self) -> bool:
+        clusters = (cluster for region in self.regions.values() for cluster in region.clusters)
+        return any(cluster.workload and cluster.workload.can_get_further() for cluster in clusters)
+
+    def end_meter(self, cluster: Cluster) -> None:
+        cluster.meter.end = self.timeline.now
+        self.ended_meters.append((cluster.region.scope, cluster.id))
+        if len(self.ended_meters) > MAX_ENDED:
+            self.meters.pop(self.ended_meters.popleft(), None)
+
+    def duration(self, realistic_seconds: float) -> float:
+        return {"instant": 0, "fast": 1}.get(self.settings.timing, realistic_seconds)
+
+
+@dataclass(slots=True)
+class Context:
+    state: State
+    caller: Caller
+    region: Region
+    operation: str
+
+    @property
+    def scope(self) -> Scope:
+        return self.caller.scope
+
+    @property
+    def timestamp(self) -> str:
+        return iso8601(self.state.timeline.now)
+
+    def cluster(self, identifier: str) -> Cluster:
+        return find(self.region.clusters, Cluster, identifier)
+
+    def denied(self, resource: str) -> AccessDeniedException:
+        return AccessDeniedException(
+            f"User: {self.caller.arn} is not authorized to perform: pcs:{self.operation} on resource: {resource} as "
+            "either the resource does not exist, some policy explicitly denies access, or no policy grants access"
+        )
+
+
+def new_id(ids: Ids, siblings: Collection[R]) -> str:
+    # Setting the same seed again restarts the sequence.
+    while siblings.get(candidate := ids.pcs()):
+        pass
+    return candidate
+
+
+def find(collection: Collection[R], kind: type[R], identifier: str) -> R:
+    if found := collection.get(identifier):
+        return found
+    raise ResourceNotFoundException(
+        f"AWS PCS couldn't find the {kind.noun} you specified.", resourceId=identifier, resourceType=kind.resource_type
+    )
+
+
+def conflict(resource: AnyResource, message: str) -> ConflictException:
+    return ConflictException(message, resourceId=resource.id, resourceType=resource.resource_type)
+
+
+def refuse_duplicate(existing: AnyResource | None) -> None:
+    if existing:
+        error = conflict(existing, f"A {existing.noun} with the name you specified already exists.")
+        error.is_duplicate = True
+        raise error
