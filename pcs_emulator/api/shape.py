@@ -3,11 +3,16 @@
 import re
 from collections.abc import Sized
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
 from pydantic.alias_generators import to_camel
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+
+from pcs_emulator.kernel.limits import broken_limits
+
+_matches = partial(re.fullmatch, flags=re.ASCII)
 
 
 class Shape(BaseModel):
@@ -50,15 +55,8 @@ class Limits:
         return core_schema.no_info_after_validator_function(self._check, handler(source))
 
     def _check(self, value: int | Sized) -> int | Sized:
-        measure, size = ("value", value) if isinstance(value, int) else ("length", len(value))
-        broken = []
-        if self.min is not None and size < self.min:
-            broken.append(f"Member must have {measure} greater than or equal to {self.min}")
-        if self.max is not None and size > self.max:
-            # Some patterns backtrack, so an overlong value never meets them.
-            broken.append(f"Member must have {measure} less than or equal to {self.max}")
-        elif self.pattern and not re.fullmatch(self.pattern, str(value), re.ASCII):
-            broken.append(f"Member must satisfy regular expression pattern: {self.pattern}")
+        limits = {name: limit for name, limit in vars(self).items() if limit is not None}
+        broken = [f"Member must {limit}" for limit in broken_limits(value, limits, _matches)]
         if broken:
             raise PydanticCustomError("limits", "{broken}", {"broken": broken})
         return value

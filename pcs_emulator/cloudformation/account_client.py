@@ -5,22 +5,25 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any, Protocol
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from pcs_emulator.account.gateway import Gateway
 from pcs_emulator.account.lookups import MotoAccount
+from pcs_emulator.account.moto.resources import MotoResource
 from pcs_emulator.api.errors import PcsError
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.decode import file_text, text
 from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
+from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.wire import Reply, Request, named_action, request_id
 from pcs_emulator.pcs import dispatch, permissions
 from pcs_emulator.pcs.operations.table import REQUESTS
+from pcs_emulator.pcs.store.records import Region
 from pcs_emulator.pcs.store.state import State
 
 ATTEMPTS = 3
@@ -74,35 +77,60 @@ class Host(Protocol):
     endpoint_url: Callable[[], str]
 
 
-@dataclass
 class AccountClient:
     """For one account and region."""
 
-    host: Host
-    scope: Scope
-    tasks: Tasks
-    handlers: dict[str, Handler]
-    callbacks: Callbacks
-    serve_own: Callable[[Caller, str, str, Request], Reply]  # CloudFormation and Cloud Control themselves.
-    cluster_turns: Turns = field(default_factory=Turns)
-    groups_with_own_egress: set[str] = field(default_factory=set)
+    def __init__(
+        self,
+        host: Host,
+        scope: Scope,
+        handlers: dict[str, Handler],
+        callbacks: Callbacks,
+        serve_own: Callable[[Caller, str, str, Request], Reply],  # CloudFormation and Cloud Control themselves.
+    ) -> None:
+        self._host = host
+        self._state = host.state
+        self._serve_own = serve_own
+        self.scope = scope
+        self.handlers = handlers
+        self.callbacks = callbacks
+        self.account = host.account
+        self.outside = host.outside
+        self.endpoint_url = host.endpoint_url
+        self.timeline = host.state.timeline
+        self.duration = host.state.duration
+        self.pager = host.state.pager
+        self.tasks = Tasks(self.timeline)
+        self.cluster_turns = Turns()
+        self.groups_with_own_egress: set[str] = set()
 
     @property
-    def state(self) -> State:
-        return self.host.state
+    def settings(self) -> Settings:
+        return self._state.settings
+
+    @property
+    def streams(self) -> Streams:
+        return self._state.streams
+
+    @property
+    def pcs_region(self) -> Region:
+        return self._state.region(self.scope)
+
+    def moto_resource(self, type_name: str) -> MotoResource:
+        return MotoResource(self._host.gateway, self.scope, type_name)
 
     @property
     def caller(self) -> Caller:
         return (_caller.get() or Caller(self.scope))._replace(is_provider=True)
 
     def authorize(self, action: str) -> None:
-        if message := permissions.judge_action(self.state, self.caller, action):
+        if message := permissions.judge_action(self._state, self.caller, action):
             raise ResourceError(message, "AccessDenied")
 
     def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:
         try:
             reply: dict[str, Any] = json.loads(
-                dispatch.call(self.state, self.caller, operation, json.dumps(members).encode())
+                dispatch.call(self._state, self.caller, operation, json.dumps(members).encode())
             )
         except PcsError as error:
             code = _HANDLER_CODES.get(error.code, "InvalidRequest")
@@ -120,12 +148,12 @@ class AccountClient:
             except ResourceError as error:
                 if error.code not in ("Throttling", "ServiceInternalError"):
                     raise
-            await self.tasks.sleep(self.state.duration(attempt))
+            await self.tasks.sleep(self.duration(attempt))
         return self.pcs_once(operation, **members)
 
     def transition_of(self, arn: str) -> Signal:
         """Fires when a PCS resource's present transition ends, so that nothing has to poll."""
-        signal, resource = Signal(), self.state.region(self.scope).by_arn(arn)
+        signal, resource = Signal(), self.pcs_region.by_arn(arn)
         if resource and resource.pending:
             resource.watchers.append(signal.fire)
         else:
@@ -150,8 +178,8 @@ class AccountClient:
 
         def serve(name: str, request: Request) -> Reply:
             if name not in ("cloudformation", "cloudcontrolapi"):
-                return self.host.gateway.serve(self.host.gateway.parse(caller, name, request))
-            return self.serve_own(caller, name, named_action(request), request)
+                return self._host.gateway.serve(self._host.gateway.parse(caller, name, request))
+            return self._serve_own(caller, name, named_action(request), request)
 
         try:
             shape = clients.model(service, caller.scope.region).operation_model(operation).input_shape
@@ -177,7 +205,7 @@ class AccountClient:
         else:
             bucket, _, key = (f"{host}/{path}" if parts.scheme == "s3" else path).partition("/")
         version = parse_qs(parts.query).get("versionId", [None])[0]
-        content = self.state.account.s3_object(self.scope, bucket, key, version)
+        content = self.account.s3_object(self.scope, bucket, key, version)
         if content is None:
             raise ValidationError(
                 f"S3 error: the emulated S3 has no key {key:.1024} in a bucket {bucket:.100}, and nothing is fetched "

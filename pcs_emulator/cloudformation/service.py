@@ -14,7 +14,6 @@ from pcs_emulator.cloudformation.errors import NoUpdates
 from pcs_emulator.cloudformation.language.template import Template
 from pcs_emulator.cloudformation.records import Stack, StackOperation
 from pcs_emulator.cloudformation.signals import Callbacks
-from pcs_emulator.cloudformation.tasks import Tasks
 from pcs_emulator.kernel.outside import current_work
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.wire import Reply, Request
@@ -39,9 +38,7 @@ class CloudFormation:
 
     def region(self, scope: Scope) -> InRegion:
         if scope not in self._regions:
-            client = AccountClient(
-                self._host, scope, Tasks(self._host.state.timeline), self.handlers, self._callbacks, self.serve
-            )
+            client = AccountClient(self._host, scope, self.handlers, self._callbacks, self.serve)
             self._regions[scope] = InRegion(
                 client, Stacks(Registry(client, lambda other: self.region(other).stacks.registry)), CloudControl(client)
             )

@@ -1,8 +1,5 @@
 """The table of CloudFormation's actions, with the members that each applies, and what several of them share."""
 
-import base64
-import functools
-import hmac
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +11,7 @@ from pcs_emulator.cloudformation.errors import ValidationError
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities
 from pcs_emulator.cloudformation.records import Stack, StackOperation
 from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.paging import BadToken, Page, Pager
 
 PAGE_SIZE = 100
 MAX_TOKENS = 1000  # Of one stack.
@@ -144,28 +142,13 @@ def operation(kind: str, given: Members) -> StackOperation:
 def page(
     stacks: Stacks, given: Members, member: str, items: list[T], key: Callable[[T], str], show: Callable[[T], Any]
 ) -> Members:
-    secret, size = stacks.registry.client.state.page_key, given.get("MaxResults", PAGE_SIZE)
-    found, token = paged(secret, member, items, key, given.get("NextToken"), size)
+    size = given.get("MaxResults", PAGE_SIZE)
+    found, token = paged(stacks.registry.client.pager, member, items, key, given.get("NextToken"), size)
     return {member: [show(item) for item in found], "NextToken": token}
 
 
-def paged(
-    secret: bytes, listing: str, items: list[T], key: Callable[[T], str], token: str | None, size: int
-) -> tuple[list[T], str | None]:
-    """A token names the first item of its page, so that what comes or goes meanwhile does not shift it."""
-    sign, start = functools.partial(_signed, secret, listing), 0
-    if token:
-        position, _, name = token.partition(".")[2].partition(".")
-        if token != sign(position, name):
-            raise ValidationError(f"{token} is not a valid NextToken")
-        start = next((n for n, item in enumerate(items) if _digest(key(item)) == name), int(position))
-    end = start + size
-    return items[start:end], sign(str(end), _digest(key(items[end]))) if end < len(items) else None
-
-
-def _digest(text: str, key: bytes = b"") -> str:
-    return base64.b32encode(hmac.digest(key, text.encode(), "sha256")[:15]).decode()
-
-
-def _signed(key: bytes, listing: str, position: str, name: str) -> str:
-    return f"{_digest(f'{listing} {position} {name}', key)}.{position}.{name}"
+def paged(pager: Pager, listing: str, items: list[T], key: Callable[[T], str], token: str | None, size: int) -> Page[T]:
+    try:
+        return pager.page(listing, items, token, size, name=key)
+    except BadToken:
+        raise ValidationError(f"{token} is not a valid NextToken") from None

@@ -3,7 +3,7 @@
 import copy
 import json
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Annotated, Any
 
 import jsonpatch
@@ -196,11 +196,9 @@ class CloudControl:
 
     def _page(
         self, given: _Given, items: list[Members], key: Callable[[Members], str]
-    ) -> tuple[list[Members], str | None]:
+    ) -> tuple[Sequence[Members], str | None]:
         try:
-            return paged(
-                self._client.state.page_key, str(given.type_name), items, key, given.next_token, given.max_results
-            )
+            return paged(self._client.pager, str(given.type_name), items, key, given.next_token, given.max_results)
         except Refusal as refusal:
             raise _invalid(refusal.message) from None
 
@@ -216,7 +214,7 @@ class CloudControl:
         return {"ProgressEvent": event}
 
     def get_resource_request_status(self, given: _Given) -> Members:
-        self._client.state.timeline.note_poll()
+        self._client.timeline.note_poll()
         if (token := given.text("request_token")) not in self._requests:
             raise Refusal("RequestTokenNotFoundException", f"Request with token {token:.200} was not found")
         return {"ProgressEvent": self._requests[token][1]}
@@ -226,8 +224,8 @@ class CloudControl:
         for name, member in (("Operations", "Operation"), ("OperationStatuses", "OperationStatus")):
             if wanted := given.resource_request_status_filter.get(name):
                 events = [event for event in events if event[member] in wanted]
-        events, token = self._page(given, events, lambda event: str(event["RequestToken"]))
-        return {"ResourceRequestStatusSummaries": events} | ({"NextToken": token} if token else {})
+        shown, token = self._page(given, events, lambda event: str(event["RequestToken"]))
+        return {"ResourceRequestStatusSummaries": shown} | ({"NextToken": token} if token else {})
 
     def _start(
         self,
@@ -241,7 +239,7 @@ class CloudControl:
         for _, other in self._requests.values() if key else ():
             if other.get("Identifier") == key and other["OperationStatus"] in _UNDER_WAY:
                 raise Refusal("ConcurrentOperationException", f"Request {other['RequestToken']} is at work on {key}.")
-        provider, timeline = given.provider, self._client.state.timeline
+        provider, timeline = given.provider, self._client.timeline
         resource = StackResource(provider.type.rpartition(":")[2], provider.type, Desired(new))
         event: Members = {"TypeName": provider.type, "RequestToken": request_id(), "Operation": operation}
 

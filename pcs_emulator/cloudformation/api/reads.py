@@ -18,7 +18,7 @@ from pcs_emulator.kernel.errors import Refusal
 
 @action("StackName NextToken")
 def describe_stacks(stacks: Stacks, given: Members) -> Members:
-    stacks.registry.client.state.timeline.note_poll()
+    stacks.registry.client.timeline.note_poll()
     found = [find(stacks, given)] if given.get("StackName") else list(reversed(stacks.registry.live.values()))
     return page(stacks, given, "Stacks", found, lambda stack: stack.id, views.stack_details)
 

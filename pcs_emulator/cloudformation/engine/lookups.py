@@ -65,16 +65,15 @@ class Lookups:
 
     def exists(self, parameter_type: str, value: str) -> bool:
         """As with the ids in a PCS request, only `strict` minds one that the account lacks."""
-        state = self._client.state
-        if not state.settings.strict:
+        if not self._client.settings.strict:
             return True
         if parameter_type == "AWS::EC2::Image::Id":
-            return state.account.has_image(self._client.scope, value)
+            return self._client.account.has_image(self._client.scope, value)
         return parameter_type not in _LISTINGS or value in self.describe(parameter_type, None)
 
     def role_exists(self, arn: str) -> bool:
         try:
-            return not self._client.state.settings.strict or bool(
+            return not self._client.settings.strict or bool(
                 self._client.call("iam", "GetRole", {"RoleName": arn.rpartition("/")[2]})
             )
         except ResourceError:

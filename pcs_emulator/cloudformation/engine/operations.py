@@ -42,7 +42,7 @@ class Engine:
         return self._nested_provider(self, parent)
 
     def start_create(self, stack: Stack, operation: StackOperation, plan: Plan) -> None:
-        timeline, minutes = self.registry.client.state.timeline, stack.options.get("TimeoutInMinutes")
+        timeline, minutes = self.registry.client.timeline, stack.options.get("TimeoutInMinutes")
         timer = None
         if minutes:
             reason = "Stack creation time exceeded the specified timeout"
@@ -203,7 +203,7 @@ class Engine:
         arns = {trigger["Arn"] for trigger in configuration.get("RollbackTriggers", [])}
         for minutes in (0, configuration.get("MonitoringTimeInMinutes", 0)) if arns else ():
             with suppress(Cancelled):
-                await self._tasks.sleep(client.state.duration(minutes * 60) if minutes else 0)
+                await self._tasks.sleep(client.duration(minutes * 60) if minutes else 0)
             if stack.interruption:
                 return ResourceError(stack.interruption)
             reply = client.call("cloudwatch", "DescribeAlarms", {"StateValue": "ALARM"})

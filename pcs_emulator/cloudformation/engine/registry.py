@@ -30,7 +30,7 @@ class Registry:
 
     @property
     def now(self) -> float:
-        return self.client.state.timeline.now
+        return self.client.timeline.now
 
     def new_id(self, kind: str, name: str) -> str:
         # Not seeded: a refused request would shift the ids of PCS.

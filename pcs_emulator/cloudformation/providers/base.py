@@ -17,7 +17,7 @@ from pcs_emulator.cloudformation.records import Desired, StackResource
 
 
 def generated_name(client: AccountClient, stack_name: str, logical_id: str, limit: int) -> str:
-    ids = client.state.streams.next("name", stack_name, logical_id)
+    ids = client.streams.next("name", stack_name, logical_id)
     suffix = ids.letters(12 if limit > 40 else 8, string.ascii_uppercase + string.digits)
     room = limit - len(suffix) - 2
     stack_part = stack_name[: max(room - len(logical_id), room // 2)].rstrip("-")
@@ -91,7 +91,7 @@ class Order:
         return generated_name(self.client, stack_name, self.resource.logical_id, limit)
 
     def new_ec2_id(self, prefix: str) -> str:
-        return self.client.state.streams.next("stand-in", self.resource.logical_id).ec2(prefix)
+        return self.client.streams.next("stand-in", self.resource.logical_id).ec2(prefix)
 
     def arn(self, service: str, resource: str) -> str:
         return self.client.scope.arn(service, resource)

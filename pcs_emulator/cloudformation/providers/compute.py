@@ -113,9 +113,7 @@ class Function(ApiProvider):
 
 
 def _is_missing(order: Order, code: dict[str, Any]) -> bool:
-    return "ZipFile" not in code and not order.client.state.account.has_bucket(
-        order.client.scope, code.get("S3Bucket", "")
-    )
+    return "ZipFile" not in code and not order.client.account.has_bucket(order.client.scope, code.get("S3Bucket", ""))
 
 
 class Permission(ApiProvider):

@@ -73,19 +73,19 @@ async def _response(order: Order, event: dict[str, Any]) -> Response:
         return _within_limit(_call_built_in(client, built_in, event))
     if event["ServiceToken"].split(":")[2:3] == ["sns"]:
         return await _over_topic(order, event)
-    if not client.state.settings.run_custom_resources:
+    if not client.settings.run_custom_resources:
         raise ResourceError(
             f"Nothing answers the custom resource {resource.logical_id} ({resource.type}). Give it an answer with "
             "answer_custom_resource or, in this process, a function with register_custom_resource. Or let the "
             "template's own Python run with --run-custom-resources (the setting run_custom_resources)."
         )
-    invocation = Invocation(_function(order, event["ServiceToken"]), event, client.scope, client.host.endpoint_url())
-    return _within_limit(await _outside(order, partial(invocation.run, client.host.outside)))
+    invocation = Invocation(_function(order, event["ServiceToken"]), event, client.scope, client.endpoint_url())
+    return _within_limit(await _outside(order, partial(invocation.run, client.outside)))
 
 
 async def _outside(order: Order, work: Callable[[], Response]) -> Response:
     answered = Signal(can_be_left=False)  # Only its answer tells what there is to delete.
-    order.client.host.outside.start(work, answered.fire, lambda fault: {"Reason": fault})
+    order.client.outside.start(work, answered.fire, lambda fault: {"Reason": fault})
     return dict(await answered)
 
 
@@ -112,10 +112,10 @@ async def _over_topic(order: Order, event: dict[str, Any]) -> Response:
     if not (text(timeout).isdecimal() and 1 <= int(text(timeout)[:9]) <= MAX_TIMEOUT_SECONDS):
         raise ResourceError(f"ServiceTimeout must be from 1 to {MAX_TIMEOUT_SECONDS}, not {timeout!s:.100}.")
     url = client.callbacks.open(
-        client.host.endpoint_url(),
+        client.endpoint_url(),
         event["StackId"],
         event["LogicalResourceId"],
-        client.state.timeline.now,
+        client.timeline.now,
         answered.fire,
     )
     try:
@@ -152,5 +152,5 @@ def _function(order: Order, arn: str) -> Function:
             "Give it an answer with answer_custom_resource, which works on a server too."
         )
     variables = found.get("Environment", {}).get("Variables", {})
-    code = order.client.host.account.function_code(order.client.scope, arn)
+    code = order.client.account.function_code(order.client.scope, arn)
     return Function(found["FunctionArn"], code, found["Handler"], found.get("Timeout", 3), variables)

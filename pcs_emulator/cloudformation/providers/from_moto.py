@@ -46,7 +46,7 @@ class FromMoto(Provider):
         try:
             if not model_of(self.type):
                 raise Unable(f"the emulator has no provider for {self.type}.")
-            made = MotoResource(order.client.host.gateway, order.client.scope, self.type)
+            made = order.client.moto_resource(self.type)
             name, properties = (
                 order.properties.get(self.name_property or "") or self._new_name(order),
                 self._given(order),
@@ -93,9 +93,7 @@ class FromMoto(Provider):
     def _made(self, order: Order) -> tuple[MotoResource, str]:
         if order.resource.kept:
             return order.resource.kept  # type: ignore[no-any-return]
-        made = MotoResource(
-            order.client.host.gateway, order.client.scope, self.type
-        )  # Cloud Control knows only the id.
+        made = order.client.moto_resource(self.type)  # Cloud Control knows only the id.
         name = order.properties.get(self.name_property or "") or order.attributes[self.name_property or ""]
         made.adopt(order.id, name)
         return made, name

@@ -155,11 +155,7 @@ class Cluster(PcsProvider):
         """Only one cluster of a region can be CREATING, so clusters take turns."""
         client = order.client
         async with client.cluster_turns.taken():
-            while (
-                0
-                < client.state.settings.quotas["creating_clusters"]
-                <= len(ahead := client.state.region(client.scope).creating)
-            ):
+            while 0 < client.settings.quotas["creating_clusters"] <= len(ahead := client.pcs_region.creating):
                 await client.transition_of(min(ahead, key=lambda cluster: cluster.position).view.arn)
             return await super()._start_creation(order, members)
 

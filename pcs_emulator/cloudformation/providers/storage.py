@@ -107,7 +107,7 @@ class Bucket(ApiProvider):
             self.call_on(order, "PutBucketTagging", Tagging={"TagSet": tags})
         elif order.tags(order.before):
             self.call_on(order, "DeleteBucketTagging")
-        order.client.host.account.tag_bucket(order.id, order.tags(order.desired))
+        order.client.account.tag_bucket(order.id, order.tags(order.desired))
 
     def read(self, client: AccountClient, identifier: str) -> dict[str, Any]:
         return super().read(client, identifier) | _bucket_attributes(client.scope, identifier)

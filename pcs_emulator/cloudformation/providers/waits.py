@@ -26,7 +26,7 @@ class Handle(Provider):
         client, signals, region = order.client, Signals(), order.client.scope.region
         origin = f"https://cloudformation-waitcondition-{region}.s3.{region}.amazonaws.com"
         order.id = order.attributes["Id"] = client.callbacks.open(
-            origin, order.stack_id or "", order.resource.logical_id, client.state.timeline.now, receive
+            origin, order.stack_id or "", order.resource.logical_id, client.timeline.now, receive
         )
         client.callbacks.handles[order.id] = signals
 
@@ -44,7 +44,7 @@ class WaitCondition(Provider):
         handle, count = order.properties.get("Handle"), order.properties.get("Count", 1)
         order.id = f"{order.stack_id}/{order.resource.logical_id}"
         order.attributes.update(Id=order.id, Data="{}")
-        if order.desired.creation_policy or not order.client.state.settings.wait_for_signals:
+        if order.desired.creation_policy or not order.client.settings.wait_for_signals:
             return
         if not (signals := order.client.callbacks.handles.get(handle or "")):
             raise ResourceError("The Handle of a WaitCondition must be the Ref of a WaitConditionHandle.")
@@ -72,7 +72,7 @@ class WaitCondition(Provider):
 
 async def for_creation_policy(order: Order) -> None:
     wanted = at(order.desired.creation_policy, ["ResourceSignal"])
-    if not (isinstance(wanted, dict) and order.client.state.settings.wait_for_signals):
+    if not (isinstance(wanted, dict) and order.client.settings.wait_for_signals):
         return
     if not (duration := _DURATION.fullmatch(timeout := text(wanted.get("Timeout", "PT5M")))):
         raise ResourceError(f"The Timeout of a CreationPolicy is a duration such as PT15M, not {timeout:.100}.")

@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from pcs_emulator.api import models
@@ -63,14 +64,14 @@ class Collection(Generic[R]):
 
     def __init__(self) -> None:
         self._by_id_and_name: dict[str, R] = {}  # No name can start with "pcs_", so the two never collide.
-        self._ordered: list[R] = []
+        self.ordered: list[R] = []
         self._last_position = 0
 
     def __len__(self) -> int:
-        return len(self._ordered)
+        return len(self.ordered)
 
     def __iter__(self) -> Iterator[R]:
-        return iter(self._ordered)
+        return iter(self.ordered)
 
     def get(self, identifier: str) -> R | None:
         return self._by_id_and_name.get(identifier)
@@ -78,19 +79,12 @@ class Collection(Generic[R]):
     def add(self, resource: R) -> None:
         self._last_position = resource.position = self._last_position + 1
         self._by_id_and_name[resource.id] = self._by_id_and_name[resource.name] = resource
-        self._ordered.append(resource)
+        self.ordered.append(resource)
 
     def remove(self, resource: R) -> None:
         resource.is_deleted = True
         del self._by_id_and_name[resource.id], self._by_id_and_name[resource.name]
-        del self._ordered[self._index_after(resource.position) - 1]
-
-    def after(self, position: int, count: int) -> list[R]:
-        start = self._index_after(position)
-        return self._ordered[start : start + count]
-
-    def _index_after(self, position: int) -> int:
-        return bisect.bisect_right(self._ordered, position, key=lambda resource: resource.position)
+        del self.ordered[bisect.bisect_left(self.ordered, resource.position, key=attrgetter("position"))]
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
 from pcs_emulator.kernel.ids import Ids, Streams
 from pcs_emulator.kernel.journal import Journal
+from pcs_emulator.kernel.paging import Pager
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.timeline import Timeline, iso8601
@@ -41,7 +42,7 @@ class State:
         self.calls = CallLog()
         self.client_tokens = ClientTokens()
         self.id = secrets.token_hex(8)  # So that the page can tell a reset.
-        self.page_key = secrets.token_bytes(16)
+        self.pager = Pager(self.timeline)
 
     def seed(self) -> None:
         self.cluster_ids = Ids(self.settings.seed)
