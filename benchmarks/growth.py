@@ -9,7 +9,7 @@ from functools import partial
 from benchmarks.servers import started
 from benchmarks.timing import interleaved, milliseconds
 from pcs_emulator import Emulator
-from tests.stacks.support import body, lone_cluster, setting
+from tests.cloudformation.support import body, lone_cluster, setting
 from tests.support import cluster_request, create_cluster, create_group, running_instances
 
 

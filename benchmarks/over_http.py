@@ -12,7 +12,7 @@ from botocore import xform_name
 from benchmarks.servers import started
 from benchmarks.timing import interleaved, milliseconds
 from pcs_emulator import Emulator
-from tests.stacks.support import CLUSTER
+from tests.cloudformation.support import CLUSTER
 
 NAMES = ("pcs-emulator", "MiniStack", "moto")
 

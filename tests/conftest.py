@@ -21,3 +21,8 @@ def emulator(pcs_emulator, request):
 @pytest.fixture
 def pcs(emulator):
     return emulator.client("pcs", config=NO_RETRIES)
+
+
+@pytest.fixture
+def ec2(emulator):
+    return emulator.client("ec2", config=NO_RETRIES)

@@ -6,8 +6,10 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing, contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
+import pytest
 from botocore.config import Config
 
 from contract.target import refused, scaling, settings
@@ -16,6 +18,9 @@ from tests import faults
 __all__ = ["refused", "scaling", "settings"]
 
 NO_RETRIES = Config(retries={"total_max_attempts": 1})
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+SHARED = Path(__file__).parents[2] / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the samples are not part of the project")
 SUBNET, SECURITY_GROUP = "subnet-0123456789abcdef0", "sg-0123456789abcdef0"
 
 

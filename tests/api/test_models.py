@@ -31,7 +31,7 @@ def test_a_changed_model_is_reported_by_place():
     new["shapes"]["Cluster"]["members"]["colour"] = {"shape": "String"}
     del new["operations"]["GetQueue"]
     assert list(facts.differences(old, new)) == [
-        "removed table.GetQueue",
+        "removed operations.GetQueue",
         "added shapes.Cluster.members.colour",
         "changed shapes.ClusterName.max: 40 -> 41",
     ]

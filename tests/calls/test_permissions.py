@@ -1,18 +1,14 @@
 """enforce_iam, the simulator and the least policy."""
 
 import json
-from pathlib import Path
 
 import pytest
 from botocore.exceptions import ClientError
 
 from pcs_emulator.cloudformation.language.decode import decode
-from pcs_emulator.policy.patterns import like
-from tests.stacks.support import CLUSTER, body, described, given, setting
-from tests.support import NO_RETRIES, create_all, create_cluster, refused
+from tests.cloudformation.support import CLUSTER, body, described, given, setting
+from tests.support import NO_RETRIES, SHARED, create_all, create_cluster, needs_shared, refused
 
-SHARED = Path(__file__).parents[2] / "shared"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the samples are not part of the project")
 pytestmark = pytest.mark.pcs(enforce_iam=True)
 ROOT = {"AWS": "arn:aws:iam::123456789012:root"}
 
@@ -153,28 +149,6 @@ def test_check_prints_the_policy_of_a_template(capsys):
     assert main(["check", str(CLUSTER), "--least-policy"]) == 0
     actions = {action for each in json.loads(capsys.readouterr().out)["Statement"] for action in each["Action"]}
     assert actions > {"cloudformation:CreateStack", "pcs:DeleteCluster", "iam:PassRole", "ec2:CreateVpc"}
-
-
-def test_many_wildcards_do_not_backtrack():
-    assert not like("*a" * 2000 + "*b*", "a" * 100_000)
-
-
-@needs_shared
-def test_the_simulator_agrees_with_the_sample_decisions(emulator):
-    iam = emulator.client("iam")
-    for case in map(json.loads, (SHARED / "iam/decisions.jsonl").read_text().splitlines()):
-        entries = [
-            {"ContextKeyName": key, "ContextKeyValues": value if isinstance(value, list) else [value]}
-            for key, value in case["context"].items()
-        ]
-        (result,) = iam.simulate_custom_policy(
-            PolicyInputList=[json.dumps(case["policy"])],
-            ActionNames=[case["action"]],
-            ResourceArns=[case["resource"]],
-            ContextEntries=entries,
-            **{"PermissionsBoundaryPolicyInputList": [json.dumps(case["boundary"])]} if "boundary" in case else {},
-        )["EvaluationResults"]
-        assert result["EvalDecision"] == case["decision"], case
 
 
 @needs_shared

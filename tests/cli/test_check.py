@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pcs_emulator import Emulator
-from tests.stacks.support import CLUSTER, body, setting
+from tests.cloudformation.support import CLUSTER, body, setting
 from tests.support import run_cli, serving, statuses
 
 RUN_STACKS = Path(__file__).parents[3] / "shared/tools/run-stacks"

@@ -66,3 +66,29 @@ def test_a_busy_port_is_a_one_line_error():
         result = run_cli("--port", port)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert f"port {port}: Address already in use" in result.stderr
+
+
+def test_version_and_help():
+    assert run_cli("--version").stdout.startswith("pcs-emulator 0.")
+    assert all(f"    {command} " in run_cli("--help").stdout for command in ("serve", "check", "control"))
+
+
+def test_custom_resources_beyond_loopback_bring_a_warning(monkeypatch, caplog):
+    from pcs_emulator.cli import main as cli
+
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    # The server stays on loopback: a test should not offer to run code for the whole network.
+    monkeypatch.setattr("pcs_emulator.web.server.Server.is_on_loopback", False)
+    monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
+    monkeypatch.setattr(cli.time, "sleep", interrupt)
+    caplog.set_level("WARNING", "pcs_emulator")
+    assert cli.main(["--port", "0", "--run-custom-resources"]) == 0
+    assert "can run code on this machine" in caplog.text
+
+
+def test_on_loopback_there_is_no_warning():
+    with serving("--run-custom-resources", stderr=subprocess.PIPE) as (process, _):
+        process.terminate()
+        assert process.communicate()[1] == ""

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from tests.cloudformation.support import body, lone_cluster
 from tests.slurm.support import Site
-from tests.stacks.support import body, lone_cluster
 from tests.support import create_all, create_cluster, create_queue, refused, statuses
 
 pytestmark = pytest.mark.clients

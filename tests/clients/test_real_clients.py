@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.stacks.support import details
+from tests.cloudformation.support import details
 from tests.support import statuses
 
 pytestmark = [pytest.mark.clients, pytest.mark.pcs(timing="instant")]

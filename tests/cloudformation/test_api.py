@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.stacks.support import CLUSTER, IAM, body, described, given, lone_cluster, setting
+from tests.cloudformation.support import CLUSTER, IAM, body, described, given, lone_cluster, setting
 from tests.support import refused, statuses
 
 

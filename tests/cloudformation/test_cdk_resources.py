@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from pcs_emulator import DeployError
-from tests.stacks.support import body
+from tests.cloudformation.support import body
 
 
 def custom(kind, **properties):

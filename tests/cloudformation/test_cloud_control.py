@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.stacks.support import lone_cluster
+from tests.cloudformation.support import lone_cluster
 from tests.support import NO_RETRIES, refused, statuses
 
 CLUSTER = {"TypeName": "AWS::PCS::Cluster"}

@@ -6,7 +6,7 @@ import boto3
 import pytest
 
 from pcs_emulator import ControlError, DeployError, Emulator, mock_pcs
-from tests.stacks.support import body, described
+from tests.cloudformation.support import body, described
 
 running = pytest.mark.pcs(run_custom_resources=True)
 TRUST = {

@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from pcs_emulator import ControlError, DeployError
-from tests.stacks.support import body, given, lone_cluster, setting
+from tests.cloudformation.support import body, given, lone_cluster, setting
 from tests.support import refused
 
 PREAMBLE = """

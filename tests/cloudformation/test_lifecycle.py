@@ -4,7 +4,7 @@ import boto3
 import pytest
 
 from pcs_emulator import DeployError, Emulator, mock_pcs
-from tests.stacks.support import (
+from tests.cloudformation.support import (
     CLUSTER,
     IAM,
     body,

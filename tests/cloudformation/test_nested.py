@@ -1,7 +1,7 @@
 import pytest
 
 from pcs_emulator import DeployError
-from tests.stacks.support import CLUSTER, body, described, details, setting
+from tests.cloudformation.support import CLUSTER, body, described, details, setting
 from tests.support import refused, statuses
 
 

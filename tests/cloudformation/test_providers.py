@@ -5,7 +5,7 @@ import pytest
 
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.language import schemas
-from tests.stacks.support import CLUSTER, TEMPLATES, body, described
+from tests.cloudformation.support import CLUSTER, TEMPLATES, body, described
 
 EVERYTHING = TEMPLATES / "everything.yaml"
 LISTINGS = {

@@ -9,7 +9,7 @@ from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.api.actions import ACTIONS
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.decode import decode
-from tests.stacks.support import CLUSTER, TEMPLATES, body, setting
+from tests.cloudformation.support import CLUSTER, TEMPLATES, body, setting
 from tests.support import refused
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.stacks.support import body, lone_cluster
+from tests.cloudformation.support import body, lone_cluster
 from tests.support import create_all, create_cluster, create_group, get_cluster, running_instances
 
 pytestmark = pytest.mark.pcs(seed=1)

@@ -8,6 +8,7 @@ import freezegun
 import pytest
 import time_machine
 
+from pcs_emulator import ControlError, Emulator
 from tests.support import create_all, create_cluster, get_cluster, refused, statuses
 
 DAY = 24 * 3600
@@ -168,3 +169,26 @@ def test_the_end_of_the_grace_period_suspends_a_cluster_with_its_children(emulat
     pcs.update_cluster(clusterIdentifier="demo", scheduler={"version": "26.05"})
     emulator.settle()
     assert set(statuses(emulator).values()) == {"ACTIVE"}
+
+
+@pytest.mark.parametrize(("seconds", "move"), [(1, Emulator.settle), (0, Emulator.now)])
+def test_endless_work_meets_the_step_limit_and_a_reset_ends_it(emulator, monkeypatch, seconds, move):
+    monkeypatch.setattr("pcs_emulator.kernel.timeline.MAX_STEPS", 100)
+    with emulator._core as world:
+
+        def again():
+            world.state.timeline.after(seconds, again)
+
+        again()
+    with pytest.raises(ControlError, match="after 100 steps"):
+        move(emulator)
+    emulator.reset()
+    move(emulator)
+
+
+def test_cancelled_timers_leave_the_queue(emulator, pcs):
+    create_all(emulator, pcs)
+    for _ in range(200):
+        emulator.scale("compute", 4)
+    with emulator._core as world:
+        assert len(world.state.timeline._timers) < 20

@@ -9,7 +9,7 @@ from pcs_emulator.cli.main import _serve_parser
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.controls import CONTROLS
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 EXAMPLES = {
     f"{path.stem}-{number}": code

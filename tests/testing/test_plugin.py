@@ -77,3 +77,54 @@ def test_the_package_is_marked_as_typed():
     import pcs_emulator
 
     assert Path(pcs_emulator.__file__).with_name("py.typed").exists()
+
+
+ONE_CREATION = """pcs.create_cluster(clusterName="demo", size="SMALL", scheduler={"type": "SLURM", "version": "25.11"},
+    networking={"subnetIds": ["subnet-0123abcd"], "securityGroupIds": ["sg-0123abcd"]})""".replace("\n", "")
+FAILING = f"""
+    pcs = boto3.client("pcs")
+    emulator.fail_next("CreateCluster", "NoCapacity", "Sold out.")
+    {ONE_CREATION}
+    emulator.settle()
+    for _ in range(30):
+        pcs.get_cluster(clusterIdentifier="demo")
+    boto3.client("ssm").get_parameter(Name="absent")
+"""
+
+
+def test_a_report_collapses_polling_and_shows_the_cause_under_the_fixture_and_the_mock(pytester):
+    under_the_mock = FAILING.replace("\n", "\n    ")
+    pytester.makepyfile(
+        "import boto3\nfrom pcs_emulator import mock_pcs\ndef test_a(pcs_emulator):\n    emulator = "
+        f"pcs_emulator{FAILING}\n"
+        f"def test_b():\n    with mock_pcs() as emulator:{under_the_mock}"
+    )
+    lines = [
+        "GetCluster demo OK (30 times)",
+        "ssm:GetParameter ParameterNotFound*",
+        "Cluster demo CREATE_FAILED NoCapacity: Sold out.",
+    ]
+    pytester.runpytest_subprocess().stdout.fnmatch_lines(lines * 2)
+
+
+def test_a_class_shares_its_emulator_and_the_next_test_gets_a_clean_one(pytester):
+    pytester.makepyfile(f"""
+        import pytest
+
+        class TestShared:
+            @pytest.fixture(scope="class", autouse=True)
+            def cluster(self, pcs_emulator_class):
+                pcs = pcs_emulator_class.client()
+                {ONE_CREATION}
+
+            @pytest.mark.pcs(strict=True)
+            def test_a(self, pcs_emulator, pcs_client):
+                assert pcs_emulator.configure()["strict"] and pcs_client.list_clusters()["clusters"]
+
+            def test_b(self, pcs_emulator, pcs_client):
+                assert not pcs_emulator.configure()["strict"] and pcs_client.list_clusters()["clusters"]
+
+        def test_c(pcs_client):
+            assert not pcs_client.list_clusters()["clusters"]
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=3)

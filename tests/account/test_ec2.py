@@ -1,0 +1,184 @@
+"""The EC2 and storage around nodes."""
+
+import base64
+import datetime
+
+import pytest
+
+from tests.pcs.support import UP, states, template
+from tests.support import (
+    create_all,
+    create_group,
+    refused,
+    running_instances,
+    scaling,
+)
+
+
+@pytest.mark.pcs(strict=True)
+def test_a_node_has_its_templates_disks_placement_user_data_and_tags(emulator, pcs, ec2, pcs_prerequisites):
+    ids, user_data = pcs_prerequisites, base64.b64encode(b"Content-Type: multipart/mixed; boundary=B\n\n").decode()
+    ec2.create_placement_group(GroupName="near", Strategy="cluster")
+    cards = [
+        {"DeviceIndex": n, "NetworkCardIndex": n, "InterfaceType": "efa", "Groups": [ids.security_group_id]}
+        for n in (0, 1)
+    ]
+    named = template(
+        ec2,
+        ids,
+        NetworkInterfaces=cards,
+        BlockDeviceMappings=[{"DeviceName": "/dev/xvda", "Ebs": {"VolumeSize": 100, "VolumeType": "gp3"}}],
+        Placement={"GroupName": "near"},
+        TagSpecifications=[{"ResourceType": "volume", "Tags": [{"Key": "team", "Value": "hpc"}]}],
+    )
+    ec2.create_launch_template_version(
+        LaunchTemplateId=named["id"], SourceVersion="1", LaunchTemplateData={"UserData": user_data}
+    )
+    _, group, _ = create_all(
+        emulator, pcs, ids=ids, least=1, customLaunchTemplate=named | {"version": "2"}, purchaseOption="SPOT"
+    )
+    (node,), (disk,) = running_instances(ec2), ec2.describe_volumes()["Volumes"]
+    assert (node["Placement"]["GroupName"], node["InstanceLifecycle"]) == ("near", "spot")
+    assert len({card["PrivateIpAddress"] for card in node["NetworkInterfaces"] if card["InterfaceType"] == "efa"}) == 2
+    assert (disk["Size"], disk["Tags"], disk["Attachments"][0]["InstanceId"]) == (
+        100,
+        [{"Key": "team", "Value": "hpc"}],
+        node["InstanceId"],
+    )
+    assert (
+        ec2.describe_instance_attribute(InstanceId=node["InstanceId"], Attribute="userData")["UserData"]["Value"]
+        == user_data
+    )
+    assert ec2.describe_launch_templates(LaunchTemplateNames=[f"pcs-{group['id']}-do-not-delete"])["LaunchTemplates"]
+
+
+def test_pages_of_instances_cover_each_once(emulator, pcs, ec2):
+    create_all(emulator, pcs, least=12, most=12)
+    pages = ec2.get_paginator("describe_instances").paginate(MaxResults=5)
+    assert [[each["InstanceId"] for each in page["Reservations"][0]["Instances"]] for page in pages] == [
+        [node.instance_id for node in emulator.nodes("demo")][start : start + 5] for start in (0, 5, 10)
+    ]
+
+
+def reserved(ec2, ids, reservation, **data):
+    target = {"CapacityReservationTarget": {"CapacityReservationId": reservation["CapacityReservationId"]}}
+    return template(ec2, ids, CapacityReservationSpecification=target, **data)
+
+
+def test_a_reservation_holds_so_many_nodes_and_no_more(emulator, pcs, ec2, pcs_prerequisites):
+    request = {
+        "InstanceType": "c6i.xlarge",
+        "InstancePlatform": "Linux/UNIX",
+        "AvailabilityZone": "us-east-1a",
+        "InstanceCount": 2,
+    }
+    made = ec2.create_capacity_reservation(**request)["CapacityReservation"]
+    create_all(
+        emulator, pcs, ids=pcs_prerequisites, least=3, customLaunchTemplate=reserved(ec2, pcs_prerequisites, made)
+    )
+    assert [each["CapacityReservationId"] for each in running_instances(ec2)] == [made["CapacityReservationId"]] * 2
+    assert ec2.describe_capacity_reservations()["CapacityReservations"][0]["AvailableInstanceCount"] == 0
+    ec2.modify_capacity_reservation(CapacityReservationId=made["CapacityReservationId"], InstanceCount=3)
+    assert len(running_instances(ec2)) == 3
+    ec2.cancel_capacity_reservation(CapacityReservationId=made["CapacityReservationId"])
+    assert (
+        ec2.describe_capacity_reservations(Filters=[{"Name": "state", "Values": ["active"]}])["CapacityReservations"]
+        == []
+    )
+
+
+def test_a_capacity_block_is_checked_starts_and_expires(emulator, pcs, ec2, pcs_prerequisites):
+    ids, tomorrow = pcs_prerequisites, emulator.now() + datetime.timedelta(days=1)
+    offer = ec2.describe_capacity_block_offerings(
+        InstanceType="p5.48xlarge", InstanceCount=2, CapacityDurationHours=24, StartDateRange=tomorrow
+    )
+    offering_id = offer["CapacityBlockOfferings"][0]["CapacityBlockOfferingId"]
+    block = ec2.purchase_capacity_block(CapacityBlockOfferingId=offering_id, InstancePlatform="Linux/UNIX")[
+        "CapacityReservation"
+    ]
+    group = {
+        "customLaunchTemplate": reserved(ec2, ids, block, InstanceMarketOptions={"MarketType": "capacity-block"}),
+        "instanceConfigs": [{"instanceType": "p5.48xlarge"}],
+        "purchaseOption": "CAPACITY_BLOCK",
+    }
+    create_all(emulator, pcs, ids=ids, least=2, most=2, **group)
+    assert states(emulator) == ["IDLE+CLOUD+MAINTENANCE+POWERED_DOWN"] * 2
+    elsewhere = ec2.create_subnet(VpcId=ids.vpc_id, CidrBlock="10.0.99.0/24", AvailabilityZone="us-east-1b")["Subnet"][
+        "SubnetId"
+    ]
+    for change, text in [
+        ({"scalingConfiguration": scaling(0, 3)}, "fewer than"),
+        ({"instanceConfigs": [{"instanceType": "p4d.24xlarge"}]}, "instance type"),
+        ({"subnetIds": [elsewhere]}, "no subnet"),
+    ]:
+        assert (
+            text
+            in refused("ValidationException", create_group, pcs, "two", most=1, ids=ids, **group | change)["message"]
+        )
+    emulator.advance((block["StartDate"] - emulator.now()).total_seconds() + 150)
+    assert states(emulator) == [UP] * 2
+    emulator.advance(86_400)
+    assert (running_instances(ec2), ec2.describe_capacity_reservations()["CapacityReservations"][0]["State"]) == (
+        [],
+        "expired",
+    )
+    assert "expired" in refused("ValidationException", create_group, pcs, "two", most=1, ids=ids, **group)["message"]
+
+
+LUSTRE = {"FileSystemType": "LUSTRE", "StorageCapacity": 1200, "SubnetIds": ["subnet-12345678"]}
+
+
+@pytest.mark.parametrize(
+    ("call", "members", "code"),
+    [
+        ("ec2 create_security_group", {"GroupName": "a", "Description": "Slurm's nodes"}, "InvalidParameterValue"),
+        ("ec2 create_security_group", {"GroupName": "sg-a", "Description": "a"}, "InvalidParameterValue"),
+        (
+            "ec2 create_placement_group",
+            {"GroupName": "a", "Strategy": "partition", "PartitionCount": 8},
+            "InvalidParameterValue",
+        ),
+        (
+            "ec2 create_launch_template",
+            {"LaunchTemplateName": "a b", "LaunchTemplateData": {}},
+            "InvalidLaunchTemplateName.MalformedException",
+        ),
+        ("fsx create_file_system", LUSTRE | {"StorageCapacity": 2000}, "BadRequest"),
+        (
+            "fsx create_file_system",
+            LUSTRE | {"LustreConfiguration": {"DeploymentType": "PERSISTENT_2", "PerUnitStorageThroughput": 200}},
+            "BadRequest",
+        ),
+        (
+            "fsx create_file_system",
+            LUSTRE | {"LustreConfiguration": {"WeeklyMaintenanceStartTime": "8:00:00"}},
+            "BadRequest",
+        ),
+        ("efs create_file_system", {"CreationToken": "x" * 65}, "BadRequest"),
+        ("efs create_file_system", {"ThroughputMode": "provisioned"}, "BadRequest"),
+    ],
+)
+def test_a_stated_limit_is_enforced(emulator, call, members, code):
+    service, method = call.split()
+    refused(code, getattr(emulator.client(service), method), **members)
+
+
+def test_lustre_has_links_that_may_not_overlap_and_tasks(emulator):
+    fsx = emulator.client("fsx")
+    system = {"FileSystemId": fsx.create_file_system(**LUSTRE)["FileSystem"]["FileSystemId"]}
+    task = system | {"Type": "EXPORT_TO_REPOSITORY", "Report": {"Enabled": False}}
+    refused("BadRequest", fsx.create_data_repository_task, **task)
+    link = fsx.create_data_repository_association(**system, FileSystemPath="/in", DataRepositoryPath="s3://in")[
+        "Association"
+    ]
+    refused(
+        "BadRequest",
+        fsx.create_data_repository_association,
+        **system,
+        FileSystemPath="/in/a",
+        DataRepositoryPath="s3://a",
+    )
+    task_id = fsx.create_data_repository_task(**task)["DataRepositoryTask"]["TaskId"]
+    assert fsx.describe_data_repository_tasks(TaskIds=[task_id])["DataRepositoryTasks"][0]["Lifecycle"] == "SUCCEEDED"
+    fsx.delete_data_repository_association(AssociationId=link["AssociationId"])
+    assert fsx.describe_data_repository_associations()["Associations"] == []
