@@ -5,16 +5,19 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from traceback import walk_tb
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
+from pcs_emulator.account.mirrors.trail import Trail
 from pcs_emulator.account.moto.space import Space
+from pcs_emulator.calls.chain import Chain
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.log import log_line, logger
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.wire import Reply, Request, named_action
 from pcs_emulator.pcs.store.records import Region
 from pcs_emulator.pcs.store.state import State
+from pcs_emulator.slurm.answers import Answers
 
 Members = dict[str, Any]
 Forward = Callable[["Exchange"], Reply]
@@ -23,11 +26,22 @@ _PACKAGE = Path(__file__).parents[1]
 _PASSING_ON = ("exchange.py", "app.py", "intercept.py")
 
 
+class Surroundings(NamedTuple):
+    """The parts of a world that other services' calls may need."""
+
+    state: State
+    space: Space
+    chain: Chain
+    answers: Answers
+    trail: Trail
+
+
 class Exchange:
-    def __init__(
-        self, state: State, space: Space, caller: Caller, service: str, request: Request, forward: Forward
-    ) -> None:
-        self.state, self.space, self.caller, self.service, self.request = state, space, caller, service, request
+    def __init__(self, around: Surroundings, caller: Caller, service: str, request: Request, forward: Forward) -> None:
+        self.state, self.space, self.chain, self.answers, self.trail = around
+        self.caller = caller
+        self.service = service
+        self.request = request
         self._forward = forward
         self.action, self._in_path = named_action(request), Members()
         if not self.action:
@@ -70,6 +84,11 @@ class Exchange:
         from pcs_emulator.account.moto import protocols
 
         return protocols.write_reply(self.service, self.action, self.request, result)
+
+    def error_in(self, reply: Reply) -> tuple[str, str]:
+        from pcs_emulator.account.moto import protocols
+
+        return protocols.read_error(self.service, self.request, reply)
 
     def proceed(self) -> Reply:
         """moto's own answer. It meets many bad requests with a crash; a 5xx would be retried and hide the cause."""

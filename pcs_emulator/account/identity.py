@@ -4,13 +4,13 @@ import os
 
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, Caller, Scope
-from pcs_emulator.pcs import permissions
+from pcs_emulator.pcs.fleet import instances
 from pcs_emulator.pcs.store.state import State
 
 
 def identify(state: State, space: Space, key: str, region: str) -> Caller:
     if instance := state.instances.get(key):
-        node = permissions.caller_for(state, instance)
+        node = instances.caller_for(state, instance)
         return node._replace(scope=Scope(node.scope.account, region))
     if len(key) == 12 and key.isascii() and key.isdigit():
         return Caller(Scope(key, region))

@@ -6,7 +6,7 @@ from typing import Any
 from pcs_emulator.account import instance_types, principals
 from pcs_emulator.account.moto.space import Space, kept
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.pcs.account import InstanceType, LaunchTemplate, Reservation, Subnet
+from pcs_emulator.pcs.account import SERVICE_ROLE, InstanceType, LaunchTemplate, Reservation, Subnet
 from pcs_emulator.policy.evaluation import Principal
 
 _FORBIDDEN_TEMPLATE_FIELDS = ("ElasticGpuSpecifications", "ElasticInferenceAccelerators", "SecurityGroups")
@@ -23,6 +23,8 @@ def moto_subnet(ec2: Any, subnet_id: str) -> Any:
 class MotoAccount:
     def __init__(self, space: Space) -> None:
         self._space = space
+        # Since when each account and partition has the service-linked role, until IAM is next asked.
+        self.unshown_roles: dict[tuple[str, str], float] = {}
         self._addresses: set[tuple[Scope, str, str]] = set()
 
     def _existing(self, service: str, scope: Scope) -> Any:
@@ -83,6 +85,21 @@ class MotoAccount:
     def principal(self, caller: Caller) -> Principal | None:
         with self._space as space:
             return space.identity(caller, lambda: principals.calling(space, caller))
+
+    def has_service_role(self, scope: Scope) -> bool:
+        if (scope.account, scope.partition) in self.unshown_roles:
+            return True
+        with self._space as space:
+            return bool(principals.role_named(space.existing("iam", scope), SERVICE_ROLE))
+
+    def add_service_role(self, scope: Scope, time: float) -> None:
+        self.unshown_roles.setdefault((scope.account, scope.partition), time)
+
+    def has_listeners(self, scope: Scope) -> bool:
+        with self._space as space:
+            logs = space.existing("logs", scope)
+            bridge = space.existing("events", scope)
+            return bool((logs and logs.deliveries) or (bridge and bridge.event_buses["default"].rules))
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool:
         return self._bucket_owner(bucket) is not None

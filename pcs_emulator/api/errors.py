@@ -3,23 +3,18 @@
 from typing import Any, Self
 
 from pcs_emulator.api.models import ValidationExceptionReason
+from pcs_emulator.kernel.errors import Refusal
 
 
-class PcsError(Exception):
+class PcsError(Refusal):
     status = 400  # The Smithy model says 402, 403, 404...; recordings of the service all show 400.
     namespace = "com.amazon.aws.pcs.service.exceptions"
     message_member = "message"
     is_duplicate = False  # The code does not tell a name that is taken from other conflicts.
-    delay = 0.0  # Seconds to hold the reply back; only injected errors have any.
 
     def __init__(self, message: str, **members: Any) -> None:
-        super().__init__(message)
-        self.message = message
+        super().__init__(type(self).__name__, message, self.status)
         self.members = {name: value for name, value in members.items() if value is not None}
-
-    @property
-    def code(self) -> str:
-        return type(self).__name__
 
     def body(self) -> dict[str, Any]:
         return {"__type": f"{self.namespace}#{self.code}", self.message_member: self.message, **self.members}

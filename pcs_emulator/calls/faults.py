@@ -1,21 +1,34 @@
 """Errors and failures that a test has asked for."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
-from pcs_emulator.api.models import ErrorInfo
+from pcs_emulator.kernel.arn import Arn
+from pcs_emulator.kernel.scope import Scope
 
 ANY_OPERATION = "*"
 
 
 @dataclass(eq=False, kw_only=True)
 class Fault:
-    operation: str
+    operation: str  # PCS's have no prefix, and others that of their service: "sqs:CreateQueue".
     message: str
     times: int
     resource: str | None
     account: str | None
+
+    def is_for(self, service: str, action: str, scope: Scope) -> bool:
+        prefix, _, name = self.operation.rpartition(":")
+        return (
+            (prefix or "pcs") == service and name in (action, ANY_OPERATION) and self.account in (scope.account, None)
+        )
+
+    def is_about(self, subjects: set[str], service: str, scope: Scope) -> bool:
+        """An ARN also stands for the name by which its own service's calls know the resource."""
+        arn = Arn.parse(self.resource or "")
+        is_here = arn.service == service and arn.account in ("", scope.account) and arn.region in ("", scope.region)
+        return self.resource in subjects or (is_here and arn.name in subjects)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -27,68 +40,26 @@ class InjectedError(Fault):
 
 @dataclass(eq=False, kw_only=True)
 class Failure(Fault):
+    """Of a transition, after its call was accepted."""
+
     code: str
 
 
-@dataclass(eq=False)
-class JobOutcome:
-    name: str  # A shell pattern.
-    seconds: float | None
-    exit_code: int | None
-    times: int | None
-
-
-@dataclass(frozen=True)
-class CommandAnswer:
-    pattern: str
-    stdout: str
-    stderr: str
-    exit_code: int
-
-
 F = TypeVar("F", bound=Fault)
-Subjects = Callable[[], set[str]]  # The names, ids and ARNs that a call is about.
 
 
-class Faults:
-    def __init__(self) -> None:
-        self.errors: list[InjectedError] = []
-        self.failures: list[Failure] = []
-        self.failing_boots: dict[str, int] = {}  # How many are left, by a group's name, id or ARN.
-        self.job_outcomes: list[JobOutcome] = []  # Here and below, the latest that matches counts.
-        self.command_answers: list[CommandAnswer] = []
+class Faults(list[F]):
+    """Those that wait, oldest first."""
 
-    def spend_outcome(self, outcome: JobOutcome) -> None:
-        if outcome.times == 1:
-            self.job_outcomes.remove(outcome)
-        elif outcome.times:
-            outcome.times -= 1
+    def first(self, service: str, action: str, scope: Scope, subjects: Callable[[], set[str]]) -> F | None:
+        for fault in self:
+            if not fault.is_for(service, action, scope):
+                continue
+            if fault.resource is None or fault.is_about(subjects(), service, scope):
+                return fault
+        return None
 
-    def next_error(self, operation: str, account: str, subjects: Subjects) -> InjectedError | None:
-        return _first(self.errors, operation, account, subjects)
-
-    def spend_error(self, error: InjectedError) -> None:
-        _spend(self.errors, error)
-
-    def take_failure(self, operation: str, account: str, subjects: Subjects) -> ErrorInfo | None:
-        if not (failure := _first(self.failures, operation, account, subjects)):
-            return None
-        _spend(self.failures, failure)
-        return ErrorInfo(code=failure.code, message=failure.message)
-
-    def as_json(self) -> dict[str, list[dict[str, Any]]]:
-        return {"errors": [asdict(e) for e in self.errors], "failures": [asdict(f) for f in self.failures]}
-
-
-def _first(faults: list[F], operation: str, account: str, subjects: Subjects) -> F | None:
-    for fault in faults:
-        applies = fault.operation in (operation, ANY_OPERATION) and fault.account in (account, None)
-        if applies and (fault.resource is None or fault.resource in subjects()):
-            return fault
-    return None
-
-
-def _spend(faults: list[F], fault: F) -> None:
-    fault.times -= 1
-    if not fault.times:
-        faults.remove(fault)
+    def spend(self, fault: F) -> None:
+        fault.times -= 1
+        if not fault.times and fault in self:  # It may have been cleared while its call waited.
+            self.remove(fault)

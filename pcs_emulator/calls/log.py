@@ -3,10 +3,12 @@
 import itertools
 import logging
 from collections import deque
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.log import log_line, logger
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.kernel.timeline import iso8601
@@ -34,7 +36,6 @@ class CallLog:
         # Apart, so that other services' calls never push PCS's out.
         self._own: deque[Entry] = deque(maxlen=MAX_CALLS)
         self._others: deque[Entry] = deque(maxlen=MAX_CALLS)
-        self._changes: deque[Entry] = deque(maxlen=MAX_CALLS)
         self._ids = itertools.count(1)
 
     def add(
@@ -45,29 +46,23 @@ class CallLog:
         time: float,
         body: bytes,
         resource: str | None,
-        outcome: str,
-        reason: str | None,
+        refusal: Refusal | None,
     ) -> Entry:
-        kept, reason = body if len(body) <= MAX_LOGGED_BODY else b"", reason and reason[:MAX_LOGGED_REASON]
+        kept = body if len(body) <= MAX_LOGGED_BODY else b""
+        outcome = refusal.code if refusal else "OK"
+        reason = str(refusal)[:MAX_LOGGED_REASON] if refusal else None
         entry = Entry(next(self._ids), service, operation, caller, time, kept, resource, outcome, reason)
-        (self._own if service == "pcs" else self._others).append(entry)
+        entries = self._own if service == "pcs" else self._others
+        entries.append(entry)
         if logger.isEnabledFor(logging.INFO):
-            words = (
-                caller.stack and f"[stack {caller.stack}]",
-                None if service == "pcs" else service,
-                operation,
-                resource,
-            )
-            log_line(logging.INFO, *words, f"{outcome}: {reason}" if reason else outcome)
+            stack = caller.stack and f"[stack {caller.stack}]"
+            other = None if service == "pcs" else service
+            log_line(logging.INFO, stack, other, operation, resource, f"{outcome}: {reason}" if reason else outcome)
         return entry
 
-    def keep_change(self, entry: Entry, reply: bytes) -> Entry:
-        self._changes.append(entry._replace(reply=reply))
-        return self._changes[-1]
-
-    def trail(self) -> list[Entry]:
-        """PCS's calls, newest first. Polling does not push out those that changed something."""
-        return sorted({entry.id: entry for entry in (*self._own, *self._changes)}.values(), reverse=True)
+    @property
+    def to_pcs(self) -> Iterable[Entry]:
+        return self._own
 
     def as_json(self, service: str = "pcs", after: int = 0) -> list[dict[str, Any]]:
         return [
@@ -82,7 +77,7 @@ class CallLog:
                 "resource": entry.resource,
                 "reason": entry.reason,
                 **entry.caller.scope._asdict(),
-                "caller": entry.caller.arn,
+                "caller": entry.caller.slurm_user or entry.caller.arn,
                 "stack": entry.caller.stack,
             }
             for entry in sorted((*self._own, *self._others))

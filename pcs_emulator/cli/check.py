@@ -93,7 +93,7 @@ class Check:
         if kind.startswith("AWS::EC2::") and not self._filled:
             made, registry = CONTROLS["prerequisites"].run(self._core, self._scope._asdict()), self._stacks.registry
             registry.client.call("ec2", "CreateKeyPair", {"KeyName": _KEY_NAME, "KeyType": "ed25519"})
-            self._core._world.state.needed[""].discard(("ec2:CreateKeyPair", "*"))  # Ours, not the template's.
+            self._core._world.chain.needed[""].discard(("ec2:CreateKeyPair", "*"))  # Ours, not the template's.
             self._filled = {parameter_type: made[member] for parameter_type, member in _PREREQUISITES.items()} | {
                 "AWS::EC2::KeyPair::KeyName": _KEY_NAME,
                 "AWS::EC2::AvailabilityZone::Name": registry.lookups.zones(self._scope.region)[0],

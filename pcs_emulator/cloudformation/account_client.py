@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
@@ -12,19 +12,24 @@ from pcs_emulator.account.gateway import Gateway
 from pcs_emulator.account.lookups import MotoAccount
 from pcs_emulator.account.moto.resources import MotoResource
 from pcs_emulator.api.errors import PcsError
+from pcs_emulator.calls import permissions
+from pcs_emulator.calls.call import Call, T
+from pcs_emulator.calls.chain import Chain
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.decode import file_text, text
 from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.settings import Settings
-from pcs_emulator.kernel.wire import Reply, Request, named_action, request_id
-from pcs_emulator.pcs import dispatch, permissions
+from pcs_emulator.kernel.wire import Reply, Request, request_id
+from pcs_emulator.pcs.call import PcsCall
 from pcs_emulator.pcs.operations.table import REQUESTS
 from pcs_emulator.pcs.store.records import Region
 from pcs_emulator.pcs.store.state import State
+from pcs_emulator.policy.evaluation import Need
 
 ATTEMPTS = 3
 _HANDLER_CODES = {
@@ -72,6 +77,7 @@ class Host(Protocol):
 
     state: State
     account: MotoAccount
+    chain: Chain
     gateway: Gateway
     outside: OutsideWork
     endpoint_url: Callable[[], str]
@@ -86,7 +92,7 @@ class AccountClient:
         scope: Scope,
         handlers: dict[str, Handler],
         callbacks: Callbacks,
-        serve_own: Callable[[Caller, str, str, Request], Reply],  # CloudFormation and Cloud Control themselves.
+        serve_own: Callable[[Caller, str, Request], Reply],  # CloudFormation and Cloud Control themselves.
     ) -> None:
         self._host = host
         self._state = host.state
@@ -123,15 +129,20 @@ class AccountClient:
     def caller(self) -> Caller:
         return (_caller.get() or Caller(self.scope))._replace(is_provider=True)
 
-    def authorize(self, action: str) -> None:
-        if message := permissions.judge_action(self._state, self.caller, action):
-            raise ResourceError(message, "AccessDenied")
+    def is_allowed(self, action: str) -> bool:
+        return not permissions.denial(self._state, self.caller, [Need(action)])
+
+    def serve(self, call: Call[T]) -> T:
+        """For work that stands for a call, though it sends no request."""
+        try:
+            return self._host.chain.serve(call)
+        except Refusal as refusal:
+            raise refused(refusal.code, refusal.message) from None
 
     def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:
+        call = PcsCall(self._state, self.caller, operation, json.dumps(members).encode())
         try:
-            reply: dict[str, Any] = json.loads(
-                dispatch.call(self._state, self.caller, operation, json.dumps(members).encode())
-            )
+            reply: dict[str, Any] = json.loads(self._host.chain.serve(call))
         except PcsError as error:
             code = _HANDLER_CODES.get(error.code, "InvalidRequest")
             code = "AlreadyExists" if error.is_duplicate else code
@@ -168,7 +179,14 @@ class AccountClient:
             for name in clients.model(service, self.scope.region).operation_model(operation).input_shape.members
         }
 
-    def call(self, service: str, operation: str, members: dict[str, Any], region: str | None = None) -> dict[str, Any]:
+    def call(
+        self,
+        service: str,
+        operation: str,
+        members: dict[str, Any],
+        region: str | None = None,
+        also_needs: Sequence[str] = (),
+    ) -> dict[str, Any]:
         """Members are matched without regard to case and converted to the API's types. Unknown ones are left out."""
         from botocore.exceptions import BotoCoreError, ClientError
 
@@ -177,9 +195,9 @@ class AccountClient:
         caller = self.caller._replace(scope=Scope(self.caller.scope.account, region or self.caller.scope.region))
 
         def serve(name: str, request: Request) -> Reply:
-            if name not in ("cloudformation", "cloudcontrolapi"):
-                return self._host.gateway.serve(self._host.gateway.parse(caller, name, request))
-            return self._serve_own(caller, name, named_action(request), request)
+            if name in ("cloudformation", "cloudcontrolapi"):
+                return self._serve_own(caller, name, request)
+            return self._host.gateway.serve(caller, name, request, also_needs=also_needs)
 
         try:
             shape = clients.model(service, caller.scope.region).operation_model(operation).input_shape

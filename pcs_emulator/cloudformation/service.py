@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-from pcs_emulator.account import chain
 from pcs_emulator.cloudformation import api
 from pcs_emulator.cloudformation.account_client import AccountClient, Handler, Host, acting_as
 from pcs_emulator.cloudformation.api import views
@@ -49,11 +48,11 @@ class CloudFormation:
         if action == "DescribeStacks" and self._host.state.settings.timing == "instant" and not current_work.get():
             self._host.outside.wait(_INSTANT_PATIENCE_SECONDS)
 
-    def serve(self, caller: Caller, service: str, action: str, request: Request) -> Reply:
+    def serve(self, caller: Caller, service: str, request: Request) -> Reply:
         region = self.region(caller.scope)
         run = partial(api.serve, region.stacks) if service == "cloudformation" else region.cloud_control.serve
         with acting_as(caller):
-            return chain.serve(self._host.state, caller, service, action, request, partial(run, action, request))
+            return self._host.gateway.serve(caller, service, request, answer=lambda parsed: run(parsed.action, request))
 
     def take_callback(self, request: Request) -> Reply | None:
         return self._callbacks.take(request)

@@ -13,8 +13,8 @@ from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.settings import Input
 from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.pcs.access import CONTROLLER_IS_UP
-from pcs_emulator.pcs.faults import CommandAnswer, JobOutcome
 from pcs_emulator.pcs.store.records import Cluster, Queue
+from pcs_emulator.slurm.answers import CommandAnswer, JobOutcome
 
 DEFAULT_USER = "ec2-user"
 
@@ -69,7 +69,7 @@ def submit_job(core: Core, given: _Submit) -> Any:
                 raise ControlError(f"A Slurm job has no member {unknown[0]:.100}.")
             if reader.errors:
                 raise reader.errors[0]
-            own = scheduler.of(world.state, queue.cluster)
+            own = scheduler.of(world.state, world.answers, queue.cluster)
             own.purge()
             return {"id": commands.submit(own, _user(given.user), read).id}
         except SlurmError as error:
@@ -81,7 +81,7 @@ def submit_job(core: Core, given: _Submit) -> Any:
 @control("POST")
 def job_outcome(core: Core, given: _Outcome) -> None:
     with core as world:
-        world.state.faults.job_outcomes.append(JobOutcome(**given.model_dump()))
+        world.answers.job_outcomes.append(JobOutcome(**given.model_dump()))
 
 
 @control("POST")
@@ -116,4 +116,4 @@ def slurm_token(core: Core, given: _Token) -> Any:
 @control("POST")
 def answer_command(core: Core, given: _Answer) -> None:
     with core as world:
-        world.state.faults.command_answers.append(CommandAnswer(**given.model_dump()))
+        world.answers.commands.append(CommandAnswer(**given.model_dump()))

@@ -10,13 +10,6 @@ from pcs_emulator.pcs.store.records import AnyResource
 from pcs_emulator.pcs.store.state import State
 
 R = TypeVar("R", bound=AnyResource)
-_SIGNING_NAMES = {
-    "cloudcontrol": "cloudcontrolapi",
-    "cloudwatch": "monitoring",
-    "efs": "elasticfilesystem",
-    "resourcegroupstaggingapi": "tagging",
-    "stepfunctions": "states",
-}
 
 
 def check_choice(what: str, given: str, choices: Iterable[str]) -> None:
@@ -42,8 +35,3 @@ def one_named(candidates: list[R], noun: str, name: str) -> R:
     if len(found) > 1:
         raise ControlError(f"The name {name} is ambiguous. Choose from: {', '.join(r.view.arn for r in found[:50])}.")
     return found[0]
-
-
-def service_name(given: str) -> str:
-    """Calls are known by the name that they are signed for, which for a few services is not boto3's."""
-    return _SIGNING_NAMES.get(given, given)

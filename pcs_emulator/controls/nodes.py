@@ -84,7 +84,7 @@ def limit_capacity(core: Core, given: _Limit) -> None:
 @control("POST")
 def fail_boot(core: Core, given: _FailBoot) -> None:
     with core as world:
-        boots = world.state.faults.failing_boots
+        boots = world.state.failing_boots
         boots[given.node_group] = given.times and boots.get(given.node_group, 0) + given.times
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from pcs_emulator.controls.faults import waiting_faults
 from pcs_emulator.controls.jobs import describe_job
 from pcs_emulator.controls.table import control
 from pcs_emulator.controls.world import describe_resource
@@ -30,27 +31,25 @@ def overview(core: Core, given: _Seen) -> Any:
         state, now = world.state, world.state.timeline.now
         stacks = world.cloudformation.describe_briefly(set(given.open_stacks)) if world.has_cloudformation else []
         return {
-            "world": state.id,
+            "world": world.id,
             "time": iso8601(now, 6),
             "settings": state.settings.model_dump(),
             "resources": [describe_resource(world, each) | _activity(each, now) for each in state.resources()],
             "stacks": stacks,
-            "calls": state.calls.as_json("*", given.last_call if given.world == state.id else 0),
+            "calls": world.chain.log.as_json("*", given.last_call if given.world == world.id else 0),
             "limits": [
                 {"instance_type": kind, "subnet": subnet, "count": count}
                 for (kind, subnet), count in state.capacity.limits.items()
             ],
-            "boots": [
-                {"node_group": name, "times": times} for name, times in state.faults.failing_boots.items() if times
-            ],
-            **state.faults.as_json(),
+            "boots": [{"node_group": name, "times": times} for name, times in state.failing_boots.items() if times],
+            **waiting_faults(world),
         }
 
 
 def _letter(node: Node) -> str:
     if not node.instance:
         return "f" if node.reason else "o"  # Failed, or off.
-    return "d" if node.is_draining else "b" if not node.instance.has_joined else "j" if node.jobs else "i"
+    return "d" if node.is_draining else "b" if not node.instance.has_joined else "j" if node.job_count else "i"
 
 
 def _activity(resource: AnyResource, now: float) -> dict[str, Any]:

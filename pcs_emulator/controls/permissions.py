@@ -17,7 +17,7 @@ class _Principal(Input):
 @control("POST")
 def least_policy(core: Core, given: _Principal) -> Any:
     with core as world:
-        needed = world.state.needed
+        needed = world.chain.needed
         if given.principal is None:
             return least.document(grant for grants in needed.values() for grant in grants)
         name = (

@@ -4,10 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from pcs_emulator.controls.naming import service_name
+from pcs_emulator.calls.names import signing_name
+from pcs_emulator.controls.faults import waiting_faults
 from pcs_emulator.controls.table import Nothing, Place, Text, control
 from pcs_emulator.core.lock import Core
 from pcs_emulator.core.world import World
+from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.settings import Input, Settings
 from pcs_emulator.pcs import lifecycle
 from pcs_emulator.pcs.store.records import AnyResource, Group
@@ -32,7 +34,7 @@ def configure(core: Core, given: Settings) -> Any:
         state.settings = state.settings.changed(changes)
         state.timeline.manual = state.settings.timing == "manual"
         if "seed" in changes:
-            state.seed()
+            state.streams = Streams(state.settings.seed)
         if "enforce_eol" in changes:
             lifecycle.enforce_end_of_life(state)
         return state.settings.model_dump()
@@ -61,7 +63,7 @@ class _Calls(Input):
 @control("GET")
 def calls(core: Core, given: _Calls) -> Any:
     with core as world:
-        return {"calls": world.state.calls.as_json(service_name(given.service), int(given.after))}
+        return {"calls": world.chain.log.as_json(signing_name(given.service), int(given.after))}
 
 
 @control("GET")
@@ -72,7 +74,7 @@ def state(core: Core, given: Nothing) -> Any:
         ]
         stacks = world.cloudformation.describe_all() if world.has_cloudformation else []
         failed = world.cloudformation.describe_failed() if world.has_cloudformation else []
-        return {"resources": resources, "stacks": stacks, "failed_stacks": failed, **world.state.faults.as_json()}
+        return {"resources": resources, "stacks": stacks, "failed_stacks": failed, **waiting_faults(world)}
 
 
 def _running_nodes(resource: AnyResource) -> dict[str, Any]:

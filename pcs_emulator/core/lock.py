@@ -66,7 +66,7 @@ class Core:
     def needed(self) -> list[set[tuple[str, str]]]:
         """The permissions that calls have needed. It does not move the clock, so it cannot fail."""
         with self._lock:
-            return [set(grants) for grants in self._world.state.needed.values()]
+            return [set(grants) for grants in self._world.chain.needed.values()]
 
     def end(self) -> None:
         """Stop whatever still runs or waits for this world. It needs no lock, so a busy emulator can be stopped."""

@@ -1,6 +1,7 @@
 """All that a reset throws away."""
 
 import functools
+import secrets
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -8,10 +9,12 @@ from typing import TYPE_CHECKING
 from pcs_emulator.account.gateway import Gateway
 from pcs_emulator.account.lookups import MotoAccount
 from pcs_emulator.account.moto.space import Ownership, Space
+from pcs_emulator.calls.chain import Chain
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.pcs import lifecycle
 from pcs_emulator.pcs.store.state import State
+from pcs_emulator.slurm.answers import Answers
 
 if TYPE_CHECKING:
     from pcs_emulator.cloudformation.service import CloudFormation
@@ -21,12 +24,15 @@ class World:
     def __init__(
         self, settings: Settings, ownership: Ownership, lock: threading.Condition, endpoint_url: Callable[[], str]
     ) -> None:
+        self.id = secrets.token_hex(8)  # So that the page can tell a reset.
         self.endpoint_url = endpoint_url
         self.space = Space(ownership)
         self.account = MotoAccount(self.space)
         self.state = State(settings, self.account)
-        self.gateway = Gateway(self.state, self.space)
+        self.chain = Chain(self.state)
+        self.answers = Answers()
         self.outside = OutsideWork(lock, self.state.timeline)
+        self.gateway = Gateway(self.state, self.space, self.account, self.chain, self.answers, self.outside)
         self.ended = self.outside.ended
         lifecycle.watch_end_of_life(self.state)
 

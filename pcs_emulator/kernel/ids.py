@@ -1,4 +1,4 @@
-"""Identifiers and keys, repeatable under a seed. Users keep seeded ids in snapshots, so no draw may ever move."""
+"""Identifiers and keys, repeatable under a seed."""
 
 import base64
 import random

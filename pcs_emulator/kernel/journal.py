@@ -8,16 +8,16 @@ MAX_FACTS = 4096
 F = TypeVar("F")
 
 
-class Reader(Generic[F]):
+class Cursor(Generic[F]):
     def __init__(self, facts: list[F], note: Callable[[F], None]) -> None:
         self._facts = facts
         self._note = note
-        self.cursor = len(facts)
+        self.place = len(facts)
 
     def catch_up(self) -> None:
-        while self.cursor < len(self._facts):
-            self.cursor += 1
-            self._note(self._facts[self.cursor - 1])
+        while self.place < len(self._facts):
+            self.place += 1
+            self._note(self._facts[self.place - 1])
 
 
 class Journal(Generic[F]):
@@ -25,17 +25,17 @@ class Journal(Generic[F]):
 
     def __init__(self) -> None:
         self._facts: list[F] = []
-        self._readers: list[Reader[F]] = []
+        self._cursors: list[Cursor[F]] = []
 
-    def reader(self, note: Callable[[F], None]) -> Reader[F]:
+    def follow(self, note: Callable[[F], None]) -> Cursor[F]:
         """`note` may be called at any append, so it must be cheap, keep a bounded amount and append nothing."""
-        self._readers.append(Reader(self._facts, note))
-        return self._readers[-1]
+        self._cursors.append(Cursor(self._facts, note))
+        return self._cursors[-1]
 
     def append(self, fact: F) -> None:
         self._facts.append(fact)
         if len(self._facts) >= MAX_FACTS:
-            for reader in self._readers:
-                reader.catch_up()
-                reader.cursor = 0
+            for cursor in self._cursors:
+                cursor.catch_up()
+                cursor.place = 0
             self._facts.clear()

@@ -3,7 +3,8 @@
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -70,6 +71,17 @@ class OutsideWork:
             self._lock.wait_for(lambda: not self.is_busy, seconds)
         finally:
             self._waiting -= is_work
+
+    @contextmanager
+    def unlocked(self) -> Iterator[None]:
+        """For a request that blocks. Not for a step of the timeline, which nobody may see half done."""
+        self._lock.release()
+        try:
+            yield
+        finally:
+            self._lock.acquire()
+        if not self.ended.is_set():
+            self._timeline.catch_up()
 
     def end(self) -> None:
         self.ended.set()

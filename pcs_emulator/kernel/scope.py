@@ -34,6 +34,7 @@ class Caller(NamedTuple):
     stack: str | None = None  # The name of the stack that calls for this identity.
     is_provider: bool = False  # A stack or Cloud Control calls.
     access_key: str | None = None  # Of a session, which may have policies of its own.
+    slurm_user: str | None = None  # Slurm's callers are none of IAM's.
 
     @property
     def principal_name(self) -> str:
@@ -45,14 +46,9 @@ class Caller(NamedTuple):
         """A service that acts for this caller under the role, if there is one."""
         if not role_arn:
             return self
-        scope, name = self.scope, role_arn.rpartition("/")[2]
-        return Caller(
-            scope,
-            f"arn:{scope.partition}:sts::{scope.account}:assumed-role/{name}/{session}",
-            None,
-            self.stack,
-            self.is_provider,
-        )
+        role = role_arn.rpartition("/")[2]
+        arn = f"arn:{self.scope.partition}:sts::{self.scope.account}:assumed-role/{role}/{session}"
+        return Caller(self.scope, arn, stack=self.stack, is_provider=self.is_provider)
 
     @property
     def arn(self) -> str:

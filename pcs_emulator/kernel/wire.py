@@ -37,6 +37,14 @@ class Credential(NamedTuple):
     service: str | None = None
 
 
+class WrittenRefusal(Refusal):
+    """One whose reply the service has written itself."""
+
+    def __init__(self, code: str, message: str, reply: Reply) -> None:
+        super().__init__(code, message, reply.status)
+        self.reply = reply
+
+
 def credential(request: Request) -> Credential:
     """What the request says it is signed with. Signatures are not verified, and a request may have none."""
     if header := request.headers.get("authorization"):
@@ -90,15 +98,19 @@ def _fit_for_xml(value: Any) -> Any:
 
 def refusal_reply(request: Request, service: str | None, refusal: Refusal) -> Reply:
     """The refusal in the protocol that the request's client can read."""
+    reply = refusal.reply if isinstance(refusal, WrittenRefusal) else _error_reply(request, service, refusal)
+    return reply._replace(delay=refusal.delay)
+
+
+def _error_reply(request: Request, service: str | None, refusal: Refusal) -> Reply:
     error = {"Code": refusal.code, "Message": refusal.message}
     if service == "ec2":
         return xml_reply({"Response": {"Errors": {"Error": error}, "RequestID": request_id()}}, refusal.status)
     if "x-amz-target" not in request.headers:
         if service == "s3":
             return xml_reply({"Error": error}, refusal.status)
-        if service in ("cloudformation", "cloudfront", "route53") or "urlencoded" in request.headers.get(
-            "content-type", ""
-        ):
+        is_form = "urlencoded" in request.headers.get("content-type", "")
+        if is_form or service in ("cloudformation", "cloudfront", "route53"):
             document = {"Error": {"Type": "Sender", **error}, "RequestId": request_id()}
             return xml_reply({"ErrorResponse": document}, refusal.status)
     return json_reply({"__type": refusal.code, "message": refusal.message}, refusal.status)

@@ -6,6 +6,7 @@ import logging
 
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
+from pcs_emulator.kernel.ids import Ids
 from pcs_emulator.kernel.log import log_line
 from pcs_emulator.pcs.store.facts import SecretRotated
 from pcs_emulator.pcs.store.records import Cluster, Interface, Secret
@@ -18,24 +19,29 @@ _PORTS: dict[models.EndpointType, str] = {"SLURMCTLD": "6817", "SLURMDBD": "6819
 _TRUSTED_IPV6_BLOCK = "2001:db8::/64"
 
 
-def new_interface(context: Context, networking: models.Networking) -> Interface:
-    """The last check of a creation, since it takes an address."""
-    account, ids = context.state.account, context.state.cluster_ids
+def reserve_address(context: Context, networking: models.Networking) -> str | None:
+    """The last check of a creation, since it takes something. None for a subnet that is taken on trust."""
     (subnet_id,) = networking.subnet_ids or []
-    subnet = account.subnet(context.scope, subnet_id)
-    address = account.reserve_address(context.scope, subnet_id) if subnet else None
-    if subnet and not address:
-        raise invalid("networking.subnetIds", f"The subnet {subnet_id} has no free IP address.")
-    made_up = f"10.0.{ids.below(256)}.{4 + ids.below(250)}"
+    if not context.state.account.subnet(context.scope, subnet_id):
+        return None
+    if address := context.state.account.reserve_address(context.scope, subnet_id):
+        return address
+    raise invalid("networking.subnetIds", f"The subnet {subnet_id} has no free IP address.")
+
+
+def new_interface(context: Context, ids: Ids, networking: models.Networking, address: str | None) -> Interface:
+    (subnet_id,) = networking.subnet_ids or []
+    address = address or f"10.0.{ids.below(256)}.{4 + ids.below(250)}"
     ipv6_address = None
     if networking.network_type == "IPV6":
+        subnet = context.state.account.subnet(context.scope, subnet_id)
         block = ipaddress.ip_network((subnet and subnet.ipv6_cidr) or _TRUSTED_IPV6_BLOCK, strict=False)
         ipv6_address = str(block[ids.below(block.num_addresses)])
-    return Interface(ids.ec2("eni"), subnet_id, networking.security_group_ids or [], address or made_up, ipv6_address)
+    return Interface(ids.ec2("eni"), subnet_id, networking.security_group_ids or [], address, ipv6_address)
 
 
-def new_secret(context: Context, cluster_id: str) -> Secret:
-    ids, name = context.state.cluster_ids, f"pcs!slurm-secret-{cluster_id}"
+def new_secret(context: Context, ids: Ids, cluster_id: str) -> Secret:
+    name = f"pcs!slurm-secret-{cluster_id}"
     arn = context.scope.arn("secretsmanager", f"secret:{name}-{ids.letters(6)}")
     return Secret(name, arn, ids.uuid(), ids.key(), context.state.timeline.now)
 

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.policy.evaluation import Principal
 
+SERVICE_ROLE = "AWSServiceRoleForPCS"
+
 
 @dataclass(frozen=True)
 class Subnet:
@@ -89,6 +91,14 @@ class Account(Protocol):
 
     def principal(self, caller: Caller) -> Principal | None:
         """The policies of an IAM user or role."""
+
+    def has_service_role(self, scope: Scope) -> bool: ...
+
+    def add_service_role(self, scope: Scope, time: float) -> None:
+        """Unless the account has it."""
+
+    def has_listeners(self, scope: Scope) -> bool:
+        """Whether a log delivery or an event rule exists."""
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool: ...
 

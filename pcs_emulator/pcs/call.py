@@ -1,128 +1,102 @@
-"""The chain that every PCS call goes through: parse, resolve, authorize, inject, replay, run, record."""
+"""A request to PCS as a call for the chain."""
 
-from typing import NamedTuple
-
-from pcs_emulator.api.errors import (
-    ERRORS,
-    AccessDeniedException,
-    InternalServerException,
-    PcsError,
-    ValidationException,
-)
+from pcs_emulator.api.errors import ERRORS, AccessDeniedException, InternalServerException, ValidationException
 from pcs_emulator.api.parsing import parse
-from pcs_emulator.api.shape import Shape
-from pcs_emulator.kernel.log import report_fault
+from pcs_emulator.calls.call import Call
+from pcs_emulator.calls.faults import InjectedError
+from pcs_emulator.calls.log import Entry
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Caller
-from pcs_emulator.pcs import lifecycle, permissions
-from pcs_emulator.pcs.faults import InjectedError
+from pcs_emulator.pcs import lifecycle
 from pcs_emulator.pcs.operations import needs
-from pcs_emulator.pcs.operations.table import OPERATIONS, REQUESTS, Naming, Operation
+from pcs_emulator.pcs.operations.table import OPERATIONS, REQUESTS
 from pcs_emulator.pcs.store.facts import CallCompleted
-from pcs_emulator.pcs.store.records import AnyResource, Cluster, Region
+from pcs_emulator.pcs.store.records import AnyResource, Cluster
 from pcs_emulator.pcs.store.state import Context, State
 from pcs_emulator.pcs.store.tokens import TokenUse
+from pcs_emulator.policy.evaluation import Need
 
 
-class Subject(NamedTuple):
-    """What a request is about: the names that it gives, outermost first, and the resources that have them."""
+class PcsCall(Call[bytes]):
+    """It gives the reply's JSON, or raises a PcsError."""
 
-    names: list[str]
-    cluster: Cluster | None
-    resource: AnyResource | None
+    # What the request names, where that exists:
+    _cluster: Cluster | None = None
+    _target: AnyResource | None = None
 
-    def identifiers(self) -> set[str]:
-        return {*self.names} | lifecycle.identifiers(self.cluster, self.resource)
+    def __init__(self, state: State, caller: Caller, operation: str, body: bytes) -> None:
+        super().__init__("pcs", operation[:100], caller)
+        self.parameters = body
+        self._state = state
+        self._context = Context(state, caller, state.region(caller.scope), self.action)
 
+    def read(self) -> None:
+        if self.action not in OPERATIONS:
+            raise ValidationException(f"AWS PCS has no operation {self.action}.", "unknownOperation")
+        self._operation = OPERATIONS[self.action]
+        self._request = parse(REQUESTS[self.action], self.parameters)
+        self._names: list[str] = [getattr(self._request, member) for member in self._operation.naming if member]
+        self.resource = "/".join(self._names)[:200] or None
+        self._target = self._find_target()
+        if self._target:
+            self._cluster = self._target.cluster
+        elif self._operation.naming.cluster:
+            self._cluster = self._context.region.clusters.get(self._names[0])
 
-_NO_SUBJECT = Subject([], None, None)
+    def _find_target(self) -> AnyResource | None:
+        naming = self._operation.naming
+        if naming.arn:
+            return self._context.region.by_arn(self._names[0])
+        cluster = self._context.region.clusters.get(self._names[0]) if naming.cluster else None
+        if cluster and naming.group:
+            return cluster.groups.get(self._names[1])
+        if cluster and naming.queue:
+            return cluster.queues.get(self._names[1])
+        return cluster
 
+    def needs(self) -> list[Need]:
+        if self._operation.only_reads and self.caller.is_provider:
+            return []  # Our providers read otherwise than AWS's.
+        return list(needs.of(self._context, self._operation, self._request, self._cluster, self._target))
 
-def call(state: State, caller: Caller, name: str, body: bytes) -> bytes:
-    """The reply's JSON, or a PcsError. The caller holds the lock and has caught up with the timeline."""
-    context, subject = Context(state, caller, state.region(caller.scope), name[:100]), _NO_SUBJECT
-    try:
-        operation, request = _parse(context.operation, body)
-        subject = _resolve(context.region, operation.naming, request)
-        _authorize(context, operation, request, subject)
-        injected = state.faults.next_error(name, caller.scope.account, subject.identifiers)
-        if injected and not injected.after_commit:
-            raise _inject(state, injected, operation, subject)
-        reply = _replay_or_run(context, operation, request, subject)
-        if injected:
-            raise _inject(state, injected, operation, subject)
-    except Exception as error:
-        refusal = error if isinstance(error, PcsError) else InternalServerException(report_fault(error))
-        _record(context, body, subject, refusal)
-        raise refusal from None
-    _record(context, body, subject, None, reply)
-    return reply
+    def is_enforced(self, need: Need) -> bool:
+        return needs.is_enforced(self._context, need)
 
+    def subjects(self) -> set[str]:
+        return {*self._names, *lifecycle.identifiers(self._cluster, self._target)}
 
-def _parse(name: str, body: bytes) -> tuple[Operation, Shape]:
-    if name not in OPERATIONS:
-        raise ValidationException(f"AWS PCS has no operation {name}.", "unknownOperation")
-    return OPERATIONS[name], parse(REQUESTS[name], body)
+    def run(self) -> bytes:
+        if not (token := vars(self._request).get("client_token")):
+            return self._run_operation()
+        use = TokenUse(self.caller.scope, self.action, token)
+        now = self._state.timeline.now
+        reply = self._state.client_tokens.replay(use, self._request, now)
+        if reply is None:
+            reply = self._run_operation()
+            self._state.client_tokens.keep(use, self._request, reply, now)
+        return reply
 
+    def _run_operation(self) -> bytes:
+        if self._operation.hides_unknown_cluster and not self._cluster and not self._names[0].startswith("pcs_"):
+            raise self._context.denied(self._names[0])
+        return self._operation.run(self._context, self._request).to_json()
 
-def _resolve(region: Region, naming: Naming, request: Shape) -> Subject:
-    names = [getattr(request, member) for member in naming if member]
-    if naming.arn:
-        resource = region.by_arn(names[0])
-        return Subject(names, resource.cluster if resource else None, resource)
-    cluster = region.clusters.get(names[0]) if naming.cluster else None
-    if cluster and (naming.group or naming.queue):
-        return Subject(names, cluster, (cluster.groups if naming.group else cluster.queues).get(names[1]))
-    return Subject(names, cluster, cluster)
+    def recorded(self, entry: Entry, reply: bytes | None) -> None:
+        if not (operation := OPERATIONS.get(self.action)):
+            return
+        if operation.only_reads:
+            self._state.timeline.note_poll()
+        else:
+            shown = b"" if operation.gives_secret or not reply else reply
+            self._state.journal.append(CallCompleted(entry.time, entry._replace(reply=shown)))
 
+    def denied(self, message: str) -> Refusal:
+        return AccessDeniedException(message)
 
-def _authorize(context: Context, operation: Operation, request: Shape, subject: Subject) -> None:
-    state, caller = context.state, context.caller
-    # What a read needs is the same for every resource, so a poll is remembered once.
-    read = (caller.identity_arn, caller.scope, context.operation) if operation.only_reads else None
-    is_new, is_judged = not read or read != state.last_read, state.settings.enforce_iam and caller.identity_arn
-    if (read and caller.is_provider) or not (is_new or is_judged):
-        return
-    state.last_read, needed = read, list(needs.of(context, operation, request, subject.cluster, subject.resource))
-    if is_new:
-        permissions.remember(state, caller, needed)
-    if message := permissions.denial(state, caller, (need for need in needed if needs.is_enforced(context, need))):
-        raise AccessDeniedException(message)
+    def injected(self, error: InjectedError) -> Refusal:
+        name = self._names[-1] if self._names else "*"
+        return ERRORS[error.error].well_formed(error.message, name, self._operation.about.resource_type)
 
-
-def _inject(state: State, injected: InjectedError, operation: Operation, subject: Subject) -> PcsError:
-    state.faults.spend_error(injected)
-    name = subject.names[-1] if subject.names else "*"
-    error = ERRORS[injected.error].well_formed(injected.message, name, operation.about.resource_type)
-    error.delay = injected.delay
-    return error
-
-
-def _replay_or_run(context: Context, operation: Operation, request: Shape, subject: Subject) -> bytes:
-    if not (token := vars(request).get("client_token")):
-        return _run(context, operation, request, subject)
-    tokens, now = context.state.client_tokens, context.state.timeline.now
-    use = TokenUse(context.scope, context.operation, token)
-    if (reply := tokens.replay(use, request, now)) is None:
-        reply = _run(context, operation, request, subject)
-        tokens.keep(use, request, reply, now)
-    return reply
-
-
-def _run(context: Context, operation: Operation, request: Shape, subject: Subject) -> bytes:
-    if operation.hides_unknown_cluster and not subject.cluster and not subject.names[0].startswith("pcs_"):
-        raise context.denied(subject.names[0])
-    return operation.run(context, request).to_json()
-
-
-def _record(context: Context, body: bytes, subject: Subject, refusal: PcsError | None, reply: bytes = b"") -> None:
-    state, resource = context.state, "/".join(subject.names)[:200] or None
-    outcome = (refusal.code, refusal.message) if refusal else ("OK", None)
-    entry = state.calls.add("pcs", context.operation, context.caller, state.timeline.now, body, resource, *outcome)
-    if not (operation := OPERATIONS.get(context.operation)):
-        return
-    if operation.only_reads:
-        state.timeline.note_poll()
-    else:
-        state.journal.append(
-            CallCompleted(entry.time, state.calls.keep_change(entry, b"" if operation.gives_secret else reply))
-        )
+    @staticmethod
+    def broken(message: str) -> Refusal:
+        return InternalServerException(message)

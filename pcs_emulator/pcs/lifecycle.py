@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pcs_emulator.api.models import ErrorInfo
@@ -68,12 +69,15 @@ def accept(
     on_success: Callable[[], None] | None = None,
 ) -> None:
     """Begin what an operation asked for. It ends badly if `failure` says so, or if a test has asked for that."""
-    asked_for = context.state.faults.take_failure(
-        context.operation, context.scope.account, lambda: identifiers(resource, resource.cluster)
-    )
+    failures = context.state.failures
+    if asked := failures.first(
+        "pcs", context.operation, context.scope, partial(identifiers, resource, resource.cluster)
+    ):
+        failures.spend(asked)
+        failure = ErrorInfo(code=asked.code, message=asked.message)
     if view and transition is not CREATE:
         _set(resource, modified_at=view.modified_at)
-    begin(context.state, resource, transition, view, asked_for or failure, on_success)
+    begin(context.state, resource, transition, view, failure, on_success)
 
 
 def begin(
@@ -133,9 +137,8 @@ def watch_end_of_life(state: State) -> None:
 
 
 def enforce_end_of_life(state: State) -> None:
-    for region in state.regions.values():
-        for cluster in region.clusters:
-            suspend_if_past_grace(state, cluster)
+    for cluster in state.clusters():
+        suspend_if_past_grace(state, cluster)
 
 
 def _set(resource: Any, **members: Any) -> None:

@@ -7,6 +7,7 @@ class Code(Enum):
     NONE = 0, "No error"
     TRY_AGAIN = 11, "Resource temporarily unavailable"
     AUTHENTICATION = 1007, "Protocol authentication error"
+    CONTROLLER = 1800, "Unable to contact slurm controller (connect failure)"
     PARTITION = 2000, "Invalid partition name specified"
     NO_PARTITION = 2001, "No partition specified or system default partition"
     DENIED = 2002, "Access/permission denied"

@@ -1,6 +1,6 @@
 """Chooses nodes for a job. Nodes with the same free resources are one set of bits, so their number hardly counts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pcs_emulator.pcs.store.records import Group, Node
@@ -48,8 +48,9 @@ class _Candidate(NamedTuple):
 
 
 class Placement:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, shares_on: Callable[[Node], list[Share]]) -> None:
         self._config = config
+        self._shares_on = shares_on
         self._open: dict[Group, dict[_Free, int]] = {group: {} for group in config.hardware}
         self._filed: dict[Node, _Free] = {}
         self._empty = {
@@ -69,7 +70,7 @@ class Placement:
             if not sets[old]:
                 del sets[old]
         _, cpus, memory, gres = _everything(self._config.hardware[group])
-        for _, share in node.jobs.values():
+        for share in self._shares_on(node):
             cpus, memory = cpus - share.cpus, memory - share.memory
             gres = tuple(left - used for left, used in zip(gres, (*share.gres, *[0] * len(gres)), strict=False))
         node.is_full = cpus <= 0

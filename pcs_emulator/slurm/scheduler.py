@@ -3,8 +3,7 @@
 import dataclasses
 import heapq
 import itertools
-from collections import Counter, deque
-from fnmatch import fnmatchcase
+from collections import Counter, defaultdict, deque
 from functools import partial
 
 from pcs_emulator.kernel.timeline import Timer
@@ -13,6 +12,7 @@ from pcs_emulator.pcs.store.facts import JobChanged
 from pcs_emulator.pcs.store.records import Cluster, Node
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.accounting import Accounting
+from pcs_emulator.slurm.answers import Answers
 from pcs_emulator.slurm.config import Config, Partition
 from pcs_emulator.slurm.demand import Demand
 from pcs_emulator.slurm.dependencies import Dependencies
@@ -24,17 +24,19 @@ HOPELESS_RESTARTS = 100  # `settle(jobs=True)` gives up on a job that was requeu
 _Line = tuple[tuple[str, ...], Demand]
 
 
-def of(state: State, cluster: Cluster) -> "Scheduler":
+def of(state: State, answers: Answers, cluster: Cluster) -> "Scheduler":
     if not isinstance(cluster.workload, Scheduler):
-        cluster.workload = Scheduler(state, cluster)
+        cluster.workload = Scheduler(state, answers, cluster)
     return cluster.workload
 
 
 class Scheduler:
-    def __init__(self, state: State, cluster: Cluster) -> None:
+    def __init__(self, state: State, answers: Answers, cluster: Cluster) -> None:
         self.state, self.cluster = state, cluster
+        self._answers = answers
+        self._on_node: defaultdict[Node, dict[int, Job]] = defaultdict(dict)
         self.config = Config(state, cluster)
-        self.placement = Placement(self.config)
+        self.placement = Placement(self.config, self.shares_on)
         self.accounting = Accounting()
         self.started_at = self.changed_at = self.now
         self.jobs: dict[int, Job] = {}  # Those that the controller still knows.
@@ -55,6 +57,12 @@ class Scheduler:
     @property
     def now(self) -> float:
         return self.state.timeline.now
+
+    def _jobs_on(self, node: Node) -> list[Job]:
+        return list(self._on_node.get(node, {}).values())
+
+    def shares_on(self, node: Node) -> list[Share]:
+        return [job.shares[node] for job in self._jobs_on(node)]
 
     def next_id(self) -> int:
         self._last_id = max(self._last_id + 1, self.config.number("FirstJobId", 1))
@@ -245,8 +253,9 @@ class Scheduler:
         job.shares, job.booting, job.started_at = shares, set(shares), self.now
         self._timed[job], self.changed_at = None, self.now
         self.totals["started"] += 1
-        for node, share in shares.items():
-            node.jobs[job.id] = job, share
+        for node in shares:
+            self._on_node[node][job.id] = job
+            node.job_count += 1
         if array := job.array:
             array.running, array.has_started = array.running + 1, True
         for node in shares:
@@ -261,11 +270,9 @@ class Scheduler:
         self._record(job)
         seconds, exit_code = job.script.seconds, job.script.exit_code
         scaled = min(seconds, self.state.duration(seconds))
-        outcomes = self.state.faults.job_outcomes
-        if outcome := next((each for each in reversed(outcomes) if fnmatchcase(job.name, each.name)), None):
+        if outcome := self._answers.take_outcome(job.name):
             seconds, scaled = (seconds, scaled) if outcome.seconds is None else (outcome.seconds, outcome.seconds)
             exit_code = exit_code if outcome.exit_code is None else outcome.exit_code
-            self.state.faults.spend_outcome(outcome)
         job.plan = seconds, scaled, exit_code
         self.plan_end(job)
 
@@ -323,7 +330,10 @@ class Scheduler:
         if job.state != "RUNNING":
             return []
         for node in job.shares:
-            del node.jobs[job.id]
+            del self._on_node[node][job.id]
+            node.job_count -= 1
+            if not node.job_count:
+                del self._on_node[node]
         if array := job.array:
             array.running -= 1
             held_back, array.held_back = array.held_back, []
@@ -344,8 +354,29 @@ class Scheduler:
         return nodes
 
     def _record(self, job: Job, event: str = "") -> None:
-        place = (job.instances, ",".join(job.partitions), self.config.version)
-        self.state.journal.append(JobChanged(self.now, self.cluster, job, event or job.state, *place))
+        change = JobChanged(
+            time=self.now,
+            cluster=self.cluster,
+            version=self.config.version,
+            state=event or job.state,
+            job_id=job.id,
+            name=job.name,
+            user=job.user.name,
+            uid=job.user.uid,
+            gid=job.user.gid,
+            partition=",".join(job.partitions),
+            directory=job.given["current_working_directory"],
+            time_limit=job.time_limit,
+            submitted_at=job.submitted_at,
+            begins_at=job.begins_at,
+            started_at=job.started_at,
+            instances=job.instances,
+            node_count=len(job.shares),
+            cpus=sum(share.cpus for share in job.shares.values()),
+            exit_code=job.exit_code,
+            signal=job.signal,
+        )
+        self.state.journal.append(change)
 
     # What the fleet reports
 
@@ -353,7 +384,7 @@ class Scheduler:
         self.placement.file(node)
         self.changed_at = self.now
         if node.instance and node.instance.has_joined:
-            for job in [job for job, _ in node.jobs.values() if node in job.booting]:
+            for job in [job for job in self._jobs_on(node) if node in job.booting]:
                 job.booting.remove(node)
                 if not job.booting:
                     self._run(job)
@@ -361,7 +392,7 @@ class Scheduler:
 
     def node_lost(self, node: Node, had_joined: bool) -> None:
         others: list[Node] = []
-        for job, _ in list(node.jobs.values()):
+        for job in self._jobs_on(node):
             if node.group.status == "DELETING":
                 others += self._end(job, "CANCELLED", "None", 0, 15)
             elif node.group.is_running and (not had_joined or job.given.get("requeue", self.config.requeues)):
@@ -372,7 +403,7 @@ class Scheduler:
 
     def cluster_changed(self) -> None:
         self.config = Config(self.state, self.cluster)
-        self.placement = Placement(self.config)
+        self.placement = Placement(self.config, self.shares_on)
         for job in [job for job in self.jobs.values() if job.unfinished]:
             if self._partitions(job):
                 self.review(job)

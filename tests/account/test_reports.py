@@ -3,10 +3,12 @@
 import datetime
 import gzip
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pcs_emulator.kernel.outside import OutsideWork
 from tests.slurm.support import Site
 from tests.support import create_cluster, get_cluster, refused
 
@@ -118,13 +120,15 @@ def test_rules_get_spot_warnings_state_changes_and_changing_calls(emulator, site
     assert shown == ["terminate", "shutting-down", "terminated", "pending", "running", "TagResource"]
 
 
-def test_a_long_poll_wakes_when_a_deadline_makes_a_message(emulator, site):
+def test_a_long_poll_wakes_when_a_deadline_makes_a_message(emulator, site, monkeypatch):
+    is_waiting = threading.Event()
+    unlocked = OutsideWork.unlocked
+    monkeypatch.setattr(OutsideWork, "unlocked", lambda outside: is_waiting.set() or unlocked(outside))
     emulator.scale("compute", 2)
     url = rule_to_a_queue(emulator, {"detail": {"state": ["terminated"]}})
     with ThreadPoolExecutor() as pool:
         poll = pool.submit(emulator.client("sqs").receive_message, QueueUrl=url, WaitTimeSeconds=20)
-        while not any(call.operation == "ReceiveMessage" for call in emulator.calls("sqs")):
-            assert not poll.done()
+        assert is_waiting.wait(60)
         emulator.advance(600)
         assert len(poll.result()["Messages"]) == 1
 

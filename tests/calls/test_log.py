@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pcs_emulator.pcs import calls
+from pcs_emulator.calls import log
 from pcs_emulator.pcs.store import tokens
 from tests.cloudformation.support import body, setting
 from tests.support import create_cluster, send, send_pcs
@@ -17,9 +17,9 @@ def test_calls_tokens_and_deleted_stacks_are_bounded(emulator, pcs, monkeypatch)
     pcs.update_cluster(clusterIdentifier="demo")
     pcs.delete_cluster(clusterIdentifier="demo")
     assert create_cluster(pcs, clientToken="oldest-token")["id"] != first["id"]
-    for _ in range(calls.MAX_CALLS):
+    for _ in range(log.MAX_CALLS):
         send_pcs(emulator.endpoint_url, "ListClusters", {})
-    assert [call.operation for call in emulator.calls()] == ["ListClusters"] * calls.MAX_CALLS
+    assert [call.operation for call in emulator.calls()] == ["ListClusters"] * log.MAX_CALLS
     cfn = emulator.client("cloudformation")
     for _ in range(101):
         cfn.create_change_set(

@@ -79,6 +79,16 @@ def test_a_long_boot_loop_ends_as_it_would_in_small_steps_and_a_year_of_it_is_ch
     assert {node.state for node in loop([YEAR])} == {BOOTING}  # Step by step, this would pass the limit on steps.
 
 
+def test_a_look_at_logs_or_events_does_not_make_a_boot_loop_costly(emulator, pcs, monkeypatch):
+    emulator.client("logs").describe_log_groups()
+    emulator.client("events").list_rules()
+    emulator.fail_boot("compute", times=10**9)
+    create_all(emulator, pcs, least=4, most=4)
+    monkeypatch.setattr("pcs_emulator.kernel.timeline.MAX_STEPS", 200)  # A week of boots that are reported takes 2,700.
+    emulator.advance(YEAR)
+    assert states(emulator) == [BOOTING] * 4
+
+
 @pytest.mark.parametrize("how", ["spot", "health", "stop_instances", "terminate_instances"])
 def test_a_lost_static_node_is_replaced_and_its_instance_is_listed_for_an_hour(emulator, pcs, ec2, how):
     create_all(emulator, pcs, least=1, most=1)

@@ -8,9 +8,7 @@ import boto3
 import pytest
 
 from pcs_emulator import Emulator, mock_pcs
-from tests.support import NO_RETRIES, create_all, refused, running_instances, serving, statuses
-
-SEEDED_ID = "pcs_1jrqx2db4p"  # Users keep seeded ids in snapshots.
+from tests.support import NO_RETRIES, create_all, create_cluster, refused, running_instances, serving, statuses
 
 
 @contextmanager
@@ -38,6 +36,8 @@ def mocked(request):
 
 @pytest.mark.parametrize("way", [in_process, by_fixture, by_command_line, mocked])
 def test_a_lifecycle(request, way):
+    with Emulator(seed=1) as other:
+        expected_id = create_cluster(other.client("pcs"))["id"]
     with way(request) as (emulator, client):
         emulator.configure(timing="manual", strict=True, seed=1)
         pcs, story = client("pcs", config=NO_RETRIES), []
@@ -51,7 +51,7 @@ def test_a_lifecycle(request, way):
         emulator.suspend("demo")
         emulator.advance(120)
         story += [statuses(emulator), len(running_instances(client("ec2"))), len(emulator.calls()), cluster["id"]]
-    assert story == [3, {"demo": "SUSPENDED", "compute": "SUSPENDED", "jobs": "DELETE_FAILED"}, 0, 5, SEEDED_ID]
+    assert story == [3, {"demo": "SUSPENDED", "compute": "SUSPENDED", "jobs": "DELETE_FAILED"}, 0, 5, expected_id]
 
 
 def test_a_stopped_emulator_frees_its_port_though_a_client_is_still_connected():

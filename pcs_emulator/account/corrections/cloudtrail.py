@@ -5,9 +5,9 @@ import json
 
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.account.reports.events import trail_record
+from pcs_emulator.calls.log import Entry
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.pcs.calls import Entry
 
 _LARGEST_PAGE = 50
 
@@ -42,7 +42,7 @@ def serve(exchange: Exchange) -> Reply:
     if "EndTime" in given and start > end:
         raise Refusal("InvalidTimeRangeException", "StartTime is after EndTime.")
     events: list[Members] = []
-    for entry in exchange.state.calls.trail():
+    for entry in exchange.trail.newest_first():
         if entry.caller.scope == exchange.scope and entry.id <= int(token) and int(start) <= int(entry.time) <= end:
             shown = _shown(entry)
             if all(

@@ -1,13 +1,9 @@
 """SSM's commands on nodes, which get the answers that a test has set, and the nodes as managed instances."""
 
 import logging
-import re
-from contextlib import suppress
-from fnmatch import fnmatchcase
 
 from pcs_emulator.account.corrections.ec2_listing import paged
 from pcs_emulator.account.exchange import Exchange, Members
-from pcs_emulator.kernel import patterns
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.wire import Reply
@@ -21,15 +17,6 @@ _FILTERS = {
 }
 
 
-def _matches(pattern: str, text: str) -> bool:
-    """As part of the text, as a shell pattern for all of it or one line, or as a regular expression."""
-    if pattern in text or any(fnmatchcase(part, pattern) for part in (text, *text.splitlines())):
-        return True
-    with suppress(patterns.PatternError, patterns.PatternTooCostly):
-        return bool(re.search(r"[\\^$|(+]|\.\*", pattern)) and patterns.matches(pattern, text, whole=False)
-    return False
-
-
 def _send(exchange: Exchange) -> Reply:
     if (reply := exchange.proceed()).status != 200:
         return reply
@@ -38,9 +25,7 @@ def _send(exchange: Exchange) -> Reply:
         "\n".join(exchange.members.get("Parameters", {}).get("commands", [])),
     )
     on_nodes = [each for each in command.invocations if each["InstanceId"] in exchange.state.instances]
-    answer = next(
-        (each for each in reversed(exchange.state.faults.command_answers) if _matches(each.pattern, text)), None
-    )
+    answer = exchange.answers.for_command(text)
     if on_nodes and not answer:
         log_line(logging.WARNING, "No answer_command matches this command, so it succeeds with no output:", text)
     elif on_nodes and answer:

@@ -14,7 +14,7 @@ from pcs_emulator.account.exchange import Exchange
 from pcs_emulator.account.moto.patching import patches
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.pcs.operations.needs import SERVICE_ROLE
+from pcs_emulator.pcs.account import SERVICE_ROLE
 
 _ROLE_POLICY = "AWSPCSServiceRolePolicy"
 _PRINCIPAL = "pcs.amazonaws.com"

@@ -4,10 +4,11 @@ from typing import Any
 
 from pcs_emulator.account import aws_policies, principals
 from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.account.service_call import need_to_assume
+from pcs_emulator.calls import permissions
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.pcs import permissions
 from pcs_emulator.policy.evaluation import Need, Principal, applies, decide, texts
 
 
@@ -23,13 +24,7 @@ def serve(exchange: Exchange) -> Reply:
 def _assume_role(exchange: Exchange) -> Reply:
     given, caller, arn = exchange.form, exchange.caller, exchange.form.get("RoleArn", "")
     owner = Scope(next(iter(arn.split(":")[4:5]), "") or caller.scope.account, caller.scope.region)
-    keys = {
-        f"sts:{name.lower()}": [given[name]]
-        for name in ("ExternalId", "RoleSessionName", "SourceIdentity")
-        if name in given
-    }
-    need = Need("sts:AssumeRole", arn[:2048], keys, True)
-    permissions.remember(exchange.state, caller, [need])
+    need = need_to_assume(exchange)
     if principal := permissions.principal_of(exchange.state, caller):
         role = principals.role_named(exchange.space.existing("iam", owner), arn.rpartition("/")[2])
         if not (role and _may_assume(exchange, principal, need, role)):

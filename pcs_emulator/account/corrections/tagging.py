@@ -12,7 +12,7 @@ from pcs_emulator.account.exchange import Exchange
 from pcs_emulator.account.moto.patching import patches
 from pcs_emulator.api.errors import PcsError
 from pcs_emulator.kernel.wire import Reply, json_reply
-from pcs_emulator.pcs import dispatch
+from pcs_emulator.pcs.call import PcsCall
 
 
 class _PcsBackend:
@@ -39,7 +39,7 @@ class _PcsBackend:
     def _call(self, operation: str, arn: str, **members: Any) -> None:
         body = json.dumps({"resourceArn": arn, **members}).encode()
         try:
-            dispatch.call(self._exchange.state, self._exchange.caller, operation, body)
+            self._exchange.chain.serve(PcsCall(self._exchange.state, self._exchange.caller, operation, body))
         except PcsError as error:
             self.failures[arn] = {"StatusCode": error.status, "ErrorCode": error.code, "ErrorMessage": error.message}
 

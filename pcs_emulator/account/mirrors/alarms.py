@@ -11,16 +11,12 @@ from pcs_emulator.account.reports.alarms import state_at
 from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.pcs.store.facts import Fact
 
 _ACTIONS = {"ALARM": "alarm_actions", "INSUFFICIENT_DATA": "insufficient_data_actions", "OK": "ok_actions"}
 
 
 class AlarmMirror(Mirror):
     seen_by = ("monitoring", "sns", "sqs")
-
-    def note(self, fact: Fact) -> None:
-        """The meters hold all that an alarm needs."""
 
     def show(self, scope: Scope) -> None:
         watch = self.space.existing("cloudwatch", scope)

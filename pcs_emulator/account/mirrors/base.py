@@ -14,15 +14,11 @@ R = TypeVar("R")
 
 
 class Mirror:
-    seen_by: tuple[str, ...]  # The signing names of the services that must not answer before `show` has run.
+    seen_by: tuple[str, ...]  # The services, or their "service:Action", that must not answer before `show` has run.
 
     def __init__(self, state: State, space: Space) -> None:
-        self.state, self.space = state, space
-        self.reader = state.journal.reader(self.note)
-
-    def note(self, fact: Fact) -> None:
-        """Remember what will have to be shown, without touching moto."""
-        raise NotImplementedError
+        self.state = state
+        self.space = space
 
     def show(self, scope: Scope) -> None:
         raise NotImplementedError
@@ -42,8 +38,13 @@ class RecordMirror(Mirror, Generic[R]):
 
     def __init__(self, state: State, space: Space) -> None:
         super().__init__(state, space)
+        self._cursor = state.journal.follow(self.note)
         self._changed: defaultdict[Scope, dict[R, None]] = defaultdict(dict)
         self._shown: dict[Scope, dict[R, Any]] = {}
+
+    def note(self, fact: Fact) -> None:
+        """Remember what will have to be shown, without touching moto."""
+        raise NotImplementedError
 
     def live(self, scope: Scope) -> Iterable[R]:
         raise NotImplementedError
@@ -68,7 +69,7 @@ class RecordMirror(Mirror, Generic[R]):
             self._changed[scope][record] = None
 
     def show(self, scope: Scope) -> None:
-        self.reader.catch_up()
+        self._cursor.catch_up()
         if scope not in self.state.regions:
             return
         try:

@@ -12,7 +12,7 @@ Record = Cluster | Group | Instance
 
 
 class Ec2Mirror(RecordMirror[Record]):
-    service, seen_by = "ec2", ("ec2", "tagging")
+    service, seen_by = "ec2", ("ec2", "ssm:SendCommand", "tagging")
 
     def note(self, fact: Fact) -> None:
         if isinstance(fact, ClusterFact):

@@ -29,14 +29,18 @@ class Outbox(Mirror):
     def __init__(self, state: State, space: Space) -> None:
         super().__init__(state, space)
         self._waiting: deque[NodeChanged | JobChanged | CallCompleted] = deque(maxlen=MAX_WAITING)
+        self._cursor = state.journal.follow(self._note)
         self._objects = count(1)
 
-    def note(self, fact: Fact) -> None:
-        if self.state.is_reporting and isinstance(fact, NodeChanged | JobChanged | CallCompleted):
+    def _note(self, fact: Fact) -> None:
+        if not isinstance(fact, NodeChanged | JobChanged | CallCompleted):
+            return
+        scope = fact.cluster.region.scope if isinstance(fact, JobChanged) else events.scope_of(fact)
+        if self.state.account.has_listeners(scope):
             self._waiting.append(fact)
 
     def show(self, scope: Scope) -> None:
-        self.reader.catch_up()
+        self._cursor.catch_up()
         if len(self._waiting) == MAX_WAITING:
             log_line(logging.WARNING, f"Only the last {MAX_WAITING} changes since the last look are reported.")
         waiting, batches = list(self._waiting), defaultdict[tuple[Scope, str, str], list[dict[str, Any]]](list)

@@ -4,8 +4,10 @@ import functools
 from contextlib import suppress
 from typing import Any
 
+from botocore.awsrequest import HeadersDict
 from botocore.exceptions import BotoCoreError
 from botocore.model import OperationNotFoundError
+from botocore.parsers import create_parser
 from botocore.validate import ParamValidator
 from moto.backend_index import backend_url_patterns
 from moto.core.parse import PROTOCOL_PARSERS
@@ -50,6 +52,8 @@ def match_route(service: str, request: Request) -> tuple[str, Members]:
 def read_members(service: str, action: str, request: Request, in_path: Members) -> Members:
     """In botocore's names and types, with each required one present."""
     model, given = model_of(service), _for_moto(request)
+    if not model or action not in model.operation_names:
+        raise Refusal("InvalidAction", f"{service} has no action {action}.")
     operation, code = (
         model.operation_model(action),
         "InvalidParameterValue" if service == "ec2" else "ValidationException",
@@ -63,6 +67,18 @@ def read_members(service: str, action: str, request: Request, in_path: Members) 
     if operation.input_shape and (report := ParamValidator().validate(members, operation.input_shape)).has_errors():
         raise Refusal(code, report.generate_report()[:1000])
     return members
+
+
+def read_error(service: str, request: Request, reply: Reply) -> tuple[str, str]:
+    """The code and the message that a client would read."""
+    error: Members = {}
+    if model := model_of(service):
+        with suppress(Exception):  # The parsers meet what is malformed with whichever exception comes first.
+            protocol = determine_request_protocol(model, _for_moto(request._replace(body=b"")))
+            response = {"status_code": reply.status, "headers": HeadersDict(reply.headers), "body": reply.body}
+            error = create_parser(protocol).parse(response, None)["Error"]
+    status = f"HTTP {reply.status}"
+    return error.get("Code") or status, error.get("Message") or status
 
 
 def write_reply(service: str, action: str, request: Request, result: Members) -> Reply:

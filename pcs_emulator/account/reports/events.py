@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
+from pcs_emulator.calls.log import Entry, parameters_of
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.pcs.calls import Entry, parameters_of
 from pcs_emulator.pcs.operations.table import OPERATIONS
 from pcs_emulator.pcs.store.facts import CallCompleted, NodeChanged
 

@@ -53,7 +53,7 @@ def _of_node(fact: NodeChanged) -> Record:
 
 
 def _of_job(fact: JobChanged) -> Iterator[Record]:
-    job, version, nodes = fact.job, fact.version, hostlist.compress(each.node for each in fact.instances)
+    version, nodes = fact.version, hostlist.compress(each.node for each in fact.instances)
     scheduler = {"scheduler_type": "slurm", "scheduler_major_version": version}
     line = scheduler | {
         "log_level": "info",
@@ -62,38 +62,37 @@ def _of_job(fact: JobChanged) -> Iterator[Record]:
         "node_type": "controller_primary",
     }
     text = _SCHEDULER_LINES.get(fact.state, _COMPLETION_LINE).format(
-        id=job.id, nodes=nodes, partition=fact.partition, code=job.exit_code
+        id=fact.job_id, nodes=nodes, partition=fact.partition, code=fact.exit_code
     )
     stamp = f"[{iso8601(fact.time, 3)[:-1]}]"
     yield Record("PCS_SCHEDULER_LOGS", f"slurmctld_{version}", line | {"message": f"{stamp} {text}"})
     if fact.state == "PENDING" and version >= "25.11":
-        message = f"{stamp} AUDIT_RPCS: msg_type=REQUEST_SUBMIT_BATCH_JOB uid={job.user.uid}"
+        message = f"{stamp} AUDIT_RPCS: msg_type=REQUEST_SUBMIT_BATCH_JOB uid={fact.uid}"
         yield Record("PCS_SCHEDULER_AUDIT_LOGS", f"slurmctld_{version}_audit", line | {"message": message})
     if fact.state not in ("PENDING", "RUNNING", "REQUEUED"):
         yield Record("PCS_JOBCOMP_LOGS", f"jobcomp_{version}", scheduler | {"fields": _completion(fact, nodes)})
 
 
 def _completion(fact: JobChanged, nodes: str) -> dict[str, Any]:
-    job = fact.job
-    cpus, eligible = sum(share.cpus for share in job.shares.values()), max(job.submitted_at, job.begins_at)
-    times = {"submit": job.submitted_at, "eligible": eligible, "start": job.started_at or fact.time, "end": fact.time}
+    cpus, eligible = fact.cpus, max(fact.submitted_at, fact.begins_at)
+    times = {"submit": fact.submitted_at, "eligible": eligible, "start": fact.started_at or fact.time, "end": fact.time}
     return {f"{name}_time": iso8601(time)[:-1] for name, time in times.items()} | {
-        "job_id": job.id,
-        "name": job.name,
-        "user": job.user.name,
-        "user_id": job.user.uid,
-        "group": job.user.name,
-        "group_id": job.user.gid,
+        "job_id": fact.job_id,
+        "name": fact.name,
+        "user": fact.user,
+        "user_id": fact.uid,
+        "group": fact.user,
+        "group_id": fact.gid,
         "job_state": fact.state,
         "partition": fact.partition,
-        "time_limit": str(job.time_limit or "UNLIMITED"),
+        "time_limit": str(fact.time_limit or "UNLIMITED"),
         "node_list": nodes,
-        "node_cnt": len(job.shares),
+        "node_cnt": fact.node_count,
         "proc_cnt": cpus,
-        "work_dir": job.given["current_working_directory"],
-        "tres": f"cpu={cpus},node={len(job.shares)},billing={cpus}",
-        "exit_code_status": job.exit_code,
-        "exit_code_signal": job.signal or 0,
+        "work_dir": fact.directory,
+        "tres": f"cpu={cpus},node={fact.node_count},billing={cpus}",
+        "exit_code_status": fact.exit_code,
+        "exit_code_signal": fact.signal or 0,
         "node_details": [
             {"name": each.node.name, "instance_id": each.id, "instance_type": each.type} for each in fact.instances
         ],

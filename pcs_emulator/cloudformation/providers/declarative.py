@@ -96,11 +96,12 @@ class ApiProvider(Provider):
         if self.name_property:
             name = order.properties.get(self.name_property) or self.new_name(order)
             members[self.renames.get(self.name_property, self.name_property)] = name
+        also_needs = []
         if self.tagging and (tags := order.tags(order.desired)) and (with_tags := self.tags_at_creation(tags)):
-            for action in (self.create_call, self.tagging.add):  # As AWS does, though tagging takes no call.
-                order.client.authorize(f"{self.service}:{action}")
-            members, order.is_tagged = members | with_tags, True
-        reply = self.call(order, self.create_call, **members)
+            also_needs.append(f"{self.service}:{self.tagging.add}")  # As on AWS, though tagging takes no call.
+            members |= with_tags
+            order.is_tagged = True
+        reply = order.client.call(self.service, self.create_call, members, also_needs=also_needs)
         order.id = jmespath.search(self.id_path, reply) if self.id_path else name or order.new_name(self.name_limit)
         order.attributes.update(
             {attribute: jmespath.search(path, reply) for attribute, path in self.attributes.items()}

@@ -1,16 +1,16 @@
 """One adapter for every type that moto's own stacks can make. Any other type becomes a placeholder."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pcs_emulator.account.moto.resources import MotoResource, Unable, Watched, model_of
-from pcs_emulator.cloudformation.account_client import AccountClient, refused
-from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import placeholder
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.handler_call import HandlerCall
 from pcs_emulator.cloudformation.records import StackResource
 from pcs_emulator.kernel.errors import Refusal
 
@@ -43,46 +43,58 @@ class FromMoto(Provider):
                 self.takes_tags = schemas.of(type_name).type_of("Tags") == "array"
 
     async def create(self, order: Order) -> None:
+        order.client.serve(HandlerCall(order, "create", self._custom_name(order), partial(self._create, order)))
+
+    async def update(self, order: Order) -> None:
+        order.client.serve(HandlerCall(order, "update", self._custom_name(order), partial(self._update, order)))
+
+    async def delete(self, order: Order) -> None:
+        deletion = _DELETIONS.get(self.type)
+        if deletion and not order.resource.is_placeholder:
+            service, operation, member = deletion
+            order.client.call(service, operation, {member: order.id})
+        else:
+            order.client.serve(HandlerCall(order, "delete", self._custom_name(order), partial(self._delete, order)))
+
+    def _create(self, order: Order) -> None:
         try:
             if not model_of(self.type):
                 raise Unable(f"the emulator has no provider for {self.type}.")
             made = order.client.moto_resource(self.type)
-            name, properties = (
-                order.properties.get(self.name_property or "") or self._new_name(order),
-                self._given(order),
-            )
-            with _as_resource_error():
-                order.id = made.create(name, properties, order.resource.logical_id, order.stack_id or "") or name
+            name = self._custom_name(order) or self._new_name(order)
+            properties = self._given(order)
+            order.id = made.create(name, properties, order.resource.logical_id, order.stack_id or "") or name
         except Unable as reason:
             placeholder.create(order, str(reason))
         else:
             order.resource.kept = made, name
             self._note_ignored(order, properties)
 
-    async def update(self, order: Order) -> None:
+    def _update(self, order: Order) -> None:
         if order.resource.is_placeholder:
             placeholder.update(order)
             return
-        (made, name), properties = self._made(order), self._given(order)
+        made, name = self._made(order)
+        properties = self._given(order)
         try:
-            with _as_resource_error():
-                order.id = made.update(name, properties) or order.id
+            order.id = made.update(name, properties) or order.id
         except Unable as reason:
-            raise ResourceError(str(reason)) from None
+            raise Refusal("InvalidRequest", str(reason)) from None
         self._note_ignored(order, properties)
 
-    async def delete(self, order: Order) -> None:
+    def _delete(self, order: Order) -> None:
         if order.resource.is_placeholder:
             return
-        if deletion := _DELETIONS.get(self.type):
-            order.client.call(*deletion[:2], {deletion[2]: order.id})
-            return
         try:
-            with _as_resource_error():
-                if not self._made(order)[0].delete(order.id, order.properties):
-                    raise Unable("moto has no way to delete this type.")
+            made, _ = self._made(order)
+            if not made.delete(order.id, order.properties):
+                raise Unable("moto has no way to delete this type.")
         except Unable as reason:
             order.notes.append(f"It stays in the emulated account: {reason}")
+
+    def _custom_name(self, order: Order) -> str | None:
+        name = order.properties.get(self.name_property or "")
+        return name if isinstance(name, str) else None
 
     def current_attribute(self, client: AccountClient, resource: StackResource, name: str) -> Any:
         value = resource.kept[0].attribute(name) if resource.kept else None
@@ -121,11 +133,3 @@ class FromMoto(Provider):
         changed = order.changed | ({"Tags"} if is_retagged else set())
         if ignored := sorted(changed - (properties.read & properties.keys()) - {self.name_property}):
             order.notes.append(f"The emulator does not apply {', '.join(ignored)}.")
-
-
-@contextmanager
-def _as_resource_error() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise refused(refusal.code, refusal.message) from None

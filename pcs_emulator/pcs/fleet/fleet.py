@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from pcs_emulator.pcs import permissions
 from pcs_emulator.pcs.fleet import instances
 from pcs_emulator.pcs.store.facts import GroupChanged
 from pcs_emulator.pcs.store.records import FAILED_TO_JOIN, Group, Instance, Node, Queue
@@ -63,12 +62,12 @@ def reconcile(state: State, group: Group, is_ready: bool = False) -> None:
 
 
 def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
-    if (old := node.instance) and old.status == "PENDING_REPLACEMENT" and not (node.jobs and old.has_joined):
+    if (old := node.instance) and old.status == "PENDING_REPLACEMENT" and not (node.job_count and old.has_joined):
         _terminate(state, node, _ENDS_FOR.get(old.reason, old.reason))
-    is_wanted = node.is_static or bool(node.jobs)
+    is_wanted = node.is_static or node.job_count > 0
     if is_wanted and not node.instance and node.group.is_running and not node.group.awaits_reservation:
         power_up(state, node, is_ready)
-    if node.is_static or node.jobs:
+    if node.is_static or node.job_count:
         _stop_idling(state, node)
     elif node.instance and node.instance.has_joined and not node.idle_timer:
         _start_idling(state, node)
@@ -79,7 +78,7 @@ def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
 
 def _count(state: State, node: Node) -> None:
     is_pending = node.is_static and node.group.is_running
-    kind = ("utilized" if node.jobs else "idle") if node.instance else "pending" if is_pending else None
+    kind = ("utilized" if node.job_count else "idle") if node.instance else "pending" if is_pending else None
     if kind != node.counted_as:
         node.group.cluster.meter.move(state.timeline.now, node.counted_as, kind)
         node.counted_as = kind
@@ -156,7 +155,7 @@ def power_up(state: State, node: Node, is_ready: bool) -> None:
         if workload := group.cluster.workload:
             for other in group.nodes:  # None of them is worth trying until the retry.
                 workload.node_changed(other)
-    if node.jobs and group.cluster.workload:
+    if node.job_count and group.cluster.workload:
         group.cluster.workload.node_lost(node, had_joined=False)
 
 
@@ -166,12 +165,12 @@ def _boot(state: State, instance: Instance, is_ready: bool) -> None:
     if reservation and reservation.is_block and reservation.end:
         expire = partial(lose, state, node, "EXTERNALLY_TERMINATED")
         instance.timers.append(after(reservation.end - state.timeline.now, expire, in_background=True))
-    if not permissions.may_register(state, instance):
+    if not instances.may_register(state, instance):
         instance.timers.append(after(REGISTER_TIMEOUT_SECONDS, partial(_give_up, state, instance), in_background=True))
         return
     instances.move(state, instance, "REGISTERED", "REGISTER_SUCCESS")
     if name := _failing_name(state, instance.group):
-        state.faults.failing_boots[name] -= 1
+        state.failing_boots[name] -= 1
         instance.timers.append(after(JOIN_TIMEOUT_SECONDS, partial(_give_up, state, instance), in_background=True))
     elif is_ready:
         _join(state, instance)
@@ -180,7 +179,7 @@ def _boot(state: State, instance: Instance, is_ready: bool) -> None:
 
 
 def _failing_name(state: State, group: Group) -> str | None:
-    return next((name for name in (group.id, group.view.arn, group.name) if state.faults.failing_boots.get(name)), None)
+    return next((name for name in (group.id, group.view.arn, group.name) if state.failing_boots.get(name)), None)
 
 
 def _join(state: State, instance: Instance) -> None:
@@ -209,7 +208,7 @@ def _give_up(state: State, instance: Instance) -> None:
 
 def _unseen_boots(state: State, group: Group, cycle: int, could_register: bool) -> int:
     """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
-    seen = REPORTED_SECONDS if state.is_reporting else 2 * instances.LISTED_SECONDS
+    seen = REPORTED_SECONDS if state.account.has_listeners(group.cluster.region.scope) else 2 * instances.LISTED_SECONDS
     count = int((state.timeline.seconds_ahead - seen) // cycle)
     has_jobs = group.cluster.workload and group.cluster.workload.has_unfinished_jobs
     if count < 1 or state.capacity.waiting or has_jobs or not state.timeline.is_settled:
@@ -218,9 +217,9 @@ def _unseen_boots(state: State, group: Group, cycle: int, could_register: bool) 
         return count
     name = _failing_name(state, group)
     # With fewer left, the order in which the nodes use them up would show.
-    if not name or state.faults.failing_boots[name] < (count + 8) * len(group.nodes):
+    if not name or state.failing_boots[name] < (count + 8) * len(group.nodes):
         return 0
-    state.faults.failing_boots[name] -= count
+    state.failing_boots[name] -= count
     return count
 
 
@@ -231,7 +230,7 @@ def _terminate(state: State, node: Node, reason: str) -> None:
     instances.end(state, instance, reason)
     if not node.is_static:
         _pause(state, node, state.duration(POWER_DOWN_SECONDS))
-    if node.jobs and node.group.cluster.workload:
+    if node.job_count and node.group.cluster.workload:
         node.group.cluster.workload.node_lost(node, instance.has_joined)
     retry_now(state, besides=node.group)
 

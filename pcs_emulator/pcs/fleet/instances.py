@@ -3,9 +3,12 @@
 from functools import partial
 from typing import NamedTuple
 
+from pcs_emulator.calls import permissions
+from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.pcs.store.facts import InstanceForgotten, NodeChanged
 from pcs_emulator.pcs.store.records import Group, Instance, Node
 from pcs_emulator.pcs.store.state import State
+from pcs_emulator.policy.evaluation import Need
 
 LISTED_SECONDS = 3600  # For how long EC2 shows an instance that has ended.
 _MAY_FOLLOW = {
@@ -113,3 +116,20 @@ def end(state: State, instance: Instance, reason: str) -> None:
 def _forget(state: State, instance: Instance) -> None:
     instance.is_forgotten = True
     state.journal.append(InstanceForgotten(state.timeline.now, instance))
+
+
+def caller_for(state: State, instance: Instance) -> Caller:
+    """An instance calls under the role of its profile."""
+    scope = instance.group.cluster.region.scope
+    profile = instance.view.iam_instance_profile_arn
+    roles = state.account.profile_role_arns(scope, profile) or [profile]
+    return Caller(scope).in_role(roles[0], instance.id)._replace(instance_id=instance.id)
+
+
+def may_register(state: State, instance: Instance) -> bool:
+    if not state.settings.enforce_iam:
+        return True
+    cluster = instance.group.cluster
+    tags = {f"aws:resourcetag/{key.lower()}": [value] for key, value in cluster.tags.items()}
+    need = Need("pcs:RegisterComputeNodeGroupInstance", cluster.view.arn, tags, knows_all_keys=True)
+    return not permissions.denial(state, caller_for(state, instance), [need])

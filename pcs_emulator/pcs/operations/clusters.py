@@ -27,10 +27,12 @@ def create_cluster(context: Context, request: models.CreateClusterRequest) -> mo
     refuse_duplicate(context.region.clusters.get(request.cluster_name))
     quotas.check_tags(context, request.tags)
     quotas.check_new_cluster(context)
-    interface = access.new_interface(context, networking)
+    address = access.reserve_address(context, networking)
 
     region = context.state.regions.setdefault(context.scope, context.region)
-    cluster_id, now = new_id(context.state.cluster_ids, region.clusters), context.timestamp
+    ids = context.state.streams.next("cluster")
+    cluster_id = new_id(ids, region.clusters)
+    now = context.timestamp
     view = models.Cluster(
         name=request.cluster_name,
         id=cluster_id,
@@ -43,19 +45,19 @@ def create_cluster(context: Context, request: models.CreateClusterRequest) -> mo
         slurm_configuration=slurm,
         networking=networking,
     )
-    secret = access.new_secret(context, cluster_id)
     cluster = Cluster(
         view=view,
         tags=dict(request.tags or {}),
         region=region,
         streams=context.state.streams.within(cluster_id),
-        secret=secret,
-        interface=interface,
+        secret=access.new_secret(context, ids, cluster_id),
+        interface=access.new_interface(context, ids, networking, address),
         meter=Meter(context.state.timeline.now),
     )
     region.clusters.add(cluster)
     region.creating.add(cluster)
     context.state.meters[context.scope, cluster_id] = cluster.meter
+    context.state.account.add_service_role(context.scope, context.state.timeline.now)
     context.state.journal.append(ClusterCreated(context.state.timeline.now, cluster))
     lifecycle.accept(context, cluster, lifecycle.CREATE, None, failure, partial(access.show_access, cluster))
     return models.CreateClusterResponse(cluster=replies.as_created(view))

@@ -31,11 +31,12 @@ def create_compute_node_group(
     cluster = context.cluster(request.cluster_identifier)
     group_rules.check_subnet_ids(request.subnet_ids)
     now = context.timestamp
+    group_id = new_id(cluster.streams.next("group", request.compute_node_group_name), cluster.groups)
     view = models.ComputeNodeGroup.merged(
         request,
         name=request.compute_node_group_name,
-        id="",  # Drawn after the checks, so that a refusal does not shift seeded ids.
-        arn="",
+        id=group_id,
+        arn=f"{cluster.view.arn}/computenodegroup/{group_id}",
         cluster_id=cluster.id,
         created_at=now,
         modified_at=now,
@@ -54,8 +55,6 @@ def create_compute_node_group(
     quotas.check_new_child(context, cluster, Group)
     quotas.check_instances(cluster, view.scaling_configuration.max_instance_count)
 
-    group_id = new_id(cluster.streams.next("group", view.name), cluster.groups)
-    view = view.but(id=group_id, arn=f"{cluster.view.arn}/computenodegroup/{group_id}")
     group = Group(view=view, tags=dict(request.tags or {}), cluster=cluster, launch=launch)
     cluster.groups.add(group)
     lifecycle.accept(context, group, lifecycle.CREATE)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pcs_emulator.pcs.account import SERVICE_ROLE
 from pcs_emulator.pcs.operations.table import Operation
 from pcs_emulator.pcs.store.records import AnyResource, Cluster, Group
 from pcs_emulator.pcs.store.state import Context
 from pcs_emulator.policy.evaluation import Need
 
-SERVICE_ROLE = "AWSServiceRoleForPCS"
 # A public project works without these, so they are needed under `strict` alone.
 DOUBTFUL = ("ec2:DescribeKeyPairs", "secretsmanager:RotateSecret")
 _NETWORK = "ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups"
@@ -70,5 +70,5 @@ def _for_group(context: Context, request: Any, present: Any) -> Iterator[Need]:
 
 def is_enforced(context: Context, need: Need) -> bool:
     if need.action == "iam:CreateServiceLinkedRole":
-        return not context.state.has_service_role(context.scope)
+        return not context.state.account.has_service_role(context.scope)
     return context.state.settings.strict or need.action not in DOUBTFUL

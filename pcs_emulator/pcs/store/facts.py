@@ -1,9 +1,8 @@
 """What the service writes into the journal. Times are the emulator's."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from pcs_emulator.pcs.calls import Entry
+from pcs_emulator.calls.log import Entry
 from pcs_emulator.pcs.store.records import Cluster, Group, Instance, Node
 
 
@@ -55,11 +54,24 @@ class JobChanged(Fact):
     """A job was submitted, began to run, was requeued or has ended."""
 
     cluster: Cluster
-    job: Any
-    state: str
-    instances: list[Instance]
-    partition: str
     version: str  # Of Slurm.
+    state: str
+    job_id: int
+    name: str
+    user: str
+    uid: int | None
+    gid: int
+    partition: str
+    directory: str
+    time_limit: int | None
+    submitted_at: float
+    begins_at: float
+    started_at: float | None
+    instances: list[Instance]
+    node_count: int
+    cpus: int
+    exit_code: int
+    signal: int | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -149,7 +149,7 @@ class Node:
     number: int
     instance: Instance | None = None
     reason: str | None = None
-    jobs: dict[int, Any] = field(default_factory=dict)
+    job_count: int = 0
     is_full: bool = False
     drained_for: str | None = None
     idle_timer: Timer | None = None
@@ -175,7 +175,7 @@ class Node:
     @property
     def states(self) -> list[str]:
         """Slurm's base state, then its flags."""
-        states = [("ALLOCATED" if self.is_full else "MIXED") if self.jobs else "IDLE", "CLOUD"]
+        states = [("ALLOCATED" if self.is_full else "MIXED") if self.job_count else "IDLE", "CLOUD"]
         if self.is_draining:
             states.append("POWER_DOWN" if self.shown_reason == "SCHEDULER_REQUESTED" else "DRAIN")
         if self.instance:

@@ -1,11 +1,11 @@
 """Everything that PCS holds, and the part of it that one call sees."""
 
-import secrets
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
+from pcs_emulator.calls.faults import Failure, Faults
 from pcs_emulator.kernel.ids import Ids, Streams
 from pcs_emulator.kernel.journal import Journal
 from pcs_emulator.kernel.paging import Pager
@@ -13,8 +13,6 @@ from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.timeline import Timeline, iso8601
 from pcs_emulator.pcs.account import Account
-from pcs_emulator.pcs.calls import CallLog
-from pcs_emulator.pcs.faults import Faults
 from pcs_emulator.pcs.store.capacity import Capacity
 from pcs_emulator.pcs.store.facts import Fact
 from pcs_emulator.pcs.store.meter import MAX_ENDED, Meter
@@ -28,43 +26,36 @@ class State:
         self.account = account
         self.timeline = Timeline(manual=settings.timing == "manual")
         self.journal: Journal[Fact] = Journal()
-        self.seed()
+        self.streams = Streams(settings.seed)
         self.regions: dict[Scope, Region] = {}
         self.instances: dict[str, Instance] = {}
         self.capacity = Capacity()
-        self.needed: dict[str, set[tuple[str, str]]] = {}  # Actions and resources, by principal.
         self.meters: dict[tuple[Scope, str], Meter] = {}  # By cluster id. They outlive their clusters.
-        self.ended_meters: deque[tuple[Scope, str]] = deque()
-        self.is_reporting = False  # Whether a log delivery or a rule may be listening.
-        self.last_read: object = None
-        self.has_service_role: Callable[[Scope], bool] = lambda scope: False  # Set by whoever holds the account.
-        self.faults = Faults()
-        self.calls = CallLog()
+        self._ended_meters: deque[tuple[Scope, str]] = deque()
+        self.failures: Faults[Failure] = Faults()
+        self.failing_boots: dict[str, int] = {}  # How many are left, by a group's name, id or ARN.
         self.client_tokens = ClientTokens()
-        self.id = secrets.token_hex(8)  # So that the page can tell a reset.
         self.pager = Pager(self.timeline)
-
-    def seed(self) -> None:
-        self.cluster_ids = Ids(self.settings.seed)
-        self.streams = Streams(self.settings.seed)
 
     def region(self, scope: Scope) -> Region:
         """A region is stored from its first cluster on, so that reading leaves nothing behind."""
         return self.regions.get(scope) or Region(scope)
+
+    def clusters(self) -> Iterator[Cluster]:
+        return (cluster for region in self.regions.values() for cluster in region.clusters)
 
     def resources(self) -> Iterator[AnyResource]:
         return (resource for region in self.regions.values() for resource in region.resources())
 
     @property
     def has_jobs_under_way(self) -> bool:
-        clusters = (cluster for region in self.regions.values() for cluster in region.clusters)
-        return any(cluster.workload and cluster.workload.can_get_further() for cluster in clusters)
+        return any(cluster.workload and cluster.workload.can_get_further() for cluster in self.clusters())
 
     def end_meter(self, cluster: Cluster) -> None:
         cluster.meter.end = self.timeline.now
-        self.ended_meters.append((cluster.region.scope, cluster.id))
-        if len(self.ended_meters) > MAX_ENDED:
-            self.meters.pop(self.ended_meters.popleft(), None)
+        self._ended_meters.append((cluster.region.scope, cluster.id))
+        if len(self._ended_meters) > MAX_ENDED:
+            self.meters.pop(self._ended_meters.popleft(), None)
 
     def duration(self, realistic_seconds: float) -> float:
         return {"instant": 0, "fast": 1}.get(self.settings.timing, realistic_seconds)

@@ -1,9 +1,10 @@
 """One request to the REST API, and the table of its paths."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
+
+from werkzeug.routing import Map, Rule
 
 from pcs_emulator.slurm.description import Members, Reader
 from pcs_emulator.slurm.errors import Code, SlurmError
@@ -50,24 +51,33 @@ def rejected(what: str, source: str) -> SlurmError:
     return SlurmError(Code.QUERY, f"Rejecting request. Failure parsing {what}", source)
 
 
-class Route(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Route:
     run: Callable[[RestRequest], Members]
     empty: Members  # The reply's members when the request fails.
     failure: str  # The description of an error that brings none. `{}` stands for the name in the path.
     source: str
     since: int
+    operation: str
 
 
-ROUTES: dict[tuple[str, str, str], Route] = {}  # By method, root and path, with * for a name.
-_PATTERN = re.compile(r"(\w+) /(\w+)/(.+)")
+ROUTES = Map(strict_slashes=False, merge_slashes=False)  # A rule's path lacks the version, and its endpoint is a Route.
 
 
 def route(
     *patterns: str, empty: Members | None = None, failure: str = "", source: str = "", since: int = 0
 ) -> Callable[[Callable[[RestRequest], Members]], Callable[[RestRequest], Members]]:
+    """A pattern is a method and a path, with * for a name."""
+
     def add(run: Callable[[RestRequest], Members]) -> Callable[[RestRequest], Members]:
-        for match in filter(None, map(_PATTERN.fullmatch, patterns)):
-            ROUTES[match[1], match[2], match[3]] = Route(run, empty or {}, failure, source, since)
+        for method, path in map(str.split, patterns):
+            root, *steps = path.removesuffix("/*").strip("/").split("/")
+            operation = "_".join([root, method.lower(), *steps]).removeprefix("slurm_")
+            rule = Rule(
+                path.replace("*", "<name>"), endpoint=Route(run, empty or {}, failure, source, since, operation)
+            )
+            rule.methods = {method}  # Given as an argument, GET would bring HEAD with it.
+            ROUTES.add(rule)
         return run
 
     return add

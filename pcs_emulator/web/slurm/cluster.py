@@ -131,7 +131,7 @@ def reconfigure(call: RestRequest) -> Members:
 
 def _node(call: RestRequest, node: Node) -> Members:
     config, instance = call.scheduler.config, node.instance
-    hardware, shares = config.hardware[node.group], [share for _, share in node.jobs.values()]
+    hardware, shares = config.hardware[node.group], call.scheduler.shares_on(node)
     used, started = (
         sum(share.cpus for share in shares),
         moment(instance.launched_at if instance and instance.has_joined else 0),
