@@ -15,7 +15,8 @@ Test = Callable[[str, str], bool]  # Of the policy's value and the request's.
 def _time(text: str) -> float:
     if text.isdecimal() and len(text) != 4:
         return float(text)
-    moment = datetime.datetime.fromisoformat(text + "-01-01"[len(text) - 4 :] if len(text) in (4, 7) else text)
+    rest_of_date = {len("2026"): "-01-01", len("2026-12"): "-01"}.get(len(text), "")
+    moment = datetime.datetime.fromisoformat(text + rest_of_date)
     return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
 
 
@@ -56,11 +57,13 @@ def holds(name: str, key: str, values: list[str], context: Context, has_variable
     given = context.get(key)
     if base == "Null":
         return any((value.lower() == "true") == (not given) for value in values)
-    is_negated, test = "Not" in base, _TESTS.get(base.removesuffix("IfExists").replace("Not", ""))
+    test = _TESTS.get(base.removesuffix("IfExists").replace("Not", ""))
     if not test:
         return False
+    is_negated = "Not" in base
+    needs_all = quantifier == "ForAllValues" or (is_negated and not quantifier)
     if not given:
-        return base.endswith("IfExists") or quantifier == "ForAllValues" or (is_negated and not quantifier)
+        return base.endswith("IfExists") or needs_all
     wanted = [resolved(value, context) if has_variables else value for value in values]
-    results = [any(_passes(test, value, each) for value in wanted) != is_negated for each in given]
-    return all(results) if quantifier == "ForAllValues" or (is_negated and not quantifier) else any(results)
+    results = [any(_passes(test, value, actual) for value in wanted) != is_negated for actual in given]
+    return all(results) if needs_all else any(results)

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pcs_emulator.policy import conditions
@@ -51,39 +51,40 @@ class Decision(NamedTuple):
     def denial(self, caller_arn: str, need: Need) -> str:
         start = f"User: {caller_arn} is not authorized to perform: {need.action} on resource: {need.resource or '*'}"
         if self.outcome == "explicitDeny":
-            return f"{start} with an explicit deny in {'an' if self.kind[0] == 'i' else 'a'} {self.kind}"
+            article = "an" if self.kind.startswith("identity") else "a"
+            return f"{start} with an explicit deny in {article} {self.kind}"
         return f"{start} because no {self.kind} allows the {need.action} action"
 
 
+def condition_keys(prefix: str, tags: Mapping[str, str]) -> dict[str, list[str]]:
+
+    return {f"{prefix}/{key.lower()}": [value] for key, value in tags.items()}
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def texts(value: Any) -> list[str]:
-    return [
-        each if isinstance(each, str) else json.dumps(each) for each in (value if isinstance(value, list) else [value])
-    ]
+    return [item if isinstance(item, str) else json.dumps(item) for item in _listed(value)]
 
 
 @functools.lru_cache(maxsize=512)
 def read(name: str, document: str) -> Policy:
     """Raises ValueError for what is no policy."""
+    statements = []
     try:
         parsed = json.loads(document)
-        statements = parsed["Statement"] if isinstance(parsed["Statement"], list) else [parsed["Statement"]]
-        for each in statements:
-            if each["Effect"] not in ("Allow", "Deny") or not all(
-                tests.keys() for tests in each.get("Condition", {}).values() if tests != {}
-            ):
+        has_variables = parsed.get("Version") == "2012-10-17"
+        for position, given in enumerate(_listed(parsed["Statement"])):
+            has_sound_conditions = all(isinstance(tests, dict) for tests in given.get("Condition", {}).values())
+            if given["Effect"] not in ("Allow", "Deny") or not has_sound_conditions:
                 raise ValueError
+            actions = texts(given.get("Action", given.get("NotAction", [])))
+            statements.append(Statement(name, position, given, has_variables, tuple(actions)))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError(f"{name} is not a policy document.") from None
-    return tuple(
-        Statement(
-            name,
-            place,
-            each,
-            parsed.get("Version") == "2012-10-17",
-            tuple(texts(each.get("Action", each.get("NotAction", [])))),
-        )
-        for place, each in enumerate(statements)
-    )
+    return tuple(statements)
 
 
 def _is_known(need: Need, key: str) -> bool:
@@ -92,31 +93,36 @@ def _is_known(need: Need, key: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _lists(patterns: tuple[str, ...], action: str) -> bool:
-    return any(like(each.lower(), action.lower()) for each in patterns)
+    return any(like(pattern.lower(), action.lower()) for pattern in patterns)
 
 
 def applies(statement: Statement, need: Need, context: Context) -> bool:
     """An Allow applies if it could, and a Deny if it surely does."""
-    given, in_doubt = statement.given, not statement.denies
-    if _lists(statement.actions, need.action) == ("NotAction" in given):
+    if _lists(statement.actions, need.action) == ("NotAction" in statement.given):
         return False
+    if not _covers(statement, need.resource, context):
+        return False
+    for name, tests in statement.given.get("Condition", {}).items():
+        for key, values in tests.items():
+            if _is_known(need, key.lower()):
+                holds = conditions.holds(name, key.lower(), texts(values), context, statement.has_variables)
+            else:
+                holds = not statement.denies
+            if not holds:
+                return False
+    return True
+
+
+def _covers(statement: Statement, resource: str | None, context: Context) -> bool:
+    given = statement.given
+    is_negated = "NotResource" in given
     patterns = texts(given.get("Resource", given.get("NotResource", "*")))  # A trust policy has neither.
-    if need.resource is None:
-        is_covered = ("NotResource" not in given) if "*" in patterns else in_doubt
-    elif "*" in patterns:
-        is_covered = "NotResource" not in given
-    else:
-        filled = (resolved(each, context) if statement.has_variables else each for each in patterns)
-        is_covered = any(each is not None and arn_like(each, need.resource) for each in filled) != (
-            "NotResource" in given
-        )
-    return is_covered and all(
-        conditions.holds(name, key.lower(), texts(values), context, statement.has_variables)
-        if _is_known(need, key.lower())
-        else in_doubt
-        for name, tests in given.get("Condition", {}).items()
-        for key, values in tests.items()
-    )
+    if "*" in patterns:
+        return not is_negated
+    if resource is None:
+        return not statement.denies
+    filled = (resolved(pattern, context) if statement.has_variables else pattern for pattern in patterns)
+    return any(pattern is not None and arn_like(pattern, resource) for pattern in filled) != is_negated
 
 
 def decide(principal: Principal, need: Need) -> Decision:

@@ -1,13 +1,15 @@
 """Wildcards and variables."""
 
-import functools
 import re
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
 Context = Mapping[str, list[str]]  # By lower-case key.
 
 # What a variable puts into a pattern is no wildcard, so it travels as these private characters.
-_HIDE, _SHOW = str.maketrans("*?", "\ue000\ue001"), str.maketrans("\ue000\ue001", "*?")
+_HIDE = str.maketrans("*?", "\ue000\ue001")
+_SHOW = str.maketrans("\ue000\ue001", "*?")
+_FOR_FNMATCH = str.maketrans({"[": "[[]", "\ue000": "[*]", "\ue001": "[?]"})
 _VARIABLE = re.compile(r"\$\{([^{},]+)(?:, *'([^']*)')?\}")
 
 
@@ -32,28 +34,8 @@ def plain(text: str) -> str:
     return text.translate(_SHOW)
 
 
-@functools.lru_cache(maxsize=4096)
-def _parts(pattern: str) -> list[tuple[re.Pattern[str], int]]:
-    def compiled(part: str) -> re.Pattern[str]:
-        return re.compile(".".join(re.escape(plain(piece)) for piece in part.split("?")), re.DOTALL)
-
-    return [(compiled(part), len(part)) for part in pattern.split("*")]
-
-
 def like(pattern: str, text: str) -> bool:
-    """Each part between stars is taken at its first place, so nothing is ever tried again."""
-    (first, position), *rest = _parts(pattern)
-    if not rest:
-        return bool(first.fullmatch(text))
-    last, length = rest.pop()
-    end = len(text) - length
-    if end < position or not first.match(text) or not last.match(text, end):
-        return False
-    for part, _ in rest:
-        if not (found := part.search(text, position, end)):
-            return False
-        position = found.end()
-    return True
+    return fnmatchcase(text, pattern.translate(_FOR_FNMATCH))
 
 
 def arn_like(pattern: str, arn: str) -> bool:
