@@ -25,7 +25,7 @@ class PcsError(Refusal):
         return cls(message)
 
 
-class _ResourceError(PcsError):
+class _AboutResource(PcsError):
     @classmethod
     def well_formed(cls, message: str, resource_id: str, resource_type: str) -> Self:
         return cls(message, resourceId=resource_id, resourceType=resource_type)
@@ -36,7 +36,7 @@ class AccessDeniedException(PcsError):
     message_member = "Message"
 
 
-class ConflictException(_ResourceError):
+class ConflictException(_AboutResource):
     pass
 
 
@@ -44,11 +44,11 @@ class InternalServerException(PcsError):
     status = 500
 
 
-class ResourceNotFoundException(_ResourceError):
+class ResourceNotFoundException(_AboutResource):
     pass
 
 
-class ServiceQuotaExceededException(_ResourceError):
+class ServiceQuotaExceededException(_AboutResource):
     def __init__(self, message: str, **members: Any) -> None:
         super().__init__(message, serviceCode="pcs", **members)
 

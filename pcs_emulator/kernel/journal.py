@@ -29,8 +29,9 @@ class Journal(Generic[F]):
 
     def follow(self, note: Callable[[F], None]) -> Cursor[F]:
         """`note` may be called at any append, so it must be cheap, keep a bounded amount and append nothing."""
-        self._cursors.append(Cursor(self._facts, note))
-        return self._cursors[-1]
+        cursor = Cursor(self._facts, note)
+        self._cursors.append(cursor)
+        return cursor
 
     def append(self, fact: F) -> None:
         self._facts.append(fact)

@@ -11,7 +11,9 @@ logger.addHandler(logging.NullHandler())
 def one_line(text: str, limit: int = 1000) -> str:
     """Users' text, made unable to forge a log line or drive a terminal."""
     text = text[:limit]
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def log_line(level: int, *words: str | None) -> None:

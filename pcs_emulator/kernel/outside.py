@@ -1,6 +1,7 @@
 """Work that runs on a thread without the lock, such as a custom resource, so that it can call the emulator back."""
 
 import itertools
+import re
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from pcs_emulator.kernel.timeline import Timeline
 MAX_RUNNING = 16  # Not counting those that wait for others.
 MAX_WAITING = 100
 TOKEN_PREFIX = "custom-resource-"
+_TOKEN = re.compile(TOKEN_PREFIX + "([0-9]{1,18})")
 
 # The number of the work that this thread, or the request that it serves, belongs to. Zero for none.
 current_work: ContextVar[int] = ContextVar("current_work", default=0)
@@ -27,8 +29,8 @@ def session_token() -> str:
 
 
 def work_of(token: str) -> int:
-    number = token.removeprefix(TOKEN_PREFIX)
-    return int(number) if number != token and number.isascii() and number.isdigit() and len(number) < 19 else 0
+    match = _TOKEN.fullmatch(token)
+    return int(match[1]) if match else 0
 
 
 class _Work(NamedTuple):
@@ -42,17 +44,20 @@ class OutsideWork:
     """Every method but `end` needs the lock."""
 
     def __init__(self, lock: threading.Condition, timeline: Timeline) -> None:
-        self._lock, self._timeline = lock, timeline
+        self._lock = lock
+        self._timeline = timeline
         self._queued: deque[_Work] = deque()
-        self._running = self._waiting = 0
+        self._running = 0
+        self._waiting = 0
         self.unfinished: set[int] = set()
         self.ended = threading.Event()
         self.on_end: set[Callable[[], None]] = set()
 
     def start(self, run: Callable[[], Any], then: Callable[[Any], None], on_fault: Callable[[str], Any]) -> None:
         """`then` runs with the lock. It gets the result of `run`, or of `on_fault` if that raised."""
-        self._queued.append(_Work(next(_numbers), run, then, on_fault))
-        self.unfinished.add(self._queued[-1].number)
+        work = _Work(next(_numbers), run, then, on_fault)
+        self._queued.append(work)
+        self.unfinished.add(work.number)
         self._start_queued()
 
     @property

@@ -40,7 +40,8 @@ def matches(pattern: str, text: str, whole: bool = True) -> bool:
 
 def _unrolled_size(pattern: str) -> int:
     """The library writes out each counted repeat when it compiles, where no time limit applies."""
-    groups, last = [0], 0
+    groups = [0]  # The size so far of each group that is open.
+    last = 0  # That of the item which a repeat would apply to.
     for token in _TOKEN.finditer(pattern):
         if token[0] == "(":
             groups.append(0)

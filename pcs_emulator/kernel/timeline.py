@@ -46,17 +46,20 @@ class Timeline:
 
     def __init__(self, manual: bool) -> None:
         self.manual = manual
-        self._last_wall = self._origin = _wall_clock()
-        self._elapsed = self._target = 0
-        self._advanced = 0
-        self._timers: list[tuple[int, int, Timer]] = []
-        self._cancelled = 0
         self.steps = 0
+        self._origin = _wall_clock()
+        self._last_wall = self._origin
+        self._elapsed = 0
+        self._target = 0  # Where the clock is going while it runs.
+        self._advanced = 0
+        self._timers: list[tuple[int, int, Timer]] = []  # A heap, by deadline and then by age.
+        self._cancelled = 0
         self._order = itertools.count()
         self._unsettled = 0
         self._dates: list[tuple[int, Callable[[], None]]] = []
         self._running = False
-        self._polled_at = self._polls = 0
+        self._polled_at = 0
+        self._polls = 0
 
     @property
     def now(self) -> float:
@@ -71,21 +74,27 @@ class Timeline:
         """How much further the clock will go before anybody can look."""
         return max(0, self._target - self._elapsed) / SECOND if self._running else 0
 
+    @property
+    def _next_deadline(self) -> int:
+        return self._timers[0][0]
+
     def after(self, seconds: float, action: Callable[[], object], in_background: bool = False) -> Timer:
         """Settling does not wait for a background timer."""
         timer = Timer(self._elapsed + round(seconds * SECOND), action, in_background)
         heapq.heappush(self._timers, (timer.deadline, next(self._order), timer))
-        self._unsettled += not in_background
+        if not in_background:
+            self._unsettled += 1
         return timer
 
     def cancel(self, timer: Timer | None) -> None:
         if not (timer and timer.action):
             return
         timer.action = None
-        self._unsettled -= not timer.in_background
+        if not timer.in_background:
+            self._unsettled -= 1
         self._cancelled += 1
         if self._cancelled * 2 > len(self._timers):  # Sweeping in batches keeps a cancellation O(1) on average.
-            self._timers = [entry for entry in self._timers if entry[2].action]
+            self._timers = [(deadline, age, kept) for deadline, age, kept in self._timers if kept.action]
             self._cancelled = 0
             heapq.heapify(self._timers)
 
@@ -114,7 +123,7 @@ class Timeline:
         """Gives False, and stays put, if there is none."""
         if not (self._unsettled or (even_in_background and self._timers)):
             return False
-        self._skip(self._timers[0][0] - self._elapsed)
+        self._skip(self._next_deadline - self._elapsed)
         return True
 
     def note_poll(self) -> None:
@@ -139,9 +148,11 @@ class Timeline:
         for date, action in self._dates:
             if self._elapsed < date - self._origin <= target:
                 self.after((date - self._origin - self._elapsed) / SECOND, action, in_background=True)
-        self._running, self._target, last_step = True, target, self.steps + MAX_STEPS
+        self._running = True
+        self._target = target
+        last_step = self.steps + MAX_STEPS
         try:
-            while self._timers and self._timers[0][0] <= target:
+            while self._timers and self._next_deadline <= target:
                 if self.steps >= last_step:
                     raise TooManySteps
                 self._run_next()
@@ -151,12 +162,14 @@ class Timeline:
 
     def _run_next(self) -> None:
         self._elapsed, _, timer = heapq.heappop(self._timers)
-        action, timer.action = timer.action, None
+        action = timer.action
+        timer.action = None
         if not action:
             self._cancelled -= 1
             return
         self.steps += 1
-        self._unsettled -= not timer.in_background
+        if not timer.in_background:
+            self._unsettled -= 1
         try:
             action()
         except Exception as error:  # Or it would surface in the reply to whichever request came next.

@@ -13,6 +13,7 @@ _SIGV4_HEADER = re.compile(rf"AWS4-[A-Z0-9-]+ +Credential={_SIGV4_SCOPE.pattern}
 _SIGV2_HEADER = re.compile(r"AWS ([^:\s]{1,128}):\S+$")
 _FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w{1,100})(?:&|$)")
 _AWS_HOST = re.compile(r"\.(aws|amazon(aws|webservices)\.(com|com\.cn|eu)|(ic|sgov)\.gov|adc-e\.uk|scloud)$")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _JSON_TYPE = "application/x-amz-json-1.0"
 
 
@@ -89,11 +90,7 @@ def _fit_for_xml(value: Any) -> Any:
         return {name: _fit_for_xml(part) for name, part in value.items()}
     if isinstance(value, list):
         return [_fit_for_xml(item) for item in value]
-    return (
-        re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", value)
-        if isinstance(value, str)
-        else value
-    )
+    return _NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def refusal_reply(request: Request, service: str | None, refusal: Refusal) -> Reply:

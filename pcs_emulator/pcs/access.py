@@ -54,22 +54,21 @@ def with_access(view: models.Cluster, cluster: Cluster) -> models.Cluster:
         "SLURMDBD": slurm.accounting and slurm.accounting.mode == "STANDARD",
         "SLURMRESTD": slurm.slurm_rest and slurm.slurm_rest.mode == "STANDARD",
     }
-    interface, secret = cluster.interface, cluster.secret
+    interface = cluster.interface
     address = "" if interface.ipv6_address else interface.address
     endpoints = [
         models.Endpoint(type=kind, private_ip_address=address, ipv6_address=interface.ipv6_address, port=port)
         for kind, port in _PORTS.items()
         if enabled[kind]
     ]
-    key = models.SlurmAuthKey(secret_arn=secret.arn, secret_version=secret.version)
+    key = models.SlurmAuthKey(secret_arn=cluster.secret.arn, secret_version=cluster.secret.version)
     jwt = models.JwtAuth(jwt_key=models.JwtKey.merged(key)) if enabled["SLURMRESTD"] else None
     return view.but(endpoints=endpoints, slurm_configuration=slurm.but(auth_key=key, jwt_auth=jwt))
 
 
 def serves_rest(cluster: Cluster) -> bool:
-    return cluster.status in CONTROLLER_IS_UP and any(
-        each.type == "SLURMRESTD" for each in cluster.view.endpoints or ()
-    )
+    kinds = [endpoint.type for endpoint in cluster.view.endpoints or ()]
+    return cluster.status in CONTROLLER_IS_UP and "SLURMRESTD" in kinds
 
 
 def show_access(cluster: Cluster) -> None:
@@ -79,9 +78,8 @@ def show_access(cluster: Cluster) -> None:
 def rotate_secret(state: State, cluster: Cluster, version: str | None) -> Secret:
     """Start a rotation, and give the secret that it brings if the preconditions hold at its start and its end."""
     ids = cluster.streams.next("secret")
-    rotated = dataclasses.replace(
-        cluster.secret, value=ids.key(), version=version or ids.uuid(), created=state.timeline.now
-    )
+    version = version or ids.uuid()
+    rotated = dataclasses.replace(cluster.secret, value=ids.key(), version=version, created=state.timeline.now)
     obstacle_at_start = _rotation_obstacle(cluster)
 
     def finish() -> None:

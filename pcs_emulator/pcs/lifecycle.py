@@ -70,9 +70,8 @@ def accept(
 ) -> None:
     """Begin what an operation asked for. It ends badly if `failure` says so, or if a test has asked for that."""
     failures = context.state.failures
-    if asked := failures.first(
-        "pcs", context.operation, context.scope, partial(identifiers, resource, resource.cluster)
-    ):
+    subjects = partial(identifiers, resource, resource.cluster)
+    if asked := failures.first("pcs", context.operation, context.scope, subjects):
         failures.spend(asked)
         failure = ErrorInfo(code=asked.code, message=asked.message)
     if view and transition is not CREATE:

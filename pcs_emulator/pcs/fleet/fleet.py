@@ -1,5 +1,6 @@
 """Keeps the instances behind a group's nodes in line with what is wanted: the minimum, jobs and `scale`."""
 
+from collections.abc import Callable
 from functools import partial
 
 from pcs_emulator.pcs.fleet import instances
@@ -34,7 +35,8 @@ def follow_group(state: State, group: Group) -> None:
     if group.status != "ACTIVE":
         return
     most = group.view.scaling_configuration.max_instance_count
-    surplus, group.nodes = group.nodes[most:], group.nodes[:most]
+    surplus = group.nodes[most:]
+    group.nodes = group.nodes[:most]
     for node in surplus:
         _terminate(state, node, "NODE_GROUP_UPDATE")
         _count(state, node)
@@ -45,24 +47,26 @@ def follow_group(state: State, group: Group) -> None:
             instances.move(state, instance, "PENDING_REPLACEMENT", "NODE_GROUP_UPDATE")
     if made_from != group.nodes_made_from:
         state.journal.append(GroupChanged(state.timeline.now, group))
-    group.nodes_made_from, group.is_running, group.failed_retries = made_from, True, 0
+    group.nodes_made_from = made_from
+    group.is_running = True
+    group.failed_retries = 0
     reconcile(state, group, is_ready=True)
 
 
 def reconcile(state: State, group: Group, is_ready: bool = False) -> None:
     """With `is_ready`, a node that had no instance needs no time to boot."""
     _stop_retrying(state, group)
-    reservation_id, now = group.launch.reservation_id, state.timeline.now
-    reservation = reservation_id and state.account.reservation(group.cluster.region.scope, reservation_id)
-    if reservation and reservation.state(now) == "scheduled":
+    reservation = instances.reservation_of(state, group)
+    if reservation and reservation.state(state.timeline.now) == "scheduled":
         group.awaits_reservation = True
-        _retry_after(state, group, reservation.start - now)
+        _retry_after(state, group, reservation.start - state.timeline.now)
     for node in group.nodes:
         reconcile_node(state, node, is_ready and not node.instance)
 
 
 def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
-    if (old := node.instance) and old.status == "PENDING_REPLACEMENT" and not (node.job_count and old.has_joined):
+    old = node.instance
+    if old and old.status == "PENDING_REPLACEMENT" and not (node.job_count and old.has_joined):
         _terminate(state, node, _ENDS_FOR.get(old.reason, old.reason))
     is_wanted = node.is_static or node.job_count > 0
     if is_wanted and not node.instance and node.group.is_running and not node.group.awaits_reservation:
@@ -77,8 +81,9 @@ def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
 
 
 def _count(state: State, node: Node) -> None:
-    is_pending = node.is_static and node.group.is_running
-    kind = ("utilized" if node.job_count else "idle") if node.instance else "pending" if is_pending else None
+    kind = "pending" if node.is_static and node.group.is_running else None
+    if node.instance:
+        kind = "utilized" if node.job_count else "idle"
     if kind != node.counted_as:
         node.group.cluster.meter.move(state.timeline.now, node.counted_as, kind)
         node.counted_as = kind
@@ -136,13 +141,15 @@ def _retry_after(state: State, group: Group, seconds: float) -> None:
 def _stop_retrying(state: State, group: Group) -> None:
     state.timeline.cancel(group.retry)
     state.capacity.waiting.pop(group, None)
-    group.retry, group.awaits_reservation = None, False
+    group.retry = None
+    group.awaits_reservation = False
 
 
 def power_up(state: State, node: Node, is_ready: bool) -> None:
     group = node.group
     state.timeline.cancel(node.pause)
-    node.pause, launched = None, instances.launch(state, node)
+    node.pause = None
+    launched = instances.launch(state, node)
     if isinstance(launched, Instance):
         node.reason = None
         _boot(state, launched, is_ready)
@@ -160,22 +167,23 @@ def power_up(state: State, node: Node, is_ready: bool) -> None:
 
 
 def _boot(state: State, instance: Instance, is_ready: bool) -> None:
-    after, node, scope = state.timeline.after, instance.node, instance.group.cluster.region.scope
-    reservation = instance.launch.reservation_id and state.account.reservation(scope, instance.launch.reservation_id)
+    def after(seconds: float, action: Callable[[], None], in_background: bool = True) -> None:
+        instance.timers.append(state.timeline.after(seconds, action, in_background))
+
+    reservation = instances.reservation_of(state, instance.group)
     if reservation and reservation.is_block and reservation.end:
-        expire = partial(lose, state, node, "EXTERNALLY_TERMINATED")
-        instance.timers.append(after(reservation.end - state.timeline.now, expire, in_background=True))
+        after(reservation.end - state.timeline.now, partial(lose, state, instance.node, "EXTERNALLY_TERMINATED"))
     if not instances.may_register(state, instance):
-        instance.timers.append(after(REGISTER_TIMEOUT_SECONDS, partial(_give_up, state, instance), in_background=True))
+        after(REGISTER_TIMEOUT_SECONDS, partial(_give_up, state, instance))
         return
     instances.move(state, instance, "REGISTERED", "REGISTER_SUCCESS")
     if name := _failing_name(state, instance.group):
         state.failing_boots[name] -= 1
-        instance.timers.append(after(JOIN_TIMEOUT_SECONDS, partial(_give_up, state, instance), in_background=True))
+        after(JOIN_TIMEOUT_SECONDS, partial(_give_up, state, instance))
     elif is_ready:
         _join(state, instance)
     else:
-        instance.timers.append(after(state.duration(BOOT_SECONDS), partial(_finish_boot, state, instance)))
+        after(state.duration(BOOT_SECONDS), partial(_finish_boot, state, instance), in_background=False)
 
 
 def _failing_name(state: State, group: Group) -> str | None:
@@ -193,22 +201,24 @@ def _finish_boot(state: State, instance: Instance) -> None:
 
 
 def _give_up(state: State, instance: Instance) -> None:
-    node, cycle = instance.node, state.timeline.now - instance.launched_at
+    node = instance.node
+    cycle = round(state.timeline.now - instance.launched_at)
     could_register = instance.status == "REGISTERED"
     _terminate(state, node, "BOOTSTRAP_FAILED")
     node.reason = FAILED_TO_JOIN
     if not node.is_static:
         _pause(state, node, DOWN_SECONDS)
-    if node.is_static and (skipped := _unseen_boots(state, node.group, round(cycle), could_register)):
+    if node.is_static and (skipped := _unseen_boots(state, node.group, cycle, could_register)):
         node.group.cluster.streams.skip(skipped, "instance", node.group.id, node.number)
-        _pause(state, node, skipped * round(cycle))
+        _pause(state, node, skipped * cycle)
     else:
         reconcile_node(state, node)
 
 
 def _unseen_boots(state: State, group: Group, cycle: int, could_register: bool) -> int:
     """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
-    seen = REPORTED_SECONDS if state.account.has_listeners(group.cluster.region.scope) else 2 * instances.LISTED_SECONDS
+    is_reported = state.account.has_listeners(group.scope)
+    seen = REPORTED_SECONDS if is_reported else 2 * instances.LISTED_SECONDS
     count = int((state.timeline.seconds_ahead - seen) // cycle)
     has_jobs = group.cluster.workload and group.cluster.workload.has_unfinished_jobs
     if count < 1 or state.capacity.waiting or has_jobs or not state.timeline.is_settled:
@@ -236,9 +246,8 @@ def _terminate(state: State, node: Node, reason: str) -> None:
 
 
 def _start_idling(state: State, node: Node) -> None:
-    node.idle_timer = state.timeline.after(
-        node.group.idle_seconds, partial(lose, state, node, "SCHEDULER_REQUESTED"), in_background=True
-    )
+    power_down = partial(lose, state, node, "SCHEDULER_REQUESTED")
+    node.idle_timer = state.timeline.after(node.group.idle_seconds, power_down, in_background=True)
 
 
 def _stop_idling(state: State, node: Node) -> None:

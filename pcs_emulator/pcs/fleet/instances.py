@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from pcs_emulator.calls import permissions
 from pcs_emulator.kernel.scope import Caller
+from pcs_emulator.pcs.account import Reservation
 from pcs_emulator.pcs.store.facts import InstanceForgotten, NodeChanged
 from pcs_emulator.pcs.store.records import Group, Instance, Node
 from pcs_emulator.pcs.store.state import State
-from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.policy.evaluation import Need, condition_keys
 
 LISTED_SECONDS = 3600  # For how long EC2 shows an instance that has ended.
 _MAY_FOLLOW = {
@@ -33,13 +34,15 @@ _MISMATCH = LaunchFailure("LAUNCH_ERROR", "InvalidParameterValue")
 
 def move(state: State, instance: Instance, status: str, reason: str) -> None:
     assert status in _MAY_FOLLOW[instance.status], f"{instance.status} to {status}"
-    instance.status, instance.reason = status, reason
+    instance.status = status
+    instance.reason = reason
     state.journal.append(NodeChanged(state.timeline.now, instance.node, status, reason, instance))
 
 
 def launch(state: State, node: Node) -> Instance | LaunchFailure:
     """Each instance type is tried in the first subnet, then in the next. The last failure is the one reported."""
-    group, failure = node.group, _NO_CAPACITY
+    group = node.group
+    failure = _NO_CAPACITY
     for subnet_id in group.view.subnet_ids:
         for instance_type in (config.instance_type or "" for config in group.view.instance_configs):
             if obstacle := _obstacle(state, group, instance_type, subnet_id):
@@ -48,22 +51,25 @@ def launch(state: State, node: Node) -> Instance | LaunchFailure:
                 failure = _NO_ADDRESS
             else:
                 return _start(state, node, instance_type, subnet_id, addresses)
-    state.journal.append(
-        NodeChanged(state.timeline.now, node, "LAUNCH_FAILED", failure.reason, None, failure.error_code)
-    )
+    now = state.timeline.now
+    state.journal.append(NodeChanged(now, node, "LAUNCH_FAILED", failure.reason, None, failure.error_code))
     return failure
 
 
+def reservation_of(state: State, group: Group) -> Reservation | None:
+    reservation_id = group.launch.reservation_id
+    return state.account.reservation(group.scope, reservation_id) if reservation_id else None
+
+
 def _obstacle(state: State, group: Group, instance_type: str, subnet_id: str) -> LaunchFailure | None:
-    launch, scope = group.launch, group.cluster.region.scope
-    facts = launch.architecture and state.account.instance_type(instance_type)
-    if facts and facts.architecture != launch.architecture:
+    facts = group.launch.architecture and state.account.instance_type(instance_type)
+    if facts and facts.architecture != group.launch.architecture:
         return _MISMATCH
-    if launch.reservation_id and (reservation := state.account.reservation(scope, launch.reservation_id)):
-        subnet = state.account.subnet(scope, subnet_id)
+    if reservation := reservation_of(state, group):
+        subnet = state.account.subnet(group.scope, subnet_id)
         if reservation.instance_type != instance_type or (subnet and subnet.zone != reservation.zone):
             return _MISMATCH
-        is_full = state.capacity.reserved[launch.reservation_id] >= reservation.count
+        is_full = state.capacity.reserved[group.launch.reservation_id] >= reservation.count
         if is_full or reservation.state(state.timeline.now) != "active":
             return _RESERVATION_FULL
     return None if state.capacity.has_room(instance_type, subnet_id) else _NO_CAPACITY
@@ -71,11 +77,13 @@ def _obstacle(state: State, group: Group, instance_type: str, subnet_id: str) ->
 
 def _take_addresses(state: State, group: Group, subnet_id: str) -> list[str] | None:
     """Empty for a subnet that was taken on trust, and None if the subnet has too few."""
-    scope, taken = group.cluster.region.scope, list[str]()
+    if not state.account.subnet(group.scope, subnet_id):
+        return []
     interfaces = group.launch.template.get("NetworkInterfaces") or [{}]
     needed = max(1, sum(interface.get("InterfaceType") != "efa-only" for interface in interfaces))
-    for _ in range(needed if state.account.subnet(scope, subnet_id) else 0):
-        if not (address := state.account.reserve_address(scope, subnet_id)):
+    taken: list[str] = []
+    for _ in range(needed):
+        if not (address := state.account.reserve_address(group.scope, subnet_id)):
             _release(state, group, subnet_id, taken)
             return None
         taken.append(address)
@@ -84,7 +92,7 @@ def _take_addresses(state: State, group: Group, subnet_id: str) -> list[str] | N
 
 def _release(state: State, group: Group, subnet_id: str, addresses: list[str]) -> None:
     for address in addresses:
-        state.account.release_address(group.cluster.region.scope, subnet_id, address)
+        state.account.release_address(group.scope, subnet_id, address)
 
 
 def _start(state: State, node: Node, instance_type: str, subnet_id: str, addresses: list[str]) -> Instance:
@@ -93,10 +101,10 @@ def _start(state: State, node: Node, instance_type: str, subnet_id: str, address
     while (instance_id := ids.ec2("i")) in state.instances:
         pass
     addresses = addresses or [f"10.{128 + ids.below(128)}.{ids.below(256)}.{4 + ids.below(250)}"]
-    instance = Instance(
-        instance_id, node, instance_type, subnet_id, addresses, state.timeline.now, group.view, group.launch
-    )
-    node.instance = state.instances[instance_id] = instance
+    now = state.timeline.now
+    instance = Instance(instance_id, node, instance_type, subnet_id, addresses, now, group.view, group.launch)
+    node.instance = instance
+    state.instances[instance_id] = instance
     state.capacity.count(instance, 1)
     move(state, instance, "LAUNCHED", "MAINTAIN_MIN_CAPACITY" if node.is_static else "SCHEDULER_REQUESTED")
     return instance
@@ -105,7 +113,8 @@ def _start(state: State, node: Node, instance_type: str, subnet_id: str, address
 def end(state: State, instance: Instance, reason: str) -> None:
     for timer in instance.timers:
         state.timeline.cancel(timer)
-    instance.node.instance, instance.ended_at = None, state.timeline.now
+    instance.node.instance = None
+    instance.ended_at = state.timeline.now
     del state.instances[instance.id]
     state.capacity.count(instance, -1)
     _release(state, instance.group, instance.subnet_id, instance.addresses)
@@ -120,7 +129,7 @@ def _forget(state: State, instance: Instance) -> None:
 
 def caller_for(state: State, instance: Instance) -> Caller:
     """An instance calls under the role of its profile."""
-    scope = instance.group.cluster.region.scope
+    scope = instance.group.scope
     profile = instance.view.iam_instance_profile_arn
     roles = state.account.profile_role_arns(scope, profile) or [profile]
     return Caller(scope).in_role(roles[0], instance.id)._replace(instance_id=instance.id)
@@ -130,6 +139,6 @@ def may_register(state: State, instance: Instance) -> bool:
     if not state.settings.enforce_iam:
         return True
     cluster = instance.group.cluster
-    tags = {f"aws:resourcetag/{key.lower()}": [value] for key, value in cluster.tags.items()}
+    tags = condition_keys("aws:resourcetag", cluster.tags)
     need = Need("pcs:RegisterComputeNodeGroupInstance", cluster.view.arn, tags, knows_all_keys=True)
     return not permissions.denial(state, caller_for(state, instance), [need])

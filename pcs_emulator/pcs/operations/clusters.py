@@ -126,9 +126,8 @@ def _check_networking(context: Context, given: models.NetworkingRequest) -> mode
         raise invalid("networking.subnetIds", "You can only specify 1 subnet when you create a cluster.")
     network_type = given.network_type or "IPV4"
     references.check_network(context, given.subnet_ids, given.security_group_ids, network_type, prefix="networking.")
-    if all(
-        context.state.account.has_outbound_rule(context.scope, group) is False for group in given.security_group_ids
-    ):
+    outbound = [context.state.account.has_outbound_rule(context.scope, group) for group in given.security_group_ids]
+    if set(outbound) == {False}:  # None stands for a group that is taken on trust.
         message = "At least one security group must have outbound rules to allow outgoing traffic"
         raise invalid("networking.securityGroupIds", message)
     return models.Networking.merged(given, network_type=network_type)
@@ -140,7 +139,8 @@ def _changed_slurm(
     """A list replaces the stored one; an omitted member, also inside accounting and slurmRest, stays."""
     slurm = old
     if change:
-        accounting, rest = old.accounting, old.slurm_rest
+        accounting = old.accounting
+        rest = old.slurm_rest
         if change.accounting:
             off = models.Accounting(mode="NONE", default_purge_time_in_days=-1)
             accounting = models.Accounting.merged(off, accounting, change.accounting)

@@ -99,13 +99,11 @@ def update_compute_node_group(
     group_rules.check(context, view, cluster.view.scheduler.version)
     relaunches = any(getattr(request, member) is not None for member in _LAUNCH_MEMBERS)
     launch = references.resolve_launch(context, cluster, view) if relaunches else group.launch
-    if (
-        relaunches
-        or view.scaling_configuration.max_instance_count > group.view.scaling_configuration.max_instance_count
-    ):
+    maximum = view.scaling_configuration.max_instance_count
+    if relaunches or maximum > group.view.scaling_configuration.max_instance_count:
         launch_rules.check_block(context, view, launch)
     lifecycle.check_allowed(group, lifecycle.UPDATE)
-    quotas.check_instances(cluster, view.scaling_configuration.max_instance_count, replacing=group)
+    quotas.check_instances(cluster, maximum, replacing=group)
 
     def adopt_launch() -> None:
         group.launch = launch
@@ -120,10 +118,8 @@ def delete_compute_node_group(
     cluster = context.cluster(request.cluster_identifier)
     group = find(cluster.groups, Group, request.compute_node_group_identifier)
     if any(queue.uses(group.id) for queue in cluster.queues):
-        raise conflict(
-            group,
-            "AWS PCS can't delete the compute node group you specified because the cluster has associated queues.",
-        )
+        message = "AWS PCS can't delete the compute node group you specified because the cluster has associated queues."
+        raise conflict(group, message)
     lifecycle.check_allowed(group, lifecycle.DELETE)
     lifecycle.accept(context, group, lifecycle.DELETE)
     return models.DeleteComputeNodeGroupResponse()

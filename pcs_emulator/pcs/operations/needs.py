@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.pcs.account import SERVICE_ROLE
 from pcs_emulator.pcs.operations.table import Operation
 from pcs_emulator.pcs.store.records import AnyResource, Cluster, Group
 from pcs_emulator.pcs.store.state import Context
-from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.policy.evaluation import Need, condition_keys
 
 # A public project works without these, so they are needed under `strict` alone.
 DOUBTFUL = ("ec2:DescribeKeyPairs", "secretsmanager:RotateSecret")
@@ -23,20 +24,18 @@ _FOR_BLOCKS = "ec2:DescribeCapacityReservations ec2:DescribeCapacityBlocks ec2:D
 def of(
     context: Context, operation: Operation, request: Any, cluster: Cluster | None, resource: AnyResource | None
 ) -> Iterator[Need]:
-    action, naming, tags = f"pcs:{operation.name}", operation.naming, getattr(request, "tags", None) or {}
-    keys = {f"aws:requesttag/{key.lower()}": [value] for key, value in tags.items()}
-    if tag_keys := list(getattr(request, "tag_keys", None) or tags):
-        keys["aws:tagkeys"] = tag_keys
+    naming = operation.naming
+    tags = getattr(request, "tags", None) or {}
+    keys = condition_keys("aws:requesttag", tags)
+    if named_keys := list(getattr(request, "tag_keys", None) or tags):
+        keys["aws:tagkeys"] = named_keys
 
     def on(arn: str, found: AnyResource | None) -> Need:
-        own = {f"aws:resourcetag/{key.lower()}": [value] for key, value in (found.tags if found else {}).items()}
-        return Need(action, arn, keys | own, True)
+        own = condition_keys("aws:resourcetag", found.tags) if found else {}
+        return Need(f"pcs:{context.operation}", arn, keys | own, knows_all_keys=True)
 
-    arn = (
-        cluster.view.arn
-        if cluster
-        else context.scope.arn("pcs", f"cluster/{_step(getattr(request, 'cluster_identifier', '*'))}")
-    )
+    named_cluster = _step(getattr(request, "cluster_identifier", "*"))
+    arn = cluster.view.arn if cluster else context.scope.arn("pcs", f"cluster/{named_cluster}")
     kind = "computenodegroup" if operation.about is Group else "queue"
     if naming.arn and not operation.only_reads:
         yield on(request.resource_arn, resource)
@@ -45,14 +44,17 @@ def of(
     if child := naming.group or naming.queue:
         yield on(resource.view.arn if resource else f"{arn}/{kind}/{_step(getattr(request, child))}", resource)
     if naming.new and tags:
-        yield Need("pcs:TagResource", f"{arn}/{kind}/*" if naming.cluster else arn, keys, True)
+        yield Need("pcs:TagResource", f"{arn}/{kind}/*" if naming.cluster else arn, keys, knows_all_keys=True)
     if naming.new and operation.about is Cluster:
-        yield from map(Need, _FOR_CLUSTERS.split())
-        scope = context.scope
-        role = f"arn:{scope.partition}:iam::{scope.account}:role/aws-service-role/pcs.amazonaws.com/{SERVICE_ROLE}"
-        yield Need("iam:CreateServiceLinkedRole", role, {"iam:awsservicename": ["pcs.amazonaws.com"]}, True)
+        yield from _for_cluster(context.scope)
     elif hasattr(request, "iam_instance_profile_arn"):
         yield from _for_group(context, request, resource.view if isinstance(resource, Group) else request)
+
+
+def _for_cluster(scope: Scope) -> Iterator[Need]:
+    yield from map(Need, _FOR_CLUSTERS.split())
+    role = f"arn:{scope.partition}:iam::{scope.account}:role/aws-service-role/pcs.amazonaws.com/{SERVICE_ROLE}"
+    yield Need("iam:CreateServiceLinkedRole", role, {"iam:awsservicename": ["pcs.amazonaws.com"]}, knows_all_keys=True)
 
 
 def _step(identifier: str) -> str:

@@ -23,7 +23,8 @@ def create_queue(context: Context, request: models.CreateQueueRequest) -> models
     quotas.check_tags(context, request.tags)
     quotas.check_new_child(context, cluster, Queue)
 
-    queue_id, now = new_id(cluster.streams.next("queue", request.queue_name), cluster.queues), context.timestamp
+    queue_id = new_id(cluster.streams.next("queue", request.queue_name), cluster.queues)
+    now = context.timestamp
     view = models.Queue(
         name=request.queue_name,
         id=queue_id,
@@ -58,8 +59,9 @@ def update_queue(context: Context, request: models.UpdateQueueRequest) -> models
     queue = find(cluster.queues, Queue, request.queue_identifier)
     slurm = _changed_slurm(cluster, queue.view.slurm_configuration, request.slurm_configuration)
     lifecycle.check_allowed(queue, lifecycle.UPDATE)
+    entries = request.compute_node_group_configurations or []
     kept = queue.view.compute_node_group_configurations
-    _check_added_groups(cluster, [e for e in request.compute_node_group_configurations or [] if e not in kept])
+    _check_added_groups(cluster, [entry for entry in entries if entry not in kept])
 
     view = models.Queue.merged(
         queue.view, request, status=lifecycle.UPDATE.during, modified_at=context.timestamp, slurm_configuration=slurm

@@ -23,7 +23,8 @@ def options(value: str) -> set[str]:
 def check_pairs(pairs: Iterable[tuple[str, str]], rules: dict[str, Rule], version: str, field: str) -> dict[str, str]:
     """Refuse what the rules do not allow, naming every offender. Gives the values by their listed spelling."""
     spellings = {name.lower(): name for name in rules}
-    values, problems = {}, []
+    values = {}
+    problems = []
     for given, value in pairs:
         if not (name := spellings.get(given.lower())):
             problems.append(f"{given} is not supported in {field}")
@@ -52,7 +53,8 @@ def _problem(name: str, value: str, rule: Rule, version: str) -> str | None:
 def check(
     settings: Sequence[Setting] | None, rules: dict[str, Rule], version: str, field: str = SLURM_FIELD
 ) -> dict[str, str]:
-    return check_pairs(((s.parameter_name, s.parameter_value) for s in settings or ()), rules, version, field)
+    pairs = [(setting.parameter_name, setting.parameter_value) for setting in settings or ()]
+    return check_pairs(pairs, rules, version, field)
 
 
 def refuse(message: str) -> ValidationException:
@@ -72,9 +74,8 @@ def check_cluster(slurm: models.ClusterSlurmConfiguration, version: str, size: s
         raise refuse(f"MinJobAge must be at least {MIN_JOB_AGE}, not {values['MinJobAge']}")
     if chosen.get("HealthCheckNodeState", set()) > {"reboot_only"}:
         raise refuse("HealthCheckNodeState can't combine REBOOT_ONLY with another value")
-    if "enable_stepmgr" in chosen.get("SlurmctldParameters", ()) and "contain" not in chosen.get(
-        "PrologFlags", ["contain"]
-    ):
+    is_contained = "contain" in chosen.get("PrologFlags", ["contain"])
+    if "enable_stepmgr" in chosen.get("SlurmctldParameters", ()) and not is_contained:
         raise refuse("SlurmctldParameters=enable_stepmgr needs PrologFlags to be absent or to include Contain")
     if version >= "26.05" and "enable_job_state_cache" in chosen.get("SchedulerParameters", ()):
         raise refuse("SchedulerParameters=enable_job_state_cache must be removed for Slurm version 26.05 or later")

@@ -1,35 +1,35 @@
 """A group's gres.conf records, and the `Gres` setting that draws on them."""
 
 import re
+from collections import Counter
 
 from pcs_emulator.api.errors import invalid
 from pcs_emulator.pcs.rules import custom_settings, setting_rules
 
 _FIELD = "slurmConfiguration.gresCustomSettings"
 _COUNT = re.compile(r"(\d{1,18})([kmgtp]?)", re.IGNORECASE | re.ASCII)
+_MULTIPLES = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40, "p": 2**50}
 _SHARED = ("mps", "shard")
 
 Record = dict[str, str]
 
 
 def check(given: list[Record] | None, gres: str | None, version: str) -> None:
-    records = [
-        custom_settings.check_pairs(record.items(), setting_rules.GRES, version, _FIELD) for record in given or ()
-    ]
+    rules = setting_rules.GRES
+    records = [custom_settings.check_pairs(record.items(), rules, version, _FIELD) for record in given or ()]
     for record in records:
         if _detects(record):
             continue
         if not record.get("Name"):
             raise invalid(_FIELD, "A GRES record needs a Name, or an AutoDetect other than off.")
         if _name(record) == "gpu" and not (record.get("File") or record.get("MultipleFiles")):
-            raise invalid(
-                _FIELD, "A GRES record with Name=gpu needs File, MultipleFiles or an AutoDetect other than off."
-            )
-    requested: dict[tuple[str, str], int] = {}
+            message = "A GRES record with Name=gpu needs File, MultipleFiles or an AutoDetect other than off."
+            raise invalid(_FIELD, message)
+    requested: Counter[tuple[str, str]] = Counter()
     for entry in filter(None, (gres or "").replace(" ", "").split(",")):
         name, kind, count = parse(entry)
         for key in {(name, kind), (name, "")}:
-            requested[key] = requested.get(key, 0) + count
+            requested[key] += count
     for (name, kind), count in sorted(requested.items()):
         _check_declared(records, name, kind, count)
 
@@ -44,7 +44,7 @@ def _check_declared(records: list[Record], name: str, kind: str, count: int) -> 
         records = [record for record in records if record.get("Type", kind).lower() == kind]
         if not records:
             raise custom_settings.refuse(f"Gres names the GPU type {kind}, which no GRES record declares")
-    declared = sum(1 if (number := _declared(record)) is None else number for record in records)
+    declared = sum(1 if number is None else number for number in map(_declared, records))
     if count > declared:
         raise custom_settings.refuse(f"Gres asks for {count} of {name}, but the GRES records declare {declared}")
 
@@ -69,7 +69,7 @@ def parse(entry: str) -> tuple[str, str, int]:
 
 def _count(text: str) -> int | None:
     match = _COUNT.fullmatch(text)
-    return int(match[1]) << 10 * " kmgtp".index(match[2].lower() or " ") if match else None
+    return int(match[1]) * _MULTIPLES[match[2].lower()] if match else None
 
 
 def _declared(record: Record) -> int | None:

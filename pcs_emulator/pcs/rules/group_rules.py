@@ -38,29 +38,27 @@ def _check_template_mode(group: models.ComputeNodeGroup) -> None:
     template = group.custom_launch_template
     if group.launch_template_mode == "CUSTOM":
         if not template:
-            raise invalid(
-                "customLaunchTemplate", "You must specify customLaunchTemplate when launchTemplateMode is CUSTOM."
-            )
+            message = "You must specify customLaunchTemplate when launchTemplateMode is CUSTOM."
+            raise invalid("customLaunchTemplate", message)
         if not template.id:
             raise invalid("customLaunchTemplate.id", "Launch template id is required")
         if not template.version:
             raise invalid("customLaunchTemplate.version", "Launch template version is required")
     elif template:
-        raise invalid(
-            "customLaunchTemplate", "You can't specify customLaunchTemplate when launchTemplateMode is MANAGED."
-        )
+        message = "You can't specify customLaunchTemplate when launchTemplateMode is MANAGED."
+        raise invalid("customLaunchTemplate", message)
     elif not group.ami_id:
         raise invalid("amiId", "You must specify amiId when launchTemplateMode is MANAGED.")
     elif not group.security_group_ids:
         raise references.no_security_group()
     elif group.purchase_option in _RESERVED_CAPACITY:
-        raise invalid(
-            "purchaseOption", f"{group.purchase_option} needs a custom launch template that names the reservation."
-        )
+        message = f"{group.purchase_option} needs a custom launch template that names the reservation."
+        raise invalid("purchaseOption", message)
 
 
 def _check_scaling(scaling: models.ScalingConfiguration, version: str) -> None:
-    least, most = scaling.min_instance_count, scaling.max_instance_count
+    least = scaling.min_instance_count
+    most = scaling.max_instance_count
     if least > most:
         raise invalid("scalingConfiguration", f"minInstanceCount ({least}) must not exceed maxInstanceCount ({most}).")
     if 0 < least < most:

@@ -19,16 +19,14 @@ _MARKET_TYPES = {
 
 def check_contents(context: Context, group: models.ComputeNodeGroup, template: LaunchTemplate) -> None:
     """Requirements whose breach nobody has seen refused."""
-    problems, interfaces = [], template.data.get("NetworkInterfaces") or []
-    if (
-        template.user_data
-        and BytesHeaderParser().parsebytes(template.user_data.lstrip()).get_content_maintype() != "multipart"
-    ):
+    problems = []
+    user_data = template.user_data
+    interfaces = template.data.get("NetworkInterfaces") or []
+    if user_data and BytesHeaderParser().parsebytes(user_data.lstrip()).get_content_maintype() != "multipart":
         problems.append("The launch template's user data must be a MIME multipart archive.")
-    if len(template.user_data) > MAX_USER_DATA_BYTES:
-        problems.append(
-            f"The launch template's user data may have {MAX_USER_DATA_BYTES} bytes, since PCS adds its own."
-        )
+    if len(user_data) > MAX_USER_DATA_BYTES:
+        limit = MAX_USER_DATA_BYTES
+        problems.append(f"The launch template's user data may have {limit} bytes, since PCS adds its own.")
     if not all(interface.get("Groups") for interface in interfaces):
         problems.append("Each network interface of the launch template needs Groups.")
     for problem in problems:
@@ -54,10 +52,10 @@ def check_purchase_option(group: models.ComputeNodeGroup, template: LaunchTempla
 def check_block(context: Context, group: models.ComputeNodeGroup, launch: Launch) -> None:
     if group.purchase_option != "CAPACITY_BLOCK" or not launch.reservation_id:
         return
-    account, name = context.state.account, f"The Capacity Block {launch.reservation_id}"
+    account = context.state.account
+    name = f"The Capacity Block {launch.reservation_id}"
     if not (block := account.reservation(context.scope, launch.reservation_id)):
-        if context.state.settings.strict:
-            raise invalid("customLaunchTemplate", f"{name} does not exist.")
+        context.lacks(invalid("customLaunchTemplate", f"{name} does not exist."))
         return
     subnets = [account.subnet(context.scope, subnet_id) for subnet_id in group.subnet_ids]
     if not block.is_block:

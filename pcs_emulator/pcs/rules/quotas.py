@@ -29,9 +29,8 @@ def check_new_cluster(context: Context) -> None:
 
 def check_new_child(context: Context, cluster: Cluster, kind: type[Group | Queue]) -> None:
     quotas = context.state.settings.quotas
-    count, quota = (
-        (len(cluster.groups), quotas["node_groups"]) if kind is Group else (len(cluster.queues), quotas["queues"])
-    )
+    count = len(cluster.groups if kind is Group else cluster.queues)
+    quota = quotas["node_groups" if kind is Group else "queues"]
     if count >= quota:
         raise _exceeded_in(cluster, f"The cluster has reached its quota of {kind.noun}s ({quota}).")
 

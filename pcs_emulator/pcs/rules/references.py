@@ -22,11 +22,6 @@ UNKNOWN_SUBNET = "AWS PCS couldn't find 1 or more of the subnets you provided."
 _TEMPLATE = "customLaunchTemplate"
 
 
-def _lacks(context: Context, error: ValidationException) -> None:
-    if context.state.settings.strict:
-        raise error
-
-
 def check_network(
     context: Context,
     subnet_ids: Iterable[str],
@@ -40,7 +35,7 @@ def check_network(
     placed: list[tuple[str, str, str]] = []
     for subnet_id in subnet_ids:
         if not (subnet := account.subnet(context.scope, subnet_id)):
-            _lacks(context, invalid(f"{prefix}subnetIds", UNKNOWN_SUBNET))
+            context.lacks(invalid(f"{prefix}subnetIds", UNKNOWN_SUBNET))
         elif network_type == "IPV6" and not subnet.ipv6_cidr:
             raise invalid(f"{prefix}subnetIds", f"The subnet {subnet_id} has no IPv6 block, which IPV6 clusters need.")
         else:
@@ -50,7 +45,7 @@ def check_network(
             placed.append(("securityGroupIds", group_id, group_vpc))
         else:
             message = f"AWS PCS couldn't find the security group you provided: {group_id}."
-            _lacks(context, invalid(f"{prefix}securityGroupIds", message))
+            context.lacks(invalid(f"{prefix}securityGroupIds", message))
     for field, resource_id, found_in in placed:
         vpc_id = vpc_id or found_in
         if found_in != vpc_id:
@@ -60,15 +55,11 @@ def check_network(
 def check_profile(context: Context, profile_arn: str) -> None:
     roles = context.state.account.profile_role_arns(context.scope, profile_arn)
     if roles is None:
-        if context.state.settings.strict:
-            name, request_id = profile_arn.rpartition("/")[2], uuid.uuid4()
-            error = invalid(
-                "iamInstanceProfileArn",
-                f"Instance Profile {name} cannot be found. "
-                f"(Service: Iam, Status Code: 404, Request ID: {request_id}) (SDK Attempt Count: 1)",
-            )
-            error.namespace = "com.amazon.coral.validate"
-            raise error
+        name = profile_arn.rpartition("/")[2]
+        origin = f"(Service: Iam, Status Code: 404, Request ID: {uuid.uuid4()}) (SDK Attempt Count: 1)"
+        error = invalid("iamInstanceProfileArn", f"Instance Profile {name} cannot be found. {origin}")
+        error.namespace = "com.amazon.coral.validate"
+        context.lacks(error)
     elif not any(re.search("/AWSPCS|/aws-pcs/", role) for role in roles):
         raise invalid(
             "iamInstanceProfileArn",
@@ -87,7 +78,7 @@ def check_instance_types(context: Context, group: models.ComputeNodeGroup, socke
         if found := context.state.account.instance_type(name):
             known[name] = found
         else:
-            _lacks(context, invalid("instanceConfigs", f"AWS PCS couldn't find the instance type {name}."))
+            context.lacks(invalid("instanceConfigs", f"AWS PCS couldn't find the instance type {name}."))
     for attribute, label in (("architecture", "architecture"), ("vcpus", "vCPU count"), ("gpus", "GPU count")):
         values = {name: getattr(facts, attribute) for name, facts in known.items()}
         if len(set(values.values())) > 1:
@@ -126,7 +117,7 @@ def _find_template(context: Context, named: models.CustomLaunchTemplate | None) 
         return None
     versions = context.state.account.launch_template(context.scope, named.id)
     if versions is None:
-        _lacks(context, invalid(f"{_TEMPLATE}.id", f"AWS PCS couldn't find the launch template {named.id}."))
+        context.lacks(invalid(f"{_TEMPLATE}.id", f"AWS PCS couldn't find the launch template {named.id}."))
         return None
     if named.version not in versions:
         raise invalid(f"{_TEMPLATE}.version", f"The launch template {named.id} has no version {named.version}.")
@@ -173,7 +164,7 @@ def check_job_submit_scripts(context: Context, plugins: list[models.JobSubmitPlu
         bucket, _, key = location.removeprefix("s3://").partition("/")
         unreadable = invalid("slurmConfiguration.jobSubmitPlugins", f"AWS PCS couldn't read the script {location}.")
         if not account.has_bucket(context.scope, bucket):
-            _lacks(context, unreadable)
+            context.lacks(unreadable)
         elif (script := account.s3_object(context.scope, bucket, key, source.s3_version_id or None)) is None:
             raise unreadable
         elif len(script) > MAX_SCRIPT_BYTES:

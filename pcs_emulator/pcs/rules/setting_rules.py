@@ -27,7 +27,7 @@ def _some_of(choices: str, since: str = "", gates: dict[str, str] | None = None)
     return Rule(f"{option}(,{option})*", expected, since, gates or {})
 
 
-def _each(names: str, rule: Rule) -> dict[str, Rule]:
+def _all(names: str, rule: Rule) -> dict[str, Rule]:
     return dict.fromkeys(names.split(), rule)
 
 
@@ -42,21 +42,21 @@ _SOCKETS = {"cr_socket": "25.11", "cr_socket_memory": "25.11"}
 _SELECTORS = "CR_Core CR_Core_Memory CR_Socket CR_Socket_Memory"
 
 CLUSTER = {
-    **_each(
+    **_all(
         """AccountingStorageTRES AccountingStoreFlags AuthAltParameters EnforcePartLimits Epilog HealthCheckProgram
         LaunchParameters Licenses OverTimeLimit PreemptMode PreemptParameters PreemptType PriorityFlags
         PriorityUsageResetPeriod PriorityWeightTRES PrivateData Prolog PrologFlags RequeueExit RequeueExitHold
         SlurmctldParameters TaskEpilog TaskPluginParam TaskProlog UnkillableStepProgram DefMemPerCPU""",
         TEXT,
     ),
-    **_each(
+    **_all(
         """FairShareDampeningFactor FirstJobId HealthCheckInterval KillWait MaxArraySize MinJobAge PriorityWeightAge
         PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS
         UnkillableStepTimeout""",
         NUMBER,
     ),
-    **_each("PreemptExemptTime PriorityCalcPeriod PriorityDecayHalfLife PriorityMaxAge", TIME),
-    **_each("JobRequeue PriorityFavorSmall TrackWCKey", BOOLEAN),
+    **_all("PreemptExemptTime PriorityCalcPeriod PriorityDecayHalfLife PriorityMaxAge", TIME),
+    **_all("JobRequeue PriorityFavorSmall TrackWCKey", BOOLEAN),
     "AccountingStorageEnforce": _some_of("associations limits qos safe nosteps nojobs"),
     "CliFilterParameters": Rule(gates={"cli_filter_lua_path": "25.11"}),
     "CliFilterPlugins": _one_of("cli_filter/lua", since="24.11"),
@@ -73,41 +73,41 @@ CLUSTER = {
 }
 
 GROUP = {
-    **_each("CpuSpecList Features Gres", TEXT),
-    **_each("MemSpecLimit RealMemory Weight", NUMBER),
+    **_all("CpuSpecList Features Gres", TEXT),
+    **_all("MemSpecLimit RealMemory Weight", NUMBER),
     "Parameters": _some_of("numa_node_as_socket l3cache_as_socket", since="25.11"),
     "Sockets": Rule(r"[1-9]\d{0,8}", "a whole number above 0", since="25.11"),
 }
 
 QUEUE = {
-    **_each(
+    **_all(
         """AllowAccounts AllowQos DenyAccounts DenyQos Exclusive OverSubscribe OverTimeLimit PreemptMode QOS
         TRESBillingWeights""",
         TEXT,
     ),
-    **_each("GraceTime PriorityJobFactor PriorityTier", NUMBER),
-    **_each("DefaultTime MaxTime", TIME),
-    **_each("Default ExclusiveUser PowerDownOnIdle", BOOLEAN),
+    **_all("GraceTime PriorityJobFactor PriorityTier", NUMBER),
+    **_all("DefaultTime MaxTime", TIME),
+    **_all("Default ExclusiveUser PowerDownOnIdle", BOOLEAN),
     "SelectTypeParameters": _one_of(_SELECTORS, gates=_SOCKETS),
     "Topology": _one_of("network-tree flat", since="26.05"),
 }
 
 SLURMDBD = {
-    **_each(
+    **_all(
         """DefaultQOS MaxQueryTimeRange Parameters PrivateData PurgeEventAfter PurgeJobAfter PurgeJobEnvAfter
         PurgeJobScriptAfter PurgeResvAfter PurgeStepAfter PurgeSuspendAfter PurgeTXNAfter PurgeUsageAfter""",
         TEXT,
     ),
-    **_each("AllowNoDefAcct AllResourcesAbsolute TrackWCKey", BOOLEAN),
+    **_all("AllowNoDefAcct AllResourcesAbsolute TrackWCKey", BOOLEAN),
     "CommitDelay": NUMBER,
 }
 
 CGROUP = {
-    **_each("AllowedRAMSpace AllowedSwapSpace MaxRAMPercent MaxSwapPercent MinRAMSpace", TEXT),
-    **_each(
+    **_all("AllowedRAMSpace AllowedSwapSpace MaxRAMPercent MaxSwapPercent MinRAMSpace", TEXT),
+    **_all(
         "ConstrainCores ConstrainDevices ConstrainRAMSpace ConstrainSwapSpace IgnoreSystemd SignalChildrenProcesses",
         BOOLEAN,
     ),
 }
 
-GRES = {**_each("Name Type Count Cores Links Flags File MultipleFiles", TEXT), "AutoDetect": Rule(since="25.11")}
+GRES = {**_all("Name Type Count Cores Links Flags File MultipleFiles", TEXT), "AutoDetect": Rule(since="25.11")}

@@ -39,10 +39,6 @@ class Meter:
 
     def next_change(self, time: float) -> float | None:
         place = bisect.bisect_left(self.readings, (time,))
-        return (
-            self.readings[place].time
-            if place < len(self.readings)
-            else self.end
-            if self.end and self.end >= time
-            else None
-        )
+        if place < len(self.readings):
+            return self.readings[place].time
+        return self.end if self.end and self.end >= time else None

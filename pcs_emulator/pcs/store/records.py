@@ -1,6 +1,7 @@
 """What is stored about each resource. Its configuration is kept as the API's own structure, `view`."""
 
 import bisect
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -65,7 +66,7 @@ class Collection(Generic[R]):
     def __init__(self) -> None:
         self._by_id_and_name: dict[str, R] = {}  # No name can start with "pcs_", so the two never collide.
         self.ordered: list[R] = []
-        self._last_position = 0
+        self._positions = itertools.count(1)
 
     def __len__(self) -> int:
         return len(self.ordered)
@@ -77,8 +78,8 @@ class Collection(Generic[R]):
         return self._by_id_and_name.get(identifier)
 
     def add(self, resource: R) -> None:
-        self._last_position = resource.position = self._last_position + 1
-        self._by_id_and_name[resource.id] = self._by_id_and_name[resource.name] = resource
+        resource.position = next(self._positions)
+        self._by_id_and_name.update({resource.id: resource, resource.name: resource})
         self.ordered.append(resource)
 
     def remove(self, resource: R) -> None:
@@ -175,7 +176,8 @@ class Node:
     @property
     def states(self) -> list[str]:
         """Slurm's base state, then its flags."""
-        states = [("ALLOCATED" if self.is_full else "MIXED") if self.job_count else "IDLE", "CLOUD"]
+        busy = "ALLOCATED" if self.is_full else "MIXED"
+        states = [busy if self.job_count else "IDLE", "CLOUD"]
         if self.is_draining:
             states.append("POWER_DOWN" if self.shown_reason == "SCHEDULER_REQUESTED" else "DRAIN")
         if self.instance:
@@ -184,7 +186,8 @@ class Node:
             return ["DOWN", *states[1:], "POWERED_DOWN"]
         if self.group.awaits_reservation:
             return [*states, "MAINTENANCE", "POWERED_DOWN"]
-        return [*states, "POWERING_DOWN" if self.pause or (self.reason and self.group.retry) else "POWERED_DOWN"]
+        has_failed_to_launch = self.reason and self.group.retry
+        return [*states, "POWERING_DOWN" if self.pause or has_failed_to_launch else "POWERED_DOWN"]
 
 
 class Workload(Protocol):
@@ -218,6 +221,10 @@ class Group(Resource[models.ComputeNodeGroup]):
     retry: Timer | None = None  # Runs after a launch has failed.
     failed_retries: int = 0
     awaits_reservation: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return self.cluster.region.scope
 
     @property
     def idle_seconds(self) -> int:

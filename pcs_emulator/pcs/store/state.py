@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
+from pcs_emulator.api.errors import AccessDeniedException, ConflictException, PcsError, ResourceNotFoundException
 from pcs_emulator.calls.faults import Failure, Faults
 from pcs_emulator.kernel.ids import Ids, Streams
 from pcs_emulator.kernel.journal import Journal
@@ -78,6 +78,11 @@ class Context:
 
     def cluster(self, identifier: str) -> Cluster:
         return find(self.region.clusters, Cluster, identifier)
+
+    def lacks(self, error: PcsError) -> None:
+        """An id that the account lacks is refused under `strict`, and otherwise taken on trust."""
+        if self.state.settings.strict:
+            raise error
 
     def denied(self, resource: str) -> AccessDeniedException:
         return AccessDeniedException(
