@@ -1,13 +1,14 @@
 """Every provider against its registry schema, and every action against botocore's model."""
 
 import json
+import re
 
 import pytest
 
-from pcs_emulator import Emulator
+from pcs_emulator import DeployError, Emulator
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.api.actions import ACTIONS
-from pcs_emulator.cloudformation.language import schemas
+from pcs_emulator.cloudformation.language import schemas, validation
 from pcs_emulator.cloudformation.language.decode import decode
 from tests.cloudformation.support import CLUSTER, TEMPLATES, body, setting
 from tests.support import refused
@@ -89,3 +90,30 @@ def test_each_member_of_each_action_is_applied_or_refused_as_not_implemented(emu
             assert member in refused("NotImplemented", call, **request)["message"]
             count += 1
     assert count
+
+
+@pytest.mark.parametrize(
+    ("kind", "properties", "problem"),
+    [
+        ("PCS::Cluster", {"Size": "HUGE"}, "/Size: 'HUGE' is not one of ['SMALL', 'MEDIUM', 'LARGE']"),
+        ("IAM::InstanceProfile", {"Roles": ["a", "b"]}, "/Roles: expected maximum item count: 1, found: 2"),
+        ("IAM::Role", {"RoleName": "a" * 65}, "/RoleName: expected maximum length: 64, found: 65"),
+        ("IAM::Role", {"Tags": [{"Key": "", "Value": ""}]}, "/Tags/0/Key: expected minimum length: 1, found: 0"),
+        ("Lambda::Function", {"Timeout": "0"}, "/Timeout: 0 is less than the minimum of 1"),
+        ("Lambda::Function", {"Role": "r"}, "/Role: 'r' does not match "),
+        ("Lambda::Function", {"EphemeralStorage": {"Size": 40000}}, "/EphemeralStorage/Size: 40000 is greater than"),
+        (
+            "CloudFormation::WaitCondition",
+            {"Timeout": 50000},
+            "/Timeout: '50000' is greater than the maximum of 43200",
+        ),
+    ],
+)
+def test_a_value_that_breaks_its_schema_is_named(emulator, kind, properties, problem):
+    with pytest.raises(DeployError, match=re.escape(problem)):
+        emulator.deploy(body({"A": {"Type": f"AWS::{kind}", "Properties": properties}}))
+
+
+def test_a_choice_between_true_and_false_may_be_a_yaml_boolean():
+    catalog = {"Name": "a", "AllowFullTableExternalDataAccess": True}
+    assert validation.conform(schemas.of("AWS::Glue::Catalog"), catalog)[1] == []

@@ -1,6 +1,7 @@
 """From JSON or YAML text to plain data, within limits."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -20,6 +21,13 @@ class _Loader(yaml.CSafeLoader):
 def text(value: Any) -> str:
     """A scalar as CloudFormation passes it on."""
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def number(value: Any) -> float:
+    try:
+        return float(text(value))
+    except ValueError:
+        return math.nan
 
 
 def _scalar_text(loader: _Loader, node: yaml.Node) -> Any:

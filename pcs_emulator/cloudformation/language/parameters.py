@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
-from pcs_emulator.cloudformation.language.decode import text
+from pcs_emulator.cloudformation.language.decode import number, text
 from pcs_emulator.kernel import patterns
 
 MAX_VALUE_LENGTH = 4096
@@ -98,21 +98,14 @@ def bind(
     return values
 
 
-def _number(value: Any) -> float:
-    try:
-        return float(text(value))
-    except ValueError:
-        return math.nan
-
-
 def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value: str) -> str | None:
-    if kind == "Number" and not math.isfinite(_number(value)):
+    if kind == "Number" and not math.isfinite(number(value)):
         return "be a number."
     if (allowed := declaration.get("AllowedValues")) is not None:
         if not isinstance(allowed, list):
             raise format_error(f"[/Parameters/{name}] AllowedValues must be a list.")
         if not any(
-            _number(choice) == _number(value) if kind == "Number" else text(choice) == value for choice in allowed
+            number(choice) == number(value) if kind == "Number" else text(choice) == value for choice in allowed
         ):
             return _NOT_ALLOWED
     if (pattern := declaration.get("AllowedPattern")) is not None and not _matches(name, text(pattern), value):
@@ -120,11 +113,11 @@ def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value:
     bounds = (
         ("MinLength", len(value), -1, "contain at least {} characters"),
         ("MaxLength", len(value), 1, "contain at most {} characters"),
-        ("MinValue", _number(value), -1, "be a number not less than {}"),
-        ("MaxValue", _number(value), 1, "be a number not greater than {}"),
+        ("MinValue", number(value), -1, "be a number not less than {}"),
+        ("MaxValue", number(value), 1, "be a number not greater than {}"),
     )
     for bound, measured, direction, wording in bounds:
-        if bound in declaration and (measured - _number(declaration[bound])) * direction > 0:
+        if bound in declaration and (measured - number(declaration[bound])) * direction > 0:
             return wording.format(declaration[bound])
     return None
 

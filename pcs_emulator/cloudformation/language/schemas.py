@@ -43,8 +43,10 @@ def of(type_name: str) -> "Schema":
 
 @functools.lru_cache(maxsize=512)
 def _load(type_name: str) -> "Schema | None":
+    if type_name.count("::") != 2 or type_name.endswith("::MODULE"):
+        return None
     try:
-        return Schema(type_name) if type_name.count("::") == 2 and not type_name.endswith("::MODULE") else None
+        return Schema(type_name)
     except ResourceNotFoundError:
         return None
 
@@ -80,5 +82,8 @@ class Schema:
 
     def resolved(self, schema: dict[str, Any]) -> dict[str, Any]:
         while "$ref" in schema:
-            schema = at(self.document, schema["$ref"].split("/")[1:]) or {}
+            schema = self.referred_to(schema["$ref"])
         return schema
+
+    def referred_to(self, reference: str) -> dict[str, Any]:
+        return at(self.document, reference.split("/")[1:]) or {}
