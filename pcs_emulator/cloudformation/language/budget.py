@@ -1,8 +1,9 @@
 """One allowance for every way in which a template can grow: loops, includes, functions and dynamic references."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pcs_emulator.cloudformation.errors import ValidationError
+from pcs_emulator.cloudformation.language.decode import nodes
 
 MAX_GROWTH = 40_000_000
 NODE_COST = 50  # About what a value takes in memory, apart from its characters.
@@ -25,9 +26,6 @@ class Budget:
             )
 
     def pay_for(self, value: T) -> T:
-        waiting: list[Any] = [value]
-        while waiting:
-            node = waiting.pop()
+        for node in nodes(value):
             self.spend(NODE_COST + len(node) if isinstance(node, str) else NODE_COST)
-            waiting += [*node, *node.values()] if isinstance(node, dict) else node if isinstance(node, list) else ()
         return value

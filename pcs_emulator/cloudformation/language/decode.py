@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import yaml
@@ -88,12 +89,11 @@ def decode(source: str) -> Any:
 
 
 def _position(source: str, error: Exception) -> str:
-    index = (
-        error.pos
-        if isinstance(error, json.JSONDecodeError)
-        else getattr(getattr(error, "problem_mark", None), "index", None)
-    )
-    if not isinstance(index, int):
+    if isinstance(error, json.JSONDecodeError):
+        index = error.pos
+    elif isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        index = error.problem_mark.index
+    else:
         return ""
     *lines, last = source[:index].split("\n")
     return f" (line {len(lines) + 1}, column {len(last) + 1})"
@@ -123,22 +123,47 @@ def _check_events(source: str) -> None:
 
 def measure(document: Any) -> int:
     """The number of nodes, if that, the depth and the amount of text are within the limits."""
-    count, characters, level = 0, 0, [document]
+    count = 0
+    characters = 0
+    level = [document]
     for depth in range(MAX_DEPTH + 2):
-        _check_size(count := count + len(level), depth if level else 0)
+        count += len(level)
+        _check_size(count, depth)
         strings = [node for node in level if isinstance(node, str)]
-        if (characters := characters + sum(map(len, strings))) > 10 * MAX_TEMPLATE_BYTES:
+        characters += sum(map(len, strings))
+        if characters > 10 * MAX_TEMPLATE_BYTES:
             raise format_error(f"The template expands to more than {10 * MAX_TEMPLATE_BYTES} characters.")
         if re.search("[\ud800-\udfff]", "".join(strings)):
             raise format_error("The template has a lone surrogate, which is not text.")
-        level = [child for node in level for child in _children(node)]
+        level = [child for node in level for child in children(node)]
         if not level:
             break
     return count
 
 
-def _children(node: Any) -> list[Any]:
-    return [*node, *node.values()] if isinstance(node, dict) else node if isinstance(node, list) else []
+def children(node: Any) -> list[Any]:
+    """A list's items, or a map's keys and values."""
+    if isinstance(node, dict):
+        return [*node, *node.values()]
+    return node if isinstance(node, list) else []
+
+
+def nodes(value: Any) -> Iterator[Any]:
+    """The value and all that it holds, keys too. A map's values come in their order."""
+    waiting = [value]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting += reversed(children(node))
+
+
+def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each scalar changed. Keys stay."""
+    if isinstance(value, dict):
+        return {key: with_leaves(part, change) for key, part in value.items()}
+    if isinstance(value, list):
+        return [with_leaves(item, change) for item in value]
+    return change(value)
 
 
 def _check_size(count: int, depth: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.budget import NODE_COST, Budget
-from pcs_emulator.cloudformation.language.decode import text
+from pcs_emulator.cloudformation.language.decode import nodes, text, with_leaves
 
 MAX_TEXT = 1_000_000
 _LOOKUP_COST = 20_000  # A call to another service takes as long as that much text does.
@@ -108,7 +108,8 @@ class NotYetKnown(Exception):
 
     def __init__(self, cause: str | None = None, is_sure_to_change: bool = False) -> None:
         super().__init__("{{changeSet:KNOWN_AFTER_APPLY}}")
-        self.cause, self.is_sure_to_change = cause, is_sure_to_change
+        self.cause = cause
+        self.is_sure_to_change = is_sure_to_change
 
 
 class NoEnvironment:
@@ -117,7 +118,13 @@ class NoEnvironment:
     def _unknown(self, *arguments: Any, **options: Any) -> Any:
         raise NotYetKnown
 
-    ref = attribute = import_value = stack_output = zones = dynamic_reference = describe = _unknown
+    ref = _unknown
+    attribute = _unknown
+    import_value = _unknown
+    stack_output = _unknown
+    zones = _unknown
+    dynamic_reference = _unknown
+    describe = _unknown
 
 
 class Evaluator:
@@ -145,14 +152,15 @@ class Evaluator:
                 _check_length(len(result))
             return result
         if isinstance(node, dict):
-            return {key: value for key, part in node.items() if (value := self.value(part)) is not NO_VALUE}
+            values = {key: self.value(part) for key, part in node.items()}
+            return {key: value for key, value in values.items() if value is not NO_VALUE}
         if isinstance(node, list):
-            return [value for part in node if (value := self.value(part)) is not NO_VALUE]
+            return [value for value in map(self.value, node) if value is not NO_VALUE]
         return node
 
     def property(self, node: Any) -> Any:
         """A value for a resource, where dynamic references count too."""
-        return self._with_dynamic_references(self.value(node))
+        return with_leaves(self.value(node), self._with_dynamic_references)
 
     def known_part(self, node: Any) -> Any:
         """As `property`, with a NotYetKnown in the place of each function that has to wait."""
@@ -163,7 +171,7 @@ class Evaluator:
                 parts = ((key, self.known_part(part)) for key, part in node.items())
                 return {key: value for key, value in parts if value is not NO_VALUE and value is not None}
             case None if isinstance(node, list):
-                return [value for part in node if (value := self.known_part(part)) is not NO_VALUE]
+                return [value for value in map(self.known_part, node) if value is not NO_VALUE]
         try:
             return self.property(node)
         except NotYetKnown as unknown:
@@ -193,7 +201,8 @@ class Evaluator:
         match node:
             case {"Condition": name}:
                 return self.condition(name)
-        if (result := text(self.value(node))) not in ("true", "false"):
+        result = text(self.value(node))
+        if result not in ("true", "false"):
             raise ValidationError(f"Template format error: A condition must be true or false, not {result:.200}.")
         return result == "true"
 
@@ -203,7 +212,8 @@ class Evaluator:
             case "Fn::If", [condition, when_true, when_false]:
                 return self.value(when_true if self.condition(condition) else when_false)
             case "Fn::And" | "Fn::Or", [_, _, *more] if len(more) <= 8:
-                return (all if name == "Fn::And" else any)([self.truth(part) for part in argument])
+                truths = [self.truth(part) for part in argument]
+                return all(truths) if name == "Fn::And" else any(truths)
             case "Fn::Not", [condition]:
                 return not self.truth(condition)
             case "Fn::Sub", str():
@@ -215,9 +225,8 @@ class Evaluator:
             case "Fn::Select", [index, list() as items]:  # The others may name things that do not exist.
                 return self.value(_select(self.value(index), items))
             case "Fn::FindInMap", [_, _, _] | [_, _, _, {"DefaultValue": _}]:
-                return self.budget.pay_for(
-                    self._find_in_map([text(self.value(key)) for key in argument[:3]], argument[3:])
-                )
+                keys = [text(self.value(key)) for key in argument[:3]]
+                return self.budget.pay_for(self._find_in_map(keys, default=argument[3:]))
         return self.budget.pay_for(self._apply(name, self.value(argument)))
 
     def _apply(self, name: str, argument: Any) -> Any:
@@ -236,10 +245,10 @@ class Evaluator:
                 return self._environment.zones(argument or self._parameters["AWS::Region"])
             case "Fn::ImportValue", str():
                 return self._environment.import_value(argument)
-            case "Fn::GetStackOutput", {"StackName": str() as stack, "OutputName": str() as output, **rest} if (
-                rest.keys() <= {"Region", "RoleArn"} and all(isinstance(value, str) for value in rest.values())
-            ):
-                return self._environment.stack_output(stack, output, argument.get("Region"), argument.get("RoleArn"))
+            case "Fn::GetStackOutput", {"StackName": str() as stack, "OutputName": str() as output, **rest}:
+                if all(key in ("Region", "RoleArn") and isinstance(value, str) for key, value in rest.items()):
+                    region = argument.get("Region")
+                    return self._environment.stack_output(stack, output, region, argument.get("RoleArn"))
             case "Fn::Join", [str() as delimiter, list() as items] if all(map(_is_scalar, items)):
                 return _joined(delimiter, map(text, items))
             case "Fn::Select", [index, list() as items]:
@@ -259,18 +268,17 @@ class Evaluator:
             case "Fn::Contains", [list() as items, item]:
                 return text(item) in map(text, items)
             case "Fn::EachMemberEquals", [items, item]:
-                return all(text(member) == text(item) for member in _listed(items))
+                return all(text(member) == text(item) for member in listed(items))
             case "Fn::EachMemberIn", [items, list() as allowed]:
-                return {*map(text, _listed(items))} <= {*map(text, allowed)}
+                return {*map(text, listed(items))} <= {*map(text, allowed)}
             case "Fn::RefAll", str():
                 return self._environment.describe(argument, None)
             case "Fn::ValueOfAll", [str() as parameter_type, str() as attribute]:
                 return self._environment.describe(parameter_type, attribute)
             case "Fn::ValueOf", [str() as parameter, str() as attribute] if parameter in self._document["Parameters"]:
-                given, declared = self._parameters[parameter], self._document["Parameters"][parameter]["Type"]
-                values = self._environment.describe(
-                    declared.removeprefix("List<").rstrip(">"), attribute, _listed(given)
-                )
+                given = self._parameters[parameter]
+                item_type = self._document["Parameters"][parameter]["Type"].removeprefix("List<").rstrip(">")
+                values = self._environment.describe(item_type, attribute, listed(given))
                 return values if isinstance(given, list) else "".join(values)
         raise misuse(name)
 
@@ -289,27 +297,25 @@ class Evaluator:
             if name.startswith("!"):
                 return "${" + name[1:] + "}"
             name = name.strip()
-            value = variables[name] if name in variables else self._apply("Fn::GetAtt" if "." in name else "Ref", name)
-            if value is not NO_VALUE and not _is_scalar(value):
+            function = "Fn::GetAtt" if "." in name else "Ref"
+            value = variables[name] if name in variables else self._apply(function, name)
+            if value is NO_VALUE:
+                return ""
+            if not _is_scalar(value):
                 raise ValidationError(
                     f"Template error: variable {name} in Fn::Sub expression does not resolve to a string"
                 )
-            return "" if value is NO_VALUE else text(value)
+            return text(value)
 
         if not isinstance(pattern, str):
             raise misuse("Fn::Sub")
         parts = SUB_VARIABLE.split(pattern)
         self.budget.spend(NODE_COST * len(parts))
-        return self.budget.pay_for(_joined("", (variable(part) if n % 2 else part for n, part in enumerate(parts))))
+        texts = (variable(part) if index % 2 else part for index, part in enumerate(parts))  # Every other is a name.
+        return self.budget.pay_for(_joined("", texts))
 
     def _with_dynamic_references(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._with_dynamic_references(part) for key, part in value.items()}
-        if isinstance(value, list):
-            return [self._with_dynamic_references(part) for part in value]
-        if isinstance(value, str):
-            return DYNAMIC_REFERENCE.sub(self._resolve, value)
-        return value
+        return DYNAMIC_REFERENCE.sub(self._resolve, value) if isinstance(value, str) else value
 
     def _resolve(self, match: re.Match[str]) -> str:
         if match[1] != "ssm":
@@ -320,17 +326,18 @@ class Evaluator:
         return self.budget.pay_for(self._environment.dynamic_reference(*match.groups()))
 
 
-def _conditions_in(node: Any) -> Iterator[str]:
-    match node:
-        case {"Condition": str() as name} | {"Fn::If": [str() as name, *_]}:
-            yield name
-    for part in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _conditions_in(part)
+def _conditions_in(condition: Any) -> Iterator[str]:
+    for node in nodes(condition):
+        match node:
+            case {"Condition": str() as name} | {"Fn::If": [str() as name, *_]}:
+                yield name
 
 
 def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for part in value:
             yield from leaves(part)
     else:
         yield value
@@ -345,7 +352,7 @@ def _is_scalar(value: Any) -> bool:
     return isinstance(value, str | int | float)
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
@@ -355,9 +362,11 @@ def _check_length(length: int) -> None:
 
 
 def _joined(delimiter: str, parts: Iterable[str]) -> str:
-    kept, length = [], 0
+    kept = []
+    length = 0
     for part in parts:
-        _check_length(length := length + len(part) + len(delimiter))
+        length += len(part) + len(delimiter)
+        _check_length(length)
         kept.append(part)
     return delimiter.join(kept)
 
@@ -370,7 +379,8 @@ def _select(index: Any, items: list[Any]) -> Any:
 
 def _cidr(block: str, count: str, host_bits: str) -> list[str]:
     try:
-        network, wanted = ipaddress.ip_network(block, strict=False), int(count)
+        network = ipaddress.ip_network(block, strict=False)
+        wanted = int(count)
         subnets = network.subnets(new_prefix=network.max_prefixlen - int(host_bits))
         blocks = [str(subnet) for subnet in itertools.islice(subnets, min(wanted, 256))]
     except ValueError:

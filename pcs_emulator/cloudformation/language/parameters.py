@@ -1,6 +1,7 @@
 """Parameter values: their defaults, types and constraints."""
 
 import math
+import operator
 import time
 from collections.abc import Callable
 from typing import Any
@@ -41,9 +42,12 @@ def is_hidden(declaration: dict[str, Any]) -> bool:
 def item_type(name: str, declaration: dict[str, Any]) -> tuple[str, bool]:
     """The type of a single value, and whether the parameter is a list of those."""
     declared = declaration["Type"]
-    declared = declared[len(_SSM_VALUE) : -1] if is_from_ssm(declaration) else declared
-    is_list = declared == "CommaDelimitedList" or (declared.startswith("List<") and declared.endswith(">"))
-    item = "String" if declared == "CommaDelimitedList" else declared[5:-1] if is_list else declared
+    if is_from_ssm(declaration):
+        declared = declared[len(_SSM_VALUE) : -1]
+    if declared == "CommaDelimitedList":
+        return "String", True
+    is_list = declared.startswith("List<") and declared.endswith(">")
+    item = declared[len("List<") : -1] if is_list else declared
     if item not in ("String", "Number", *AWS_TYPES):
         raise format_error(f"Unrecognized parameter type: {declaration['Type']:.200}").at(f"Parameters/{name}")
     return item, is_list
@@ -56,10 +60,10 @@ def as_text(value: Any) -> str:
 def with_defaults(declarations: Declarations, given: dict[str, str]) -> dict[str, str]:
     if unknown := sorted(given.keys() - declarations.keys()):
         raise ValidationError(f"Parameters: [{', '.join(unknown)}] do not exist in the template")
-    defaults = {name: as_text(d["Default"]) for name, d in declarations.items() if d.get("Default") is not None}
-    if missing := [name for name in declarations if name not in given and name not in defaults]:
+    values = {name: given.get(name, declaration.get("Default")) for name, declaration in declarations.items()}
+    if missing := [name for name, value in values.items() if value is None]:
         raise ValidationError(f"Parameters: [{', '.join(missing)}] must have values")
-    return {name: (defaults | given)[name] for name in declarations}
+    return {name: as_text(value) for name, value in values.items()}
 
 
 def bind(
@@ -77,19 +81,18 @@ def bind(
             raise ValidationError(f"Parameter '{name}' must have at most {MAX_VALUE_LENGTH} characters.")
         whole = read_ssm(given[name]) if is_from_ssm(declaration) else given[name]
         items = [item.strip() for item in whole.split(",")] if is_list else [whole]
-        for item in [given[name]] if is_from_ssm(declaration) else dict.fromkeys(items):
+        distinct = list(dict.fromkeys(items))
+        constrained = [given[name]] if is_from_ssm(declaration) else distinct
+        for item in constrained:
             started = time.thread_time()
             broken = _broken_constraint(name, declaration, kind, item)
-            if (seconds := seconds + time.thread_time() - started) > MAX_CHECK_SECONDS:
+            seconds += time.thread_time() - started
+            if seconds > MAX_CHECK_SECONDS:
                 raise ValidationError(f"The constraints of the parameters up to '{name}' take too long to check.")
             if broken:
-                if description := declaration.get("ConstraintDescription"):
-                    raise ValidationError(f"Parameter {name} failed to satisfy constraint: {description}")
-                choices = declaration.get("AllowedValues") if broken == _NOT_ALLOWED else None
-                hint = f"They are: {', '.join(map(text, choices)):.1000}." if choices else ""
-                raise ValidationError(f"Parameter '{name}' must {broken}", hint)
-        for item in dict.fromkeys(items) if kind in AWS_TYPES else ():
-            if not exists(kind, item):
+                raise _refusal(name, declaration, broken)
+        for item in distinct:
+            if kind in AWS_TYPES and not exists(kind, item):
                 shown = "****" if is_hidden(declaration) else item
                 raise ValidationError(
                     f"Parameter validation failed: parameter value {shown} for parameter name {name} does not exist"
@@ -98,26 +101,35 @@ def bind(
     return values
 
 
+def _refusal(name: str, declaration: dict[str, Any], broken: str) -> ValidationError:
+    if description := declaration.get("ConstraintDescription"):
+        return ValidationError(f"Parameter {name} failed to satisfy constraint: {description}")
+    choices = declaration.get("AllowedValues") if broken == _NOT_ALLOWED else None
+    hint = f"They are: {', '.join(map(text, choices)):.1000}." if choices else ""
+    return ValidationError(f"Parameter '{name}' must {broken}", hint)
+
+
 def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value: str) -> str | None:
     if kind == "Number" and not math.isfinite(number(value)):
         return "be a number."
-    if (allowed := declaration.get("AllowedValues")) is not None:
+    allowed = declaration.get("AllowedValues")
+    if allowed is not None:
         if not isinstance(allowed, list):
             raise format_error(f"[/Parameters/{name}] AllowedValues must be a list.")
-        if not any(
-            number(choice) == number(value) if kind == "Number" else text(choice) == value for choice in allowed
-        ):
+        comparable = number if kind == "Number" else text
+        if comparable(value) not in map(comparable, allowed):
             return _NOT_ALLOWED
-    if (pattern := declaration.get("AllowedPattern")) is not None and not _matches(name, text(pattern), value):
+    pattern = declaration.get("AllowedPattern")
+    if pattern is not None and not _matches(name, text(pattern), value):
         return f"match pattern {pattern}"
     bounds = (
-        ("MinLength", len(value), -1, "contain at least {} characters"),
-        ("MaxLength", len(value), 1, "contain at most {} characters"),
-        ("MinValue", number(value), -1, "be a number not less than {}"),
-        ("MaxValue", number(value), 1, "be a number not greater than {}"),
+        ("MinLength", len(value), operator.lt, "contain at least {} characters"),
+        ("MaxLength", len(value), operator.gt, "contain at most {} characters"),
+        ("MinValue", number(value), operator.lt, "be a number not less than {}"),
+        ("MaxValue", number(value), operator.gt, "be a number not greater than {}"),
     )
-    for bound, measured, direction, wording in bounds:
-        if bound in declaration and (measured - number(declaration[bound])) * direction > 0:
+    for bound, measured, breaks, wording in bounds:
+        if bound in declaration and breaks(measured, number(declaration[bound])):
             return wording.format(declaration[bound])
     return None
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language import schemas
-from pcs_emulator.cloudformation.language.intrinsics import SUB_VARIABLE, USAGE, function_of, misuse
+from pcs_emulator.cloudformation.language.decode import children
+from pcs_emulator.cloudformation.language.intrinsics import SUB_VARIABLE, USAGE, function_of, listed, misuse
 
 PSEUDO_PARAMETERS = [
     f"AWS::{name}"
@@ -17,51 +19,57 @@ Graph = dict[str, set[str]]
 Branches = Callable[[Any], tuple[bool, bool]]
 
 
-class _Scan:
-    def __init__(self, branches: Branches, evaluate: Callable[[Any], Any] | None) -> None:
-        self._branches = branches
-        self._evaluate = evaluate
+class _Reference(NamedTuple):
+    name: str
+    attribute: str | None = None  # If one is spelled out.
 
-    def references(self, node: Any) -> Iterator[tuple[str, str | None]]:
-        """Each name that `node` refers to, with the attribute if one is spelled out."""
+    @classmethod
+    def parse(cls, dotted: str) -> "_Reference":
+        name, _, attribute = dotted.partition(".")
+        return cls(name, attribute or None)
+
+
+class _Scan(NamedTuple):
+    branches: Branches
+    evaluate: Callable[[Any], Any] | None = None
+
+    def references(self, node: Any) -> Iterator[_Reference]:
         match function_of(node):
             case None:
-                for part in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-                    yield from self.references(part)
+                for child in children(node):
+                    yield from self.references(child)
             case "Ref", str() as name:
-                yield name, None
+                yield _Reference(name)
             case "Fn::GetAtt", str() as dotted if "." in dotted:
-                yield _split(dotted)
+                yield _Reference.parse(dotted)
             case "Fn::GetAtt", [str() as name, *path] if path:
-                yield name, ".".join(path) if all(isinstance(step, str) for step in path) else None
+                is_spelled_out = all(isinstance(step, str) for step in path)
+                yield _Reference(name, ".".join(path) if is_spelled_out else None)
                 yield from self.references(path)
             case ("Ref", dict() as computed) | ("Fn::GetAtt", [dict() as computed, _]):
                 yield from self.references(computed)
-                if self._evaluate:
-                    yield str(self._evaluate(computed)), None
-            case ("Fn::Sub", str() as pattern) | ("Fn::Sub", [str() as pattern, dict()]):
-                variables = {} if isinstance(node["Fn::Sub"], str) else node["Fn::Sub"][1]
-                names = dict.fromkeys(
-                    name.strip() for name in SUB_VARIABLE.findall(pattern) if not name.startswith("!")
-                )
-                yield from (_split(name) for name in names if name not in variables)
+                if self.evaluate:
+                    yield _Reference(str(self.evaluate(computed)))
+            case "Fn::Sub", str() as pattern:
+                yield from _references_of_sub(pattern, {})
+            case "Fn::Sub", [str() as pattern, dict() as variables]:
+                yield from _references_of_sub(pattern, variables)
                 yield from self.references(list(variables.values()))
-            case "Fn::If", [condition, *values] if len(values) == 2:
-                yield from self.references([v for v, on in zip(values, self._branches(condition), strict=True) if on])
+            case "Fn::If", [condition, when_true, when_false]:
+                yield from self.references(list(compress([when_true, when_false], self.branches(condition))))
             case function, argument:
                 if function not in USAGE or function in ("Ref", "Fn::GetAtt", "Fn::If"):
                     raise misuse(function)
                 yield from self.references(argument)
 
 
-def _split(dotted: str) -> tuple[str, str | None]:
-    name, _, attribute = dotted.partition(".")
-    return name, attribute or None
+def _references_of_sub(pattern: str, variables: dict[str, Any]) -> list[_Reference]:
+    names = dict.fromkeys(name.strip() for name in SUB_VARIABLE.findall(pattern) if not name.startswith("!"))
+    return [_Reference.parse(name) for name in names if name not in variables]
 
 
-def _depends_on(resource: dict[str, Any]) -> list[Any]:
-    named = resource.get("DependsOn") or []
-    return [str(name) for name in (named if isinstance(named, list) else [named])]
+def _depends_on(resource: dict[str, Any]) -> list[str]:
+    return [str(name) for name in listed(resource.get("DependsOn") or [])]
 
 
 def check(document: dict[str, Any]) -> None:
@@ -72,9 +80,10 @@ def check(document: dict[str, Any]) -> None:
             raise ValidationError(f"Template error: unresolved condition dependency {condition!s:.200} in Fn::If")
         return True, True
 
-    scan, resources = _Scan(both_branches, None), document["Resources"]
+    scan = _Scan(both_branches)
+    resources = document["Resources"]
     plain = {*document["Parameters"], *PSEUDO_PARAMETERS}
-    graph: Graph = {name: set() for name in resources}
+    graph: Graph = {}
     for section in ("Conditions", "Rules", "Resources", "Outputs"):
         allowed = resources if section in ("Resources", "Outputs") else {}
         for name, entry in document[section].items():
@@ -83,23 +92,20 @@ def check(document: dict[str, Any]) -> None:
                     raise format_error(f"Condition {entry['Condition']!s:.200} is not defined.")
                 if section == "Outputs":
                     _check_export(scan, name, entry.get("Export"), resources)
-                found = [
-                    reference
-                    for reference in dict.fromkeys(scan.references(entry))
-                    if reference[1] or reference[0] not in plain
-                ]
-                found += [(str(other), None) for other in (_depends_on(entry) if section == "Resources" else ())]
-                for other, attribute in found:
-                    _check_reference(allowed, other, attribute, section, plain)
+                distinct = dict.fromkeys(scan.references(entry))
+                found = [other for other in distinct if other.attribute or other.name not in plain]
+                if section == "Resources":
+                    found += map(_Reference, _depends_on(entry))
+                    graph[name] = {other.name for other in found}
+                for other in found:
+                    _check_reference(allowed, other, section, plain)
             except ValidationError as error:
                 raise error.at(f"{section}/{name}") from None
-            if section == "Resources":
-                graph[name] = {other for other, _ in found}
     _check_acyclic(graph)
 
 
 def _check_export(scan: _Scan, name: str, export: Any, resources: dict[str, Any]) -> None:
-    if any(other in resources for other, _ in scan.references(export)):
+    if any(other.name in resources for other in scan.references(export)):
         raise format_error(
             f"Output {name} is malformed. "
             "The Name field of Export must not depend on any resources, imported values, or Fn::GetAZs."
@@ -113,15 +119,15 @@ def _unresolved(names: str, section: str, hint: str) -> ValidationError:
     return format_error(f"Unresolved resource dependencies [{names}] in the {section} block of the template", hint)
 
 
-def _check_reference(
-    resources: dict[str, Any], name: str, attribute: str | None, section: str, plain: set[str]
-) -> None:
+def _check_reference(resources: dict[str, Any], reference: _Reference, section: str, plain: set[str]) -> None:
+    name, attribute = reference
     if name not in resources:
         hint = schemas.suggestion(name, {*resources, *plain} - {name})
         if attribute:
             raise ValidationError(f"Template error: instance of Fn::GetAtt references undefined resource {name}", hint)
         raise _unresolved(name, section, hint)
-    schema = schemas.of(type_name := resources[name]["Type"])
+    type_name = resources[name]["Type"]
+    schema = schemas.of(type_name)
     if attribute and not schema.has_attribute(attribute):
         offered = ", ".join(schema.attributes).replace("\\..*", ".NAME") or "none"
         raise ValidationError(
@@ -131,7 +137,7 @@ def _check_reference(
 
 
 def names_in(node: Any) -> set[str]:
-    return {name for name, _ in _Scan(lambda condition: (True, True), None).references(node)}
+    return {reference.name for reference in _Scan(lambda condition: (True, True)).references(node)}
 
 
 def _check_acyclic(graph: Graph) -> None:
@@ -143,23 +149,21 @@ def _check_acyclic(graph: Graph) -> None:
 
 def active_graph(document: dict[str, Any], condition: Callable[[Any], bool], evaluate: Callable[[Any], Any]) -> Graph:
     """The resources whose conditions hold, each with those that must exist before it."""
+
+    def active_in(section: str) -> dict[str, Any]:
+        entries = document[section].items()
+        return {name: entry for name, entry in entries if "Condition" not in entry or condition(entry["Condition"])}
+
     scan = _Scan(lambda name: (condition(name), not condition(name)), evaluate)
-    active = {
-        section: {
-            n: entry
-            for n, entry in document[section].items()
-            if "Condition" not in entry or condition(entry["Condition"])
-        }
-        for section in ("Resources", "Outputs")
-    }
+    active = {section: active_in(section) for section in ("Resources", "Outputs")}
     graph: Graph = {}
     for section, entries in active.items():
         for name, entry in entries.items():
-            needs = {other for other, _ in scan.references(entry) if other in document["Resources"]}
-            needs |= {*_depends_on(entry)} if section == "Resources" else set()
+            needs = {other.name for other in scan.references(entry) if other.name in document["Resources"]}
+            if section == "Resources":
+                needs.update(_depends_on(entry))
+                graph[name] = needs
             if absent := sorted(needs - active["Resources"].keys()):
                 raise _unresolved(", ".join(absent), section, "Their condition is false.").at(f"{section}/{name}")
-            if section == "Resources":
-                graph[name] = needs
     _check_acyclic(graph)
     return graph

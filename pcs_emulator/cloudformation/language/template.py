@@ -5,8 +5,8 @@ from typing import Any
 
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language import schemas, transforms
-from pcs_emulator.cloudformation.language.decode import decode, text
-from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, leaves
+from pcs_emulator.cloudformation.language.decode import decode, nodes, text
+from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, leaves, listed
 from pcs_emulator.kernel.errors import Refusal
 
 MAX_ENTRIES = {"Parameters": 200, "Mappings": 200, "Conditions": 1000, "Rules": 200, "Resources": 500, "Outputs": 200}
@@ -16,7 +16,7 @@ MAX_MAPPING_ATTRIBUTES = 200
 MAX_DYNAMIC_REFERENCES = 60
 VERSION = "2010-09-09"
 _OTHER_SECTIONS = ("AWSTemplateFormatVersion", "Description", "Globals", "Hooks", "Metadata", "Transform")
-_MEMBERS = {
+_MEMBERS = {  # The first of each is required.
     "Parameters": """Type AllowedPattern AllowedValues ConstraintDescription Default Description MaxLength MaxValue
         MinLength MinValue NoEcho""".split(),  # noqa: SIM905
     "Resources": """Type Condition CreationPolicy DeletionPolicy DependsOn Description Metadata Properties UpdatePolicy
@@ -50,22 +50,22 @@ class Template:
         sections = [*MAX_ENTRIES, *_OTHER_SECTIONS]
         for name in document:
             if name not in sections:
-                raise ValidationError(
-                    f"Invalid template property or properties [{name}]", schemas.suggestion(name, sections)
-                )
-        if (version := text(document.get("AWSTemplateFormatVersion", VERSION))) != VERSION:
+                hint = schemas.suggestion(name, sections)
+                raise ValidationError(f"Invalid template property or properties [{name}]", hint)
+        version = text(document.get("AWSTemplateFormatVersion", VERSION))
+        if version != VERSION:
             raise format_error(f"{version:.100} is not a supported value forAWSTemplateFormatVersion.")
         self.document: dict[str, Any] = document | {name: document.get(name) or {} for name in MAX_ENTRIES}
         for name in MAX_ENTRIES:
             if not isinstance(self.document[name], dict):
                 raise format_error(f"{name} must be a map.")
-        self.description = description if isinstance(description := document.get("Description"), str) else None
+        description = document.get("Description")
+        self.description = description if isinstance(description, str) else None
         if len((self.description or "").encode()) > MAX_DESCRIPTION_BYTES:
             raise format_error(f"'Description' length is greater than {MAX_DESCRIPTION_BYTES}.")
-        declared = document.get("Transform") or []
-        declared = declared if isinstance(declared, list) else [declared]
-        self.includes = [each for each in declared if schemas.at(each, ["Name"]) == transforms.INCLUDE]
-        self.transforms: list[str] = [each for each in declared if each not in self.includes]
+        declared = listed(document.get("Transform") or [])
+        self.includes = [entry for entry in declared if schemas.at(entry, ["Name"]) == transforms.INCLUDE]
+        self.transforms: list[str] = [entry for entry in declared if entry not in self.includes]
         for transform in self.transforms:
             if transform not in transforms.KNOWN:
                 raise format_error(f"The emulator does not run the transform {transform!s:.200}.")
@@ -75,13 +75,8 @@ class Template:
     @property
     def needs_expansion(self) -> bool:
         """Whether its resources cannot be known without its parameters and S3."""
-        waiting: list[Any] = [self.document]
-        while waiting and not self.includes:
-            node = waiting.pop()
-            if isinstance(node, dict) and any(self._expands(key) for key in node):
-                return True
-            waiting += node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
-        return bool(self.includes)
+        maps = (node for node in nodes(self.document) if isinstance(node, dict))
+        return bool(self.includes) or any(self._expands(key) for node in maps for key in node)
 
     def _expands(self, key: str) -> bool:
         has_loops = transforms.LANGUAGE_EXTENSIONS in self.transforms
@@ -93,7 +88,9 @@ class Template:
 
 
 def check_section(document: dict[str, Any], section: str) -> None:
-    entries, limit, noun = document[section], MAX_ENTRIES[section], section.removesuffix("s")
+    entries = document[section]
+    limit = MAX_ENTRIES[section]
+    noun = section.removesuffix("s")
     if len(entries) > limit and section == "Resources":
         raise format_error(f"Number of resources, {len(entries)}, is greater than maximum allowed, {limit}")
     if len(entries) > limit:
@@ -111,7 +108,8 @@ def check_section(document: dict[str, Any], section: str) -> None:
 
 
 def _check_mapping(name: str, mapping: Any) -> None:
-    for level in [mapping, *mapping.values()] if isinstance(mapping, dict) else [mapping]:
+    inner_levels = mapping.values() if isinstance(mapping, dict) else []
+    for level in [mapping, *inner_levels]:
         if not isinstance(level, dict):
             raise format_error(f"Every Mappings member {name} must be a map")
         if len(level) > MAX_MAPPING_ATTRIBUTES or any(len(key) > MAX_NAME for key in level):
@@ -120,23 +118,26 @@ def _check_mapping(name: str, mapping: Any) -> None:
 
 
 def _check_members(section: str, name: str, entry: Any) -> None:
-    (required, *optional), place, noun = _MEMBERS[section], f"{section}/{name}", section.removesuffix("s").lower()
+    required = _MEMBERS[section][0]
+    place = f"{section}/{name}"
+    noun = section.removesuffix("s").lower()
     if not isinstance(entry, dict):
         raise format_error(f"[/{place}] {noun} definition is malformed", "It must be a map.")
-    for member in sorted(entry.keys() - {required, *optional}):
-        hint = schemas.suggestion(member, _MEMBERS[section])
-        raise ValidationError(f"Invalid template {noun} property '{member}'", hint).at(place)
+    if unknown := sorted(entry.keys() - _MEMBERS[section]):
+        hint = schemas.suggestion(unknown[0], _MEMBERS[section])
+        raise ValidationError(f"Invalid template {noun} property '{unknown[0]}'", hint).at(place)
     if entry.get(required) is None or (required == "Type" and not isinstance(entry["Type"], str)):
         raise format_error(f"[/{place}] Every {section} object must contain a {required} member.")
 
 
 def unknown_types(resources: dict[str, Any], template: Template) -> dict[str, str]:
     """By the name of a resource that has it."""
-    has_sam = transforms.SERVERLESS in template.transforms
-    types = {name: resource["Type"] for name, resource in resources.items()}
-    return {
-        n: t for n, t in types.items() if not schemas.find(t) or (t.split("::")[1:2] == ["Serverless"] and not has_sam)
-    }
+
+    def is_known(type_name: str) -> bool:
+        needs_sam = type_name.split("::")[1:2] == ["Serverless"]
+        return bool(schemas.find(type_name)) and (not needs_sam or transforms.SERVERLESS in template.transforms)
+
+    return {name: resource["Type"] for name, resource in resources.items() if not is_known(resource["Type"])}
 
 
 def check_resources(document: dict[str, Any], template: Template) -> None:
@@ -150,8 +151,8 @@ def check_resources(document: dict[str, Any], template: Template) -> None:
     if unknown := unknown_types(document["Resources"], template):
         name, type_name = next(iter(unknown.items()))
         hint = schemas.suggestion(type_name, [known for known in schemas.type_names() if known != type_name])
-        listed = ", ".join(dict.fromkeys(unknown.values()))
-        raise format_error(f"Unrecognized resource types: [{listed}]", hint).at(f"Resources/{name}")
+        types = ", ".join(dict.fromkeys(unknown.values()))
+        raise format_error(f"Unrecognized resource types: [{types}]", hint).at(f"Resources/{name}")
     for name, resource in document["Resources"].items():
         if not isinstance(resource.get("Properties") or {}, dict):
             raise format_error(f"[/Resources/{name}/Properties] must be a map.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pcs_emulator.cloudformation.errors import FailsLater, ValidationError, format_error
@@ -31,7 +32,8 @@ class Expansion:
         self._resources = document["Resources"]
         expanded: dict[str, Any] = self.expand(document)
         for include in includes:
-            if not isinstance(sections := self._include(include), dict):
+            sections = self._include(include)
+            if not isinstance(sections, dict):
                 raise format_error(f"In the Transform section, {INCLUDE} must give a map of sections.")
             for name, entries in sections.items():
                 both_are_maps = isinstance(entries, dict) and isinstance(expanded.get(name), dict)
@@ -62,9 +64,9 @@ class Expansion:
             for fragment in fragments:
                 if not isinstance(fragment, dict) or fragment.keys() & expanded.keys():
                     hint = f"{key:.200} must give a map whose keys are not there already."
-                    raise (
-                        _failed("Duplicate key when merging keys", hint) if self._has_extensions else format_error(hint)
-                    )
+                    if self._has_extensions:
+                        raise _failed("Duplicate key when merging keys", hint)
+                    raise format_error(hint)
                 expanded |= fragment
         return self._folded(expanded) if expanded.keys() & _EXTENSION_FUNCTIONS else expanded
 
@@ -77,11 +79,11 @@ class Expansion:
 
     def _loop(self, name: str, argument: Any) -> list[Any]:
         match argument:
-            case [str() as variable, collection, dict() as body] if isinstance(
-                items := self._evaluator.value(collection), list
-            ):
-                self._grow(decode.measure(body) * len(items))
-                return [self.expand(self._with_variable(body, variable, decode.text(item))) for item in items]
+            case [str() as variable, collection, dict() as body]:
+                items = self._evaluator.value(collection)
+                if isinstance(items, list):
+                    self._grow(decode.measure(body) * len(items))
+                    return [self.expand(self._with_variable(body, variable, decode.text(item))) for item in items]
         raise _failed("Fn::ForEach layout is incorrect", f"{name:.200} takes [identifier, list, map].")
 
     def _include(self, argument: Any) -> Any:
@@ -99,7 +101,8 @@ class Expansion:
 
     def _with_variable(self, node: Any, variable: str, value: str) -> Any:
         if isinstance(node, str):
-            if (length := node.count(f"{{{variable}}}") * len(value)) > decode.MAX_TEMPLATE_BYTES:
+            length = node.count(f"{{{variable}}}") * len(value)
+            if length > decode.MAX_TEMPLATE_BYTES:
                 raise format_error(f"Fn::ForEach would put {length} characters into one string.")
             self._evaluator.budget.spend(len(node) + length)
             node = node.replace(f"${{{variable}}}", value)
@@ -113,8 +116,6 @@ class Expansion:
         if function_of(node) == ("Ref", variable):
             return value
         if isinstance(node, dict):
-            return {
-                self._with_variable(k, variable, value): self._with_variable(v, variable, value)
-                for k, v in node.items()
-            }
+            replaced = partial(self._with_variable, variable=variable, value=value)
+            return {replaced(key): replaced(part) for key, part in node.items()}
         return node
