@@ -28,10 +28,10 @@ def test_an_sdk_call_is_made_and_its_reply_flattened(emulator):
 
 
 def test_the_default_group_loses_its_rules(emulator):
-    ec2, in_vpc = emulator.client("ec2"), [{"Name": "vpc-id", "Values": [emulator.prerequisites().vpc_id]}]
-    group = ec2.describe_security_groups(Filters=[*in_vpc, {"Name": "group-name", "Values": ["default"]}])[
-        "SecurityGroups"
-    ][0]
+    ec2 = emulator.client("ec2")
+    in_vpc = [{"Name": "vpc-id", "Values": [emulator.prerequisites().vpc_id]}]
+    default = {"Name": "group-name", "Values": ["default"]}
+    group = ec2.describe_security_groups(Filters=[*in_vpc, default])["SecurityGroups"][0]
     emulator.deploy(
         body({"A": custom("VpcRestrictDefaultSG", DefaultSecurityGroupId=group["GroupId"], Account="123456789012")})
     )
@@ -39,13 +39,18 @@ def test_the_default_group_loses_its_rules(emulator):
     assert (len(group["IpPermissionsEgress"]), after["IpPermissionsEgress"], after["IpPermissions"]) == (1, [], [])
 
 
-def test_a_bucket_is_filled_from_an_archive_and_emptied_for_its_deletion(emulator, cfn):
-    s3, archive = emulator.client("s3"), io.BytesIO()
+@pytest.mark.parametrize("more_files", [0, 1000], ids=["one page", "two pages"])
+def test_a_bucket_is_filled_from_an_archive_and_emptied_for_its_deletion(emulator, cfn, more_files):
+    s3 = emulator.client("s3")
+    archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
         files.writestr("scripts/boot.sh", "true")
+        for number in range(more_files):
+            files.writestr(f"data/{number}", "")
     s3.create_bucket(Bucket="assets")
     s3.put_object(Bucket="assets", Key="a.zip", Body=archive.getvalue())
-    bucket, tags = {"Ref": "Bucket"}, [{"Key": "aws-cdk:auto-delete-objects", "Value": "true"}]
+    bucket = {"Ref": "Bucket"}
+    tags = [{"Key": "aws-cdk:auto-delete-objects", "Value": "true"}]
     resources = {
         "Bucket": {"Type": "AWS::S3::Bucket", "Properties": {"BucketName": "site", "Tags": tags}},
         "Empty": custom("S3AutoDeleteObjects", BucketName=bucket),
@@ -60,7 +65,7 @@ def test_a_bucket_is_filled_from_an_archive_and_emptied_for_its_deletion(emulato
     assert s3.get_object(Bucket="site", Key="scripts/boot.sh")["Body"].read() == b"true"
     cfn.delete_stack(StackName="stack")
     emulator.settle()
-    assert [each["Name"] for each in s3.list_buckets()["Buckets"]] == ["assets"]
+    assert [left["Name"] for left in s3.list_buckets()["Buckets"]] == ["assets"]
 
 
 def test_a_log_group_gets_its_retention(emulator):

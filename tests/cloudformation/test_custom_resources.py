@@ -1,6 +1,7 @@
 import json
 import textwrap
 import threading
+from types import SimpleNamespace
 
 import boto3
 import pytest
@@ -91,6 +92,13 @@ def test_a_function_that_goes_wrong_fails_its_resource(emulator, code, function,
         emulator.deploy(template(code, **function))
 
 
+@running
+def test_on_windows_a_function_is_refused_with_a_way_out(emulator, monkeypatch):
+    monkeypatch.setattr("pcs_emulator.cloudformation.providers.custom.sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(DeployError, match="Windows lacks. Use answer_custom_resource"):
+        emulator.deploy(template(RECORDER))
+
+
 def test_with_no_way_to_answer_the_failure_names_both(emulator):
     with pytest.raises(DeployError, match="register_custom_resource.*--run-custom-resources"):
         emulator.deploy(template(RECORDER))
@@ -126,7 +134,8 @@ def test_a_registered_function_may_give_plain_attributes_or_raise(emulator):
 
 
 def test_a_slow_handler_holds_nobody_up_and_a_reset_leaves_it_behind(emulator, cfn, pcs):
-    started, released = threading.Event(), threading.Event()
+    started = threading.Event()
+    released = threading.Event()
     emulator.register_custom_resource("Lookup", lambda event: started.set() or (released.wait() and None))
     cfn.create_stack(StackName="stack", TemplateBody=template(), Capabilities=["CAPABILITY_IAM"])
     assert described(cfn)["StackStatus"] == "CREATE_IN_PROGRESS"

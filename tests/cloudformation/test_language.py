@@ -214,7 +214,8 @@ def test_parameters_meet_their_types_and_constraints(cfn, declaration, good, bad
 
 
 def test_rules_see_parameters_and_the_account(emulator):
-    one, other = emulator.prerequisites(), emulator.prerequisites()
+    one = emulator.prerequisites()
+    other = emulator.prerequisites()
     declared = {"Vpc": {"Type": "AWS::EC2::VPC::Id"}, "Subnets": {"Type": "List<AWS::EC2::Subnet::Id>"}}
     inside = {"Fn::EachMemberEquals": [{"Fn::ValueOf": ["Subnets", "VpcId"]}, {"Ref": "Vpc"}]}
     rule = {

@@ -74,9 +74,8 @@ def test_many_functions_share_a_few_interpreters(emulator):
     code = "import os, cfnresponse as r\ndef handler(e, c): r.send(e, c, r.SUCCESS, {'Answer': 1}, str(os.getppid()))"
     template = json.loads(with_function(code))
     template["Resources"] |= {f"R{n}": template["Resources"]["Lookup"] for n in range(12)}
-    parents = {
-        each.physical_id for each in emulator.deploy(template).resources.values() if each.type == "Custom::Thing"
-    }
+    resources = emulator.deploy(template).resources.values()
+    parents = {resource.physical_id for resource in resources if resource.type == "Custom::Thing"}
     assert len(parents) <= workers.MAX_WORKERS
 
 

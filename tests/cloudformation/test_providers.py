@@ -5,6 +5,7 @@ import pytest
 
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.language import schemas
+from pcs_emulator.cloudformation.providers.declarative import ApiProvider
 from tests.cloudformation.support import CLUSTER, TEMPLATES, body, described
 
 EVERYTHING = TEMPLATES / "everything.yaml"
@@ -168,20 +169,79 @@ def test_a_subnet_that_moves_to_another_route_table_has_that_one(emulator):
     assert [table["RouteTableId"] for table in tables] == [stack.resources["B"].physical_id]
 
 
+def test_a_key_pair_with_a_public_key_is_imported_and_has_no_private_key(emulator):
+    public_key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + "A" * 43
+    imported = emulator.client("ec2").import_key_pair(KeyName="same", PublicKeyMaterial=public_key)
+    key = {"Type": "AWS::EC2::KeyPair", "Properties": {"KeyName": "own", "PublicKeyMaterial": public_key}}
+    stack = emulator.deploy(body({"Key": key}, Outputs={"Print": {"Value": {"Fn::GetAtt": "Key.KeyFingerprint"}}}))
+    assert stack.outputs == {"Print": imported["KeyFingerprint"]}
+    assert emulator.client("ssm").describe_parameters()["Parameters"] == []
+
+
+def test_a_provider_may_name_its_service_and_calls_outright(emulator, cfn, monkeypatch):
+    class Repository(ApiProvider):
+        type = "AWS::CodeCommit::Repository"
+        service = "codecommit"
+        create_call = "CreateRepository"
+        delete_call = "DeleteRepository"
+        id_member = "repositoryName"
+        id_path = "repositoryMetadata.repositoryName"
+        name_property = "RepositoryName"
+        attributes = {"Arn": "repositoryMetadata.Arn"}
+
+    monkeypatch.setitem(providers.BY_TYPE, Repository.type, Repository())
+    resources = {"A": {"Type": Repository.type, "Properties": {"RepositoryName": "code"}}}
+    stack = emulator.deploy(body(resources, Outputs={"Arn": {"Value": {"Fn::GetAtt": "A.Arn"}}}))
+    assert stack.outputs == {"Arn": "arn:aws:codecommit:us-east-1:123456789012:code"}
+    cfn.delete_stack(StackName="stack")
+    emulator.settle()
+    assert [call.outcome for call in emulator.calls("codecommit")] == ["OK", "OK"]
+
+
+TABLE = {
+    "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+    "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
+    "BillingMode": "PAY_PER_REQUEST",
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "method", "name_member", "members", "count", "listing"),
+    [
+        ("DynamoDB::Table", "create_table", "TableName", TABLE, 101, "ListTables"),
+        ("Logs::LogGroup", "create_log_group", "logGroupName", {}, 51, "DescribeLogGroups"),
+        ("SSM::Parameter", "put_parameter", "Name", {"Type": "String", "Value": "x"}, 11, "DescribeParameters"),
+    ],
+)
+def test_a_resource_on_the_second_page_of_its_listing_is_read(
+    emulator, kind, method, name_member, members, count, listing
+):
+    service = kind.partition(":")[0].lower()
+    create = getattr(emulator.client(service), method)
+    names = [f"name{number:03}" for number in range(count)]
+    for name in names:
+        create(**{name_member: name}, **members)
+    read = emulator.client("cloudcontrol").get_resource(TypeName=f"AWS::{kind}", Identifier=names[-1])
+    assert read["ResourceDescription"]["Identifier"] == names[-1]
+    assert [call.operation for call in emulator.calls(service)].count(listing) == 2
+
+
+def test_the_details_of_a_resource_are_read_from_every_page(emulator):
+    events = emulator.client("events")
+    arn = events.put_rule(Name="many", ScheduleExpression="rate(1 day)")["RuleArn"]
+    for number in range(101):
+        target = {"Id": f"t{number}", "Arn": f"arn:aws:sns:us-east-1:123456789012:t{number}"}
+        events.put_targets(Rule="many", Targets=[target])
+    read = emulator.client("cloudcontrol").get_resource(TypeName="AWS::Events::Rule", Identifier=arn)
+    assert len(json.loads(read["ResourceDescription"]["Properties"])["Targets"]) == 101
+
+
 @pytest.mark.parametrize(
     ("kind", "properties", "listing"),
     [
         ("SQS::Queue", {}, "sqs list_queues QueueUrls"),
         ("SNS::Topic", {}, "sns list_topics Topics"),
-        (
-            "DynamoDB::Table",
-            {
-                "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
-                "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
-                "BillingMode": "PAY_PER_REQUEST",
-            },
-            "dynamodb list_tables TableNames",
-        ),
+        ("DynamoDB::Table", TABLE, "dynamodb list_tables TableNames"),
         ("ECR::Repository", {}, "ecr describe_repositories repositories"),
     ],
 )

@@ -18,17 +18,11 @@ from tests.support import refused
 def deployed(request):
     """With each attribute of each resource in its output."""
     template = decode(request.param.read_text())
-    template["Outputs"] = {
-        name: {
-            "Value": {
-                "Fn::ToJsonString": {
-                    each: {"Fn::GetAtt": [name, each]} for each in schemas.of(resource["Type"]).attributes
-                }
-            }
-        }
-        for name, resource in template["Resources"].items()
-        if resource["Type"] in providers.BY_TYPE
-    }
+    template["Outputs"] = {}
+    for name, resource in template["Resources"].items():
+        if resource["Type"] in providers.BY_TYPE:
+            values = {key: {"Fn::GetAtt": [name, key]} for key in schemas.of(resource["Type"]).attributes}
+            template["Outputs"][name] = {"Value": {"Fn::ToJsonString": values}}
     with Emulator(timing="instant") as emulator:
         yield emulator, emulator.deploy(template | {"Transform": "AWS::LanguageExtensions"}, tags={"team": "hpc"})
 
@@ -43,15 +37,15 @@ def test_every_attribute_resolves_and_every_arn_and_id_has_a_value(deployed):
 
 def test_cloud_control_reads_what_a_stack_made_with_the_stacks_tags(deployed):
     emulator, stack = deployed
-    control, untagged = emulator.client("cloudcontrol"), []
+    control = emulator.client("cloudcontrol")
+    untagged = []
     for kind in {resource.type for resource in stack.resources.values()}:
         provider = providers.of(kind)
         if provider.reader or kind == "AWS::PCS::Cluster":
-            found = [each["Identifier"] for each in control.list_resources(TypeName=kind)["ResourceDescriptions"]]
+            found = [item["Identifier"] for item in control.list_resources(TypeName=kind)["ResourceDescriptions"]]
             assert found, kind
-            own = [
-                each.physical_id for each in stack.resources.values() if each.type == kind and each.physical_id in found
-            ]
+            made = [resource.physical_id for resource in stack.resources.values() if resource.type == kind]
+            own = [physical_id for physical_id in made if physical_id in found]
             read = control.get_resource(TypeName=kind, Identifier=(own or found)[0])["ResourceDescription"]
             model = json.loads(read["Properties"])
             assert model.keys() <= schemas.of(kind).document["properties"].keys(), kind
@@ -62,7 +56,8 @@ def test_cloud_control_reads_what_a_stack_made_with_the_stacks_tags(deployed):
 
 @pytest.mark.parametrize("kind", providers.BY_TYPE)
 def test_a_create_only_property_replaces_and_an_ordinary_one_does_not(kind):
-    schema, provider = schemas.of(kind), providers.BY_TYPE[kind]
+    schema = schemas.of(kind)
+    provider = providers.BY_TYPE[kind]
     special = {path[0] for path in schema.create_only + schema.conditionally_create_only}
     expected = {name: [name] in schema.create_only for name in schema.document["properties"]}
     for name, replaces in expected.items():
@@ -72,7 +67,9 @@ def test_a_create_only_property_replaces_and_an_ordinary_one_does_not(kind):
 
 def test_each_member_of_each_action_is_applied_or_refused_as_not_implemented(emulator, cfn):
     emulator.deploy(body({"A": setting()}))
-    samples, model, count = {"string": "twelveletters", "boolean": True, "list": ["x"]}, cfn.meta.service_model, 0
+    samples = {"string": "twelveletters", "boolean": True, "list": ["x"]}
+    model = cfn.meta.service_model
+    count = 0
     for name, action in ACTIONS.items():
         shape = model.operation_model(name).input_shape
         assert action.members <= shape.members.keys(), name

@@ -3,25 +3,29 @@
 from pcs_emulator.cloudformation.language.schemas import is_custom
 from pcs_emulator.cloudformation.providers import (
     compute,
+    configuration,
     iam,
+    monitoring,
     network,
-    operations,
     pcs,
     security_groups,
     storage,
     waits,
 )
 from pcs_emulator.cloudformation.providers.base import Provider
-from pcs_emulator.cloudformation.providers.custom import CustomResource
-from pcs_emulator.cloudformation.providers.from_moto import FromMoto
+from pcs_emulator.cloudformation.providers.custom import CustomResourceProvider
+from pcs_emulator.cloudformation.providers.from_moto import FromMotoProvider
 
+# Each class of these modules that names a type.
 BY_TYPE: dict[str, Provider] = {
-    vars(member)["type"]: member()
-    for module in (compute, iam, network, operations, pcs, security_groups, storage, waits)
+    member.type: member()
+    for module in (compute, configuration, iam, monitoring, network, pcs, security_groups, storage, waits)
     for member in vars(module).values()
-    if isinstance(member, type) and issubclass(member, Provider) and vars(member).get("type")
+    if isinstance(member, type) and issubclass(member, Provider) and member.type
 }
 
 
 def of(type_name: str) -> Provider:
-    return CustomResource() if is_custom(type_name) else BY_TYPE.get(type_name) or FromMoto(type_name)
+    if is_custom(type_name):
+        return CustomResourceProvider()
+    return BY_TYPE.get(type_name) or FromMotoProvider(type_name)

@@ -2,7 +2,8 @@
 
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,7 @@ from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.readers import READERS
-from pcs_emulator.cloudformation.providers.reading import Reader
+from pcs_emulator.cloudformation.providers.reading import ResourceReader
 from pcs_emulator.cloudformation.records import Desired, StackResource
 
 
@@ -26,8 +27,9 @@ def generated_name(client: AccountClient, stack_name: str, logical_id: str, limi
 
 def own_tags(tags: Any) -> dict[str, str]:
     """A Tags property, whether its type takes a map or a list."""
-    pairs = tags.items() if isinstance(tags, dict) else ((tag["Key"], tag.get("Value", "")) for tag in tags or ())
-    return {key: text(value) for key, value in pairs}
+    if isinstance(tags, dict):
+        return {key: text(value) for key, value in tags.items()}
+    return {tag["Key"]: text(tag.get("Value", "")) for tag in tags or ()}
 
 
 @dataclass
@@ -43,7 +45,6 @@ class Order:
     may_hurry: bool = False  # Nothing needs the resource to be ready, only configured.
     notes: list[str] = field(default_factory=list)  # Shown in the resource's event.
     has_replaced: bool = False
-    is_tagged: bool = False  # By its creation.
 
     @property
     def id(self) -> str:
@@ -51,7 +52,8 @@ class Order:
 
     @id.setter
     def id(self, physical_id: str) -> None:
-        is_new, self.resource.physical_id = not self.id, physical_id
+        is_new = not self.id
+        self.resource.physical_id = physical_id
         if is_new:
             self.report("Resource creation Initiated")
 
@@ -69,9 +71,7 @@ class Order:
 
     @property
     def changed(self) -> set[str]:
-        return {
-            name for name in self.properties.keys() | self.old.keys() if self.properties.get(name) != self.old.get(name)
-        }
+        return {name for name in {*self.properties, *self.old} if self.properties.get(name) != self.old.get(name)}
 
     @property
     def changes_something(self) -> bool:
@@ -85,6 +85,10 @@ class Order:
 
     def tags(self, desired: Desired, name: str = "Tags") -> dict[str, str]:
         return desired.inherited_tags | own_tags(desired.properties.get(name))
+
+    def note_unapplied(self, names: Collection[str]) -> None:
+        if names:
+            self.notes.append(f"The emulator does not apply {', '.join(sorted(names))}.")
 
     def new_name(self, limit: int) -> str:
         stack_name = self.stack_id.split("/")[1] if self.stack_id else "cc"
@@ -105,7 +109,7 @@ class Provider:
     volatile_attributes = ""  # A pattern of those that an update in place may change.
 
     @property
-    def reader(self) -> Reader | None:
+    def reader(self) -> ResourceReader | None:
         return READERS.get(self.type)
 
     async def create(self, order: Order) -> None:
@@ -153,19 +157,20 @@ class Provider:
         known = resource.desired.properties | resource.attributes
         return "|".join(str(known.get(name) or resource.physical_id) for name in schemas.of(self.type).identifier)
 
+    def custom_name(self, properties: Properties) -> str | None:
+        name = properties.get(self.name_property or "")
+        return name if isinstance(name, str) else None
+
     def taken_name(self, client: AccountClient, properties: Properties) -> str | None:
         """The custom name, if it is the identifier and a resource has it already."""
-        name = properties.get(self.name_property or "")
-        if not (isinstance(name, str) and self.reader and self.name_property in self.reader.unique):
+        name = self.custom_name(properties)
+        if not (name and self.reader and self.reader.has_unique_names):
             return None
         try:
-            return (
-                name
-                if any(model.get(self.name_property) == name for model in self.reader.named(client, self.type, name))
-                else None
-            )
+            candidates = self.reader.read_all(client, self.type, name)
         except ResourceError:
             return None  # The creation will say what is wrong.
+        return name if name in map(self.custom_name, candidates) else None
 
     def name_in_the_way(self, old: Properties, new: Properties) -> Any:
         """The custom name that a replacement would need while the old resource still has it."""
@@ -175,12 +180,10 @@ class Provider:
 
     def current_attribute(self, client: AccountClient, resource: StackResource, name: str) -> Any:
         """An attribute that `order.attributes` lacks. One that the service does not have is empty."""
-        try:
-            value = (
-                schemas.at(self.read(client, self.identifier_of(resource)), name.split(".")) if self.reader else None
-            )
-        except ResourceError:
-            value = None
+        value = None
+        if self.reader:
+            with suppress(ResourceError):
+                value = schemas.at(self.read(client, self.identifier_of(resource)), name.split("."))
         empty = {"array": [], "boolean": False, "integer": 0}.get(str(schemas.of(resource.type).type_of(name)), "")
         return empty if value is None else value
 

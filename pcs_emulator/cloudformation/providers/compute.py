@@ -2,24 +2,22 @@
 
 import io
 import zipfile
-from typing import Any
 
+from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order
-from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Ec2Provider, Tagging, unless_gone
+from pcs_emulator.cloudformation.providers.common import Members, unless_gone
+from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Ec2Provider, Tagging
 
 
-class LaunchTemplate(Ec2Provider):
+class LaunchTemplateProvider(ApiProvider):
     type = "AWS::EC2::LaunchTemplate"
-    create_call, delete_call, id_member = "CreateLaunchTemplate", "DeleteLaunchTemplate", "LaunchTemplateId"
+    id_member = "LaunchTemplateId"
     id_path = "LaunchTemplate.LaunchTemplateId"
-    name_property, name_limit = "LaunchTemplateName", 128
-    attributes = {id_member: id_path, "LatestVersionNumber": "'1'", "DefaultVersionNumber": "'1'"}
+    name_property = "LaunchTemplateName"
+    name_limit = 128
+    attributes = {"LatestVersionNumber": "'1'", "DefaultVersionNumber": "'1'"}
     volatile_attributes = "LatestVersionNumber"
-    tagging = None
     configured = ("LaunchTemplateData", "VersionDescription")
-
-    def members(self, order: Order) -> dict[str, Any]:
-        return dict(order.properties)
 
     def configure(self, order: Order) -> None:
         if order.old and order.changed.intersection(self.configured):
@@ -28,53 +26,49 @@ class LaunchTemplate(Ec2Provider):
             order.attributes["LatestVersionNumber"] = str(version["VersionNumber"])
 
 
-class PlacementGroup(Ec2Provider):
+class PlacementGroupProvider(ApiProvider):
     type = "AWS::EC2::PlacementGroup"
-    create_call, delete_call, id_member = "CreatePlacementGroup", "DeletePlacementGroup", "GroupName"
-    name_property, name_limit = "GroupName", 255
-    attributes = {"GroupName": "PlacementGroup.GroupName", "GroupId": "PlacementGroup.GroupId"}
-    renames = {"Tags": "TagSpecifications"}
-    tagging = None  # Its tags are create-only.
+    name_property = "GroupName"
+    name_limit = 255
+    attributes = {"GroupId": "PlacementGroup.GroupId"}
+    renames = {"Tags": "TagSpecifications"}  # They are create-only.
 
-    def members(self, order: Order) -> dict[str, Any]:
+    def members(self, order: Order) -> Members:
         tags = [{"ResourceType": "placement-group", "Tags": order.tags(order.desired)}]
         return super().members(order) | {"TagSpecifications": tags}
 
 
-class KeyPair(Ec2Provider):
+class KeyPairProvider(Ec2Provider):
     type = "AWS::EC2::KeyPair"
-    create_call, delete_call, id_member, name_property = "CreateKeyPair", "DeleteKeyPair", "KeyName", "KeyName"
+    name_property = "KeyName"
     attributes = {"KeyPairId": "KeyPairId", "KeyFingerprint": "KeyFingerprint"}
-    tagging = Tagging("CreateTags", "DeleteTags", "Resources", "KeyPairId")
+    tagging = Tagging("Resources", "KeyPairId", "CreateTags", "DeleteTags")
     configured = ("PublicKeyMaterial",)
 
-    def call(self, order: Order, operation: str, /, **members: Any) -> dict[str, Any]:
-        if operation == self.create_call and (public_key := order.properties.get("PublicKeyMaterial")):
-            return super().call(order, "ImportKeyPair", **members, PublicKeyMaterial=public_key)
-        return super().call(order, operation, **members)
+    def creation(self, order: Order) -> str:
+        return "ImportKeyPair" if order.properties.get("PublicKeyMaterial") else self.create_call
 
-    def created(self, order: Order, reply: dict[str, Any]) -> None:
+    def created(self, order: Order, reply: Members) -> None:
         if private_key := reply.get("KeyMaterial"):
-            order.client.call(
-                "ssm", "PutParameter", _key_parameter(order) | {"Type": "SecureString", "Value": private_key}
-            )
+            parameter = {"Name": _key_parameter(order), "Type": "SecureString", "Value": private_key}
+            order.client.call("ssm", "PutParameter", parameter)
 
     async def delete(self, order: Order) -> None:
         with unless_gone():
-            order.client.call("ssm", "DeleteParameter", _key_parameter(order))
+            order.client.call("ssm", "DeleteParameter", {"Name": _key_parameter(order)})
         await super().delete(order)
 
 
-def _key_parameter(order: Order) -> dict[str, str]:
-    return {"Name": f"/ec2/keypair/{order.attributes['KeyPairId']}"}
+def _key_parameter(order: Order) -> str:
+    return f"/ec2/keypair/{order.attributes['KeyPairId']}"
 
 
-class Function(ApiProvider):
+class FunctionProvider(ApiProvider):
     type = "AWS::Lambda::Function"
-    service, id_member, name_property = "lambda", "FunctionName", "FunctionName"
-    create_call, update_call, delete_call = "CreateFunction", "UpdateFunctionConfiguration", "DeleteFunction"
+    update_call = "UpdateFunctionConfiguration"
+    name_property = "FunctionName"
     attributes = {"Arn": "FunctionArn"}
-    tagging = Tagging("TagResource", "UntagResource", "Resource", "Arn")
+    tagging = Tagging("Resource", "Arn")
     configured = ("Code", "Layers")
     defaults = {
         "Description": "",
@@ -86,22 +80,22 @@ class Function(ApiProvider):
         "VpcConfig": {"SubnetIds": [], "SecurityGroupIds": []},
     }
 
-    def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
         return (old.get(name) is None) != (new.get(name) is None)
 
-    def members(self, order: Order) -> dict[str, Any]:
-        return super().members(order) | ({} if order.old else {"Code": self._code(order)})
+    def members(self, order: Order) -> Members:
+        return super().members(order) | {"Code": None if order.old else self._code(order), "Layers": None}
 
     def configure(self, order: Order) -> None:
         if order.old and "Code" in order.changed and "Code" in order.properties:
             self.call_on(order, "UpdateFunctionCode", **self._code(order))
         if order.properties.get("Layers"):
-            order.notes.append("The emulator does not apply Layers.")
+            order.note_unapplied(["Layers"])
         if "Code" in order.properties and _is_missing(order, order.properties["Code"]):
             order.notes.append("Its code is a placeholder: the emulated account has no such bucket or image.")
 
-    def _code(self, order: Order) -> dict[str, Any]:
-        code: dict[str, Any] = order.properties["Code"]
+    def _code(self, order: Order) -> Members:
+        code: Properties = order.properties["Code"]
         if "ZipFile" not in code and not _is_missing(order, code):
             return code
         archive = io.BytesIO()
@@ -112,37 +106,33 @@ class Function(ApiProvider):
         return {"ZipFile": archive.getvalue()}
 
 
-def _is_missing(order: Order, code: dict[str, Any]) -> bool:
+def _is_missing(order: Order, code: Properties) -> bool:
     return "ZipFile" not in code and not order.client.account.has_bucket(order.client.scope, code.get("S3Bucket", ""))
 
 
-class Permission(ApiProvider):
+class PermissionProvider(ApiProvider):
     type = "AWS::Lambda::Permission"
-    service, create_call, delete_call = "lambda", "AddPermission", "RemovePermission"
-    name_property, name_limit = "StatementId", 100
+    create_call = "AddPermission"
+    delete_call = "RemovePermission"
+    name_property = "StatementId"
+    name_limit = 100
 
-    def created(self, order: Order, reply: dict[str, Any]) -> None:
-        order.attributes["Id"] = order.id
-
-    def identity(self, order: Order) -> dict[str, Any]:
+    def identity(self, order: Order) -> Members:
         return {"FunctionName": order.properties["FunctionName"], "StatementId": order.id}
 
 
-class CapacityReservation(ApiProvider):
+class CapacityReservationProvider(ApiProvider):
     type = "AWS::EC2::CapacityReservation"
-    service, id_member, id_path = "ec2", "CapacityReservationId", "CapacityReservation.CapacityReservationId"
-    create_call, delete_call = "CreateCapacityReservation", "CancelCapacityReservation"
-    attributes = {"Id": id_path} | {
-        name: f"CapacityReservation.{name}"
-        for name in (
-            "AvailabilityZone",
-            "AvailableInstanceCount",
-            "CapacityReservationArn",
-            "InstanceType",
-            "State",
-            "Tenancy",
-            "TotalInstanceCount",
-        )
+    delete_call = "CancelCapacityReservation"
+    id_path = "CapacityReservation.CapacityReservationId"
+    attributes = {
+        "AvailabilityZone": "CapacityReservation.AvailabilityZone",
+        "AvailableInstanceCount": "CapacityReservation.AvailableInstanceCount",
+        "CapacityReservationArn": "CapacityReservation.CapacityReservationArn",
+        "InstanceType": "CapacityReservation.InstanceType",
+        "State": "CapacityReservation.State",
+        "Tenancy": "CapacityReservation.Tenancy",
+        "TotalInstanceCount": "CapacityReservation.TotalInstanceCount",
     }
     volatile_attributes = ".*Count"
 

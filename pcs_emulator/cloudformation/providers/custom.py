@@ -2,6 +2,7 @@
 
 import copy
 import json
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,16 +13,17 @@ from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.providers import cdk
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.records import StackResource
-from pcs_emulator.cloudformation.runtime.invocation import Function, Invocation
+from pcs_emulator.cloudformation.runtime.invocation import Invocation
 from pcs_emulator.cloudformation.signals import MAX_CALLBACK_BYTES
 from pcs_emulator.cloudformation.tasks import Signal
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.wire import request_id
 
 Response = dict[str, Any]
 MAX_TIMEOUT_SECONDS = 3600
 
 
-class CustomResource(Provider):
+class CustomResourceProvider(Provider):
     volatile_attributes = ".*"
 
     async def create(self, order: Order) -> None:
@@ -52,7 +54,8 @@ class CustomResource(Provider):
             **members,
         }
         response = await _response(order, copy.deepcopy(event))
-        has_succeeded, physical_id = response.get("Status") == "SUCCESS", response.get("PhysicalResourceId")
+        has_succeeded = response.get("Status") == "SUCCESS"
+        physical_id = response.get("PhysicalResourceId")
         # CloudFormation sends Delete for a creation that answered FAILED, but not for one that never answered.
         if (request_type == "Create" and "Status" in response) or (request_type == "Update" and has_succeeded):
             order.id = text(physical_id) if physical_id else order.id or order.new_name(128)
@@ -66,12 +69,13 @@ class CustomResource(Provider):
 
 
 async def _response(order: Order, event: dict[str, Any]) -> Response:
-    client, resource = order.client, order.resource
+    client = order.client
+    resource = order.resource
     if handler := client.handlers.get(resource.logical_id) or client.handlers.get(resource.type):
         return await _outside(order, partial(_call_handler, handler, event))
     if built_in := cdk.answer_for(event):
         return _within_limit(_call_built_in(client, built_in, event))
-    if event["ServiceToken"].split(":")[2:3] == ["sns"]:
+    if Arn.parse(event["ServiceToken"]).service == "sns":
         return await _over_topic(order, event)
     if not client.settings.run_custom_resources:
         raise ResourceError(
@@ -79,8 +83,7 @@ async def _response(order: Order, event: dict[str, Any]) -> Response:
             "answer_custom_resource or, in this process, a function with register_custom_resource. Or let the "
             "template's own Python run with --run-custom-resources (the setting run_custom_resources)."
         )
-    invocation = Invocation(_function(order, event["ServiceToken"]), event, client.scope, client.endpoint_url())
-    return _within_limit(await _outside(order, partial(invocation.run, client.outside)))
+    return _within_limit(await _outside(order, partial(_invocation(client, event).run, client.outside)))
 
 
 async def _outside(order: Order, work: Callable[[], Response]) -> Response:
@@ -108,22 +111,16 @@ def _call_built_in(client: AccountClient, answer: cdk.Answer, event: dict[str, A
 
 
 async def _over_topic(order: Order, event: dict[str, Any]) -> Response:
-    client, answered, timeout = order.client, Signal(), order.properties.get("ServiceTimeout", MAX_TIMEOUT_SECONDS)
-    if not (text(timeout).isdecimal() and 1 <= int(text(timeout)[:9]) <= MAX_TIMEOUT_SECONDS):
-        raise ResourceError(f"ServiceTimeout must be from 1 to {MAX_TIMEOUT_SECONDS}, not {timeout!s:.100}.")
-    url = client.callbacks.open(
-        client.endpoint_url(),
-        event["StackId"],
-        event["LogicalResourceId"],
-        client.timeline.now,
-        answered.fire,
-    )
+    client = order.client
+    timeout = text(order.properties.get("ServiceTimeout", MAX_TIMEOUT_SECONDS))
+    if not (timeout.isdecimal() and 1 <= int(timeout[:9]) <= MAX_TIMEOUT_SECONDS):
+        raise ResourceError(f"ServiceTimeout must be from 1 to {MAX_TIMEOUT_SECONDS}, not {timeout:.100}.")
+    answered = Signal()
+    logical_id = order.resource.logical_id
+    url = client.callbacks.open(client.endpoint_url(), event["StackId"], logical_id, client.timeline.now, answered.fire)
     try:
-        client.publish(
-            event["ServiceToken"],
-            "AWS CloudFormation custom resource request",
-            json.dumps(event | {"ResponseURL": url}),
-        )
+        message = json.dumps(event | {"ResponseURL": url})
+        client.publish(event["ServiceToken"], "AWS CloudFormation custom resource request", message)
         response = await client.tasks.wait(answered, int(timeout))
     finally:
         client.callbacks.close(url)
@@ -138,12 +135,17 @@ def _call_handler(handler: Handler, event: dict[str, Any]) -> Response:
             raise TypeError(f"a handler gives a dict or None, not {type(result).__name__}")
     except BaseException as error:  # pytest's own failures are no Exceptions, and this thread has nobody to tell.
         return {"Status": "FAILED", "Reason": f"{type(error).__name__}: {error}"}
-    return {"Status": "SUCCESS"} | (result if result.keys() <= {"PhysicalResourceId", "Data"} else {"Data": result})
+    if result.keys() <= {"PhysicalResourceId", "Data"}:
+        return {"Status": "SUCCESS", **result}
+    return {"Status": "SUCCESS", "Data": result}
 
 
-def _function(order: Order, arn: str) -> Function:
+def _invocation(client: AccountClient, event: dict[str, Any]) -> Invocation:
+    if sys.platform == "win32":
+        raise ResourceError("A template's Python runs in a fork, which Windows lacks. Use answer_custom_resource.")
+    arn = event["ServiceToken"]
     try:
-        found = order.client.call("lambda", "GetFunctionConfiguration", {"FunctionName": arn})
+        found = client.call("lambda", "GetFunctionConfiguration", {"FunctionName": arn})
     except ResourceError:
         raise ResourceError(f"The ServiceToken {arn} is no Lambda function of the emulated account.") from None
     if not found.get("Runtime", "").startswith("python"):
@@ -151,6 +153,5 @@ def _function(order: Order, arn: str) -> Function:
             f"Only Python functions can run here, and {found['FunctionName']} is for {found.get('Runtime')}. "
             "Give it an answer with answer_custom_resource, which works on a server too."
         )
-    variables = found.get("Environment", {}).get("Variables", {})
-    code = order.client.account.function_code(order.client.scope, arn)
-    return Function(found["FunctionArn"], code, found["Handler"], found.get("Timeout", 3), variables)
+    code = client.account.function_code(client.scope, arn)
+    return Invocation(found, code, event, client.scope, client.endpoint_url())

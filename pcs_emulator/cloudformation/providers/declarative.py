@@ -1,22 +1,20 @@
 """A provider for a resource whose properties are, more or less, the members of its service's calls."""
 
 import dataclasses
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import jmespath
 
-from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.common import Members, service_of, unless_gone, without_system_tags
 from pcs_emulator.cloudformation.records import Desired
 
 
 class Tagging(NamedTuple):
-    add: str
-    remove: str
     member: str  # Which names the resource...
     attribute: str | None = None  # ...by this attribute, or else by its id.
+    add: str = "TagResource"
+    remove: str = "UntagResource"
     system_tags: bool = True
     property: str = "Tags"
 
@@ -30,146 +28,145 @@ class Setter(NamedTuple):
     default: Any = None
 
 
-@contextmanager
-def unless_gone() -> Iterator[None]:
-    try:
-        yield
-    except ResourceError as error:
-        if error.code != "NotFound":
-            raise
-
-
 class ApiProvider(Provider):
-    """Subclasses declare calls and members. A property that reaches no call is named in the resource's event."""
+    """Subclasses declare what is irregular. A property that reaches no call is named in the resource's event."""
 
-    service: str
-    create_call: str
+    service = ""  # By default the one in the type's name.
+    noun = ""  # What the service's calls name it. By default the last part of the type's name.
+    create_call = ""  # By default Create<noun>.
     update_call: str | None = None
-    delete_call: str
-    id_member: str  # Which names the resource in other calls.
+    delete_call = ""  # By default Delete<noun>.
+    id_member = ""  # Which names the resource in other calls. By default `name_property`, or else <noun>Id.
     id_path: str | None = None  # In the reply to `create_call`; without one the name is the id.
     name_limit = 64
     renames: dict[str, str] = {}
-    attributes: dict[str, str] = {}  # By path in the reply to `create_call`.
-    defaults: dict[str, Any] = {}  # What `update_call` gets in the place of a property that was removed.
+    presets: Members = {}  # What `create_call` and `update_call` get unless a property says otherwise.
+    attributes: dict[str, str] = {}  # By path in the reply to `create_call`. Id and `id_member` are the id by default.
+    defaults: Members = {}  # What `update_call` gets in the place of a property that was removed.
     setters: dict[str, Setter] = {}
-    set_by_creation: tuple[str, ...] = ()  # Setters that `create_call` makes needless.
     configured: tuple[str, ...] = ()  # The properties that `configure` sees to.
     tagging: Tagging | None = None
     ec2_type: str | None = None  # In TagSpecifications.
     updates_by_recreating = False
 
     def __init__(self) -> None:
-        self.takes_tags = self.tagging is not None
+        self.service = self.service or service_of(self.type)
+        self.noun = self.noun or self.type.rpartition(":")[2]
+        self.create_call = self.create_call or f"Create{self.noun}"
+        self.delete_call = self.delete_call or f"Delete{self.noun}"
+        self.id_member = self.id_member or self.name_property or f"{self.noun}Id"
+        self.takes_tags = self.takes_tags or self.tagging is not None
 
-    def call(self, order: Order, operation: str, /, **members: Any) -> dict[str, Any]:
+    def call(self, order: Order, operation: str, /, **members: Any) -> Members:
         return order.client.call(self.service, operation, members)
 
-    def call_on(self, order: Order, operation: str, /, **members: Any) -> dict[str, Any]:
+    def call_on(self, order: Order, operation: str, /, **members: Any) -> Members:
         return self.call(order, operation, **members | self.identity(order))
 
-    def identity(self, order: Order) -> dict[str, Any]:
-        return {self.id_member: order.id}
+    def identity(self, order: Order) -> Members:
+        """With the plural too, since some deletions take a list. A call leaves out the members that it lacks."""
+        return {self.id_member: order.id, f"{self.id_member}s": [order.id]}
 
-    def members(self, order: Order) -> dict[str, Any]:
+    def members(self, order: Order) -> Members:
         """For `create_call` and `update_call`."""
-        return {
-            self.renames.get(name, name): value for name, value in order.properties.items() if name not in self._own
-        }
+        tags = self.tagging.property if self.tagging else None
+        return self.presets | {self._member(name): value for name, value in order.properties.items() if name != tags}
 
-    def tags_at_creation(self, tags: dict[str, str]) -> dict[str, Any]:
+    def creation(self, order: Order) -> str:
+        return self.create_call
+
+    def new_name(self, order: Order) -> str:
+        return order.new_name(self.name_limit)
+
+    def tags_at_creation(self, tags: dict[str, str]) -> Members:
         """The members with which `create_call` tags, if it can. That spares a call."""
         return {"TagSpecifications": [{"ResourceType": self.ec2_type, "Tags": tags}]} if self.ec2_type else {}
 
-    def created(self, order: Order, reply: dict[str, Any]) -> None:
+    def tag_target(self, order: Order, tagging: Tagging) -> Members:
+        return {tagging.member: order.attributes[tagging.attribute] if tagging.attribute else order.id}
+
+    def created(self, order: Order, reply: Members) -> None:
         """Set what `id_path` and `attributes` cannot say."""
 
     def configure(self, order: Order) -> None:
         """Runs after a creation, where everything counts as changed, and in each update."""
 
-    @property
-    def _own(self) -> set[str]:
-        return {*self.setters, *self.configured, self.tagging.property if self.tagging else ""}
-
     async def create(self, order: Order) -> None:
-        members, name = self.members(order), None
+        members = self.members(order)
+        name = None
         if self.name_property:
             name = order.properties.get(self.name_property) or self.new_name(order)
-            members[self.renames.get(self.name_property, self.name_property)] = name
-        also_needs = []
-        if self.tagging and (tags := order.tags(order.desired)) and (with_tags := self.tags_at_creation(tags)):
-            also_needs.append(f"{self.service}:{self.tagging.add}")  # As on AWS, though tagging takes no call.
-            members |= with_tags
-            order.is_tagged = True
-        reply = order.client.call(self.service, self.create_call, members, also_needs=also_needs)
-        order.id = jmespath.search(self.id_path, reply) if self.id_path else name or order.new_name(self.name_limit)
-        order.attributes.update(
-            {attribute: jmespath.search(path, reply) for attribute, path in self.attributes.items()}
-        )
+            members[self._member(self.name_property)] = name
+        tags = order.tags(order.desired) if self.tagging else {}
+        with_tags = self.tags_at_creation(tags) if tags else {}
+        # As on AWS, tagging needs its right though it takes no call.
+        also_needs = [f"{self.service}:{self.tagging.add}"] if self.tagging and with_tags else []
+        reply = order.client.call(self.service, self.creation(order), members | with_tags, also_needs=also_needs)
+        order.id = jmespath.search(self.id_path, reply) if self.id_path else name or self.new_name(order)
+        order.attributes.update({"Id": order.id, self.id_member: order.id})
+        for attribute, path in self.attributes.items():
+            order.attributes[attribute] = jmespath.search(path, reply)
         self.created(order, reply)
-        self._finish(order, self.create_call)
-
-    def new_name(self, order: Order) -> str:
-        return order.new_name(self.name_limit)
+        self._finish(order, self.create_call, is_tagged=bool(with_tags))
 
     async def update(self, order: Order) -> None:
-        if self.updates_by_recreating and order.changed - self._own:
+        if self.updates_by_recreating and self._changed_members(order):
             with unless_gone():
                 await self.delete(dataclasses.replace(order, desired=order.before, before=Desired()))
             await self.create(dataclasses.replace(order, before=Desired(), report=lambda reason: None))
             return
-        if self.update_call and order.changed - self._own:
-            self.call_on(order, self.update_call, **self._resets(order) | self.members(order))
+        if self.update_call and self._changed_members(order):
+            resets = {self._member(name): value for name, value in self.defaults.items() if name in order.old}
+            self.call_on(order, self.update_call, **resets | self.members(order))
         self._finish(order, self.update_call)
-
-    def _resets(self, order: Order) -> dict[str, Any]:
-        return {self.renames.get(name, name): self.defaults[name] for name in order.old.keys() & self.defaults.keys()}
 
     async def delete(self, order: Order) -> None:
         self.call_on(order, self.delete_call)
 
-    def _finish(self, order: Order, main_call: str | None) -> None:
-        for name in sorted(order.changed & self.setters.keys() - set(() if order.old else self.set_by_creation)):
-            setter = self.setters[name]
-            if name in order.properties or not setter.remove:
-                outer, _, inner = setter.member.partition(".")
-                value = order.properties.get(name, setter.default)
-                self.call_on(order, setter.put, **{outer: {inner: value} if inner else value})
-            else:
-                self.call_on(order, setter.remove)
-        self.configure(order)
-        if self.tagging and not order.is_tagged:
-            self._tag(order, self.tagging)
+    def _member(self, property_name: str) -> str:
+        return self.renames.get(property_name, property_name)
+
+    def _changed_members(self, order: Order) -> set[str]:
+        """The changed properties that have no call of their own."""
+        return order.changed - {*self.setters, *self.configured, self.tagging and self.tagging.property}
+
+    def _finish(self, order: Order, main_call: str | None, is_tagged: bool = False) -> None:
+        """Apply what the main call could not, and name what is left."""
         taken = order.client.members_of(self.service, main_call) if main_call else set()
-        overwrites = main_call == self.create_call  # Then whatever is left out goes back to its default by itself.
-        unreset = set() if overwrites else order.old.keys() - order.properties.keys() - self.defaults.keys()
-        if left := sorted(
-            n for n in order.changed - self._own if self.renames.get(n, n).lower() not in taken or n in unreset
-        ):
-            order.notes.append(f"The emulator does not apply {', '.join(left)}.")
+        untaken = {name for name in order.changed if self._member(name).lower() not in taken}
+        due = order.changed if order.old else untaken  # A creation makes the setters of its own members needless.
+        for name in sorted(due & self.setters.keys()):
+            self._set(order, name, self.setters[name])
+        self.configure(order)
+        if self.tagging and not is_tagged:
+            self._tag(order, self.tagging)
+        if main_call != self.create_call:  # Which overwrites: whatever is left out goes back to its default by itself.
+            untaken |= order.old.keys() - order.properties.keys() - self.defaults.keys()
+        order.note_unapplied(untaken & self._changed_members(order))
+
+    def _set(self, order: Order, name: str, setter: Setter) -> None:
+        if setter.remove and name not in order.properties:
+            self.call_on(order, setter.remove)
+            return
+        outer, _, inner = setter.member.partition(".")
+        value = order.properties.get(name, setter.default)
+        self.call_on(order, setter.put, **{outer: {inner: value} if inner else value})
 
     def _tag(self, order: Order, tagging: Tagging) -> None:
-        old, new = (
-            {
-                k: v
-                for k, v in order.tags(side, tagging.property).items()
-                if tagging.system_tags or not k.startswith("aws:")
-            }
-            for side in (order.before, order.desired)
-        )
+        old = order.tags(order.before, tagging.property)
+        new = order.tags(order.desired, tagging.property)
+        if not tagging.system_tags:
+            old = without_system_tags(old)
+            new = without_system_tags(new)
         target = self.tag_target(order, tagging)
         if removed := sorted(old.keys() - new.keys()):
             self.call(order, tagging.remove, **target, TagKeys=removed, Tags=dict.fromkeys(removed))
         if new and new != old:
             self.call(order, tagging.add, **target, Tags=new)
 
-    def tag_target(self, order: Order, tagging: Tagging) -> dict[str, Any]:
-        return {tagging.member: order.attributes[tagging.attribute] if tagging.attribute else order.id}
-
 
 class Ec2Provider(ApiProvider):
-    service = "ec2"
-    tagging: Tagging | None = Tagging("CreateTags", "DeleteTags", "Resources")
+    tagging: Tagging | None = Tagging("Resources", add="CreateTags", remove="DeleteTags")
 
-    def tag_target(self, order: Order, tagging: Tagging) -> dict[str, Any]:
+    def tag_target(self, order: Order, tagging: Tagging) -> Members:
         return {member: [value] for member, value in super().tag_target(order, tagging).items()}

@@ -2,14 +2,14 @@
 
 import copy
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcs_emulator.account.moto.resources import MotoResource, Unable, Watched, model_of
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import placeholder
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.common import without_system_tags
 from pcs_emulator.cloudformation.providers.handler_call import HandlerCall
 from pcs_emulator.cloudformation.records import StackResource
 from pcs_emulator.kernel.errors import Refusal
@@ -34,7 +34,12 @@ _DELETIONS = {
 }
 
 
-class FromMoto(Provider):
+class _Made(NamedTuple):
+    model: MotoResource
+    name: str
+
+
+class FromMotoProvider(Provider):
     def __init__(self, type_name: str) -> None:
         self.type = type_name
         with suppress(Unable):
@@ -43,10 +48,10 @@ class FromMoto(Provider):
                 self.takes_tags = schemas.of(type_name).type_of("Tags") == "array"
 
     async def create(self, order: Order) -> None:
-        order.client.serve(HandlerCall(order, "create", self._custom_name(order), partial(self._create, order)))
+        order.client.serve(HandlerCall(order, "create", self.custom_name(order.properties), self._create))
 
     async def update(self, order: Order) -> None:
-        order.client.serve(HandlerCall(order, "update", self._custom_name(order), partial(self._update, order)))
+        order.client.serve(HandlerCall(order, "update", self.custom_name(order.properties), self._update))
 
     async def delete(self, order: Order) -> None:
         deletion = _DELETIONS.get(self.type)
@@ -54,20 +59,20 @@ class FromMoto(Provider):
             service, operation, member = deletion
             order.client.call(service, operation, {member: order.id})
         else:
-            order.client.serve(HandlerCall(order, "delete", self._custom_name(order), partial(self._delete, order)))
+            order.client.serve(HandlerCall(order, "delete", self.custom_name(order.properties), self._delete))
 
     def _create(self, order: Order) -> None:
         try:
             if not model_of(self.type):
                 raise Unable(f"the emulator has no provider for {self.type}.")
             made = order.client.moto_resource(self.type)
-            name = self._custom_name(order) or self._new_name(order)
+            name = self.custom_name(order.properties) or self._new_name(order)
             properties = self._given(order)
             order.id = made.create(name, properties, order.resource.logical_id, order.stack_id or "") or name
         except Unable as reason:
             placeholder.create(order, str(reason))
         else:
-            order.resource.kept = made, name
+            order.resource.kept = _Made(made, name)
             self._note_ignored(order, properties)
 
     def _update(self, order: Order) -> None:
@@ -86,29 +91,26 @@ class FromMoto(Provider):
         if order.resource.is_placeholder:
             return
         try:
-            made, _ = self._made(order)
-            if not made.delete(order.id, order.properties):
+            if not self._made(order).model.delete(order.id, order.properties):
                 raise Unable("moto has no way to delete this type.")
         except Unable as reason:
             order.notes.append(f"It stays in the emulated account: {reason}")
 
-    def _custom_name(self, order: Order) -> str | None:
-        name = order.properties.get(self.name_property or "")
-        return name if isinstance(name, str) else None
-
     def current_attribute(self, client: AccountClient, resource: StackResource, name: str) -> Any:
-        value = resource.kept[0].attribute(name) if resource.kept else None
-        if value is None and name in schemas.of(self.type).identifier:
+        value = resource.kept.model.attribute(name) if resource.kept else None
+        if value is not None:
+            return value
+        if name in schemas.of(self.type).identifier:
             return resource.physical_id
-        return super().current_attribute(client, resource, name) if value is None else value
+        return super().current_attribute(client, resource, name)
 
-    def _made(self, order: Order) -> tuple[MotoResource, str]:
+    def _made(self, order: Order) -> _Made:
         if order.resource.kept:
             return order.resource.kept  # type: ignore[no-any-return]
         made = order.client.moto_resource(self.type)  # Cloud Control knows only the id.
-        name = order.properties.get(self.name_property or "") or order.attributes[self.name_property or ""]
+        name = self.custom_name(order.properties) or order.attributes[self.name_property or ""]
         made.adopt(order.id, name)
-        return made, name
+        return _Made(made, name)
 
     def _new_name(self, order: Order) -> str:
         suffix = ".fifo" if order.properties.get("FifoQueue") or order.properties.get("FifoTopic") else ""
@@ -117,19 +119,15 @@ class FromMoto(Provider):
         return name.lower() if service in ("ECR", "RDS", "Redshift") else name
 
     def _given(self, order: Order) -> Watched:
-        tags = (
-            [
-                {"Key": key, "Value": value}
-                for key, value in order.tags(order.desired).items()
-                if not key.startswith("aws:")
-            ]
-            if self.takes_tags
-            else None
-        )
-        return Watched(copy.deepcopy(order.properties) | ({"Tags": tags} if tags else {}))
+        properties = copy.deepcopy(order.properties)
+        tags = without_system_tags(order.tags(order.desired)) if self.takes_tags else {}
+        if tags:
+            properties["Tags"] = [{"Key": key, "Value": value} for key, value in tags.items()]
+        return Watched(properties)
 
     def _note_ignored(self, order: Order, properties: Watched) -> None:
-        is_retagged = self.takes_tags and "Tags" in properties and order.tags(order.desired) != order.tags(order.before)
-        changed = order.changed | ({"Tags"} if is_retagged else set())
-        if ignored := sorted(changed - (properties.read & properties.keys()) - {self.name_property}):
-            order.notes.append(f"The emulator does not apply {', '.join(ignored)}.")
+        changed = order.changed
+        if self.takes_tags and "Tags" in properties and order.tags(order.desired) != order.tags(order.before):
+            changed.add("Tags")
+        applied = properties.read & properties.keys()
+        order.note_unapplied(changed - applied - {self.name_property})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from pcs_emulator.account.service_call import spellings
@@ -12,9 +13,9 @@ from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.policy import least
 from pcs_emulator.policy.evaluation import Need
 
-Handler = Literal["create", "update", "delete"]
+HandlerName = Literal["create", "update", "delete"]
 
-_VERBS: dict[Handler, str] = {
+_VERBS: dict[HandlerName, str] = {
     "create": "Create|Run|Register|Put|Publish|Request|Attach|Associate|Add|POST",
     "update": "Update|Modify|Set|Put|PATCH",
     "delete": "Delete|Deregister|Terminate|Cancel|Detach|Disassociate|Schedule|Remove|DELETE",
@@ -25,14 +26,14 @@ _LENDS_ITS_HANDLERS = {"AWS::Route53::RecordSetGroup": "AWS::Route53::RecordSet"
 
 
 class HandlerCall(Call[T]):
-    def __init__(self, order: Order, handler: Handler, name: str | None, work: Callable[[], T]) -> None:
+    def __init__(self, order: Order, handler: HandlerName, name: str | None, work: Callable[[Order], T]) -> None:
         only_tags = handler == "update" and order.changed <= {"Tags"}
         actions = main_actions(order.resource.type, handler, only_tags)
         self._action = next(filter(order.client.is_allowed, actions), actions[0])
         prefix, _, operation = self._action.partition(":")
         super().__init__(names.signing_name(prefix), operation, order.client.caller)
         self._identifiers = [identifier for identifier in (name, order.id) if identifier]
-        self._work = work
+        self._work = partial(work, order)
         self.resource = self._identifiers[0][:200] if self._identifiers else None
 
     def needs(self) -> list[Need]:
@@ -45,7 +46,7 @@ class HandlerCall(Call[T]):
         return self._work()
 
 
-def main_actions(type_name: str, handler: Handler, only_tags: bool = False) -> list[str]:
+def main_actions(type_name: str, handler: HandlerName, only_tags: bool) -> list[str]:
     """Any one of these is enough, and the likeliest comes first.
 
     The registry lists all that a handler may ever need. Demanding all of it would refuse what AWS allows.
@@ -72,7 +73,7 @@ def main_actions(type_name: str, handler: Handler, only_tags: bool = False) -> l
     return [action for action in actions if action.startswith(f"{prefix}:")]
 
 
-def _changing_actions(type_name: str, handler: Handler) -> list[str]:
+def _changing_actions(type_name: str, handler: HandlerName) -> list[str]:
     actions = []
     for permission in schemas.at(schemas.of(type_name).document, ["handlers", handler, "permissions"]) or ():
         prefix, _, operation = permission.partition(":")

@@ -1,33 +1,30 @@
 """The VPC family."""
 
-from typing import Any
-
 from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order
-from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, Setter, Tagging
+from pcs_emulator.cloudformation.providers.common import Members
+from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Ec2Provider, Setter, Tagging
 
 
-class Vpc(Ec2Provider):
+class VpcProvider(Ec2Provider):
     type = "AWS::EC2::VPC"
+    noun = "Vpc"
     ec2_type = "vpc"
-    create_call, delete_call, id_member, id_path = "CreateVpc", "DeleteVpc", "VpcId", "Vpc.VpcId"
-    attributes = {"VpcId": "Vpc.VpcId"}
+    id_path = "Vpc.VpcId"
     configured = ("InstanceTenancy",)
     setters = {
         "EnableDnsHostnames": Setter("ModifyVpcAttribute", "EnableDnsHostnames.Value", default=False),
         "EnableDnsSupport": Setter("ModifyVpcAttribute", "EnableDnsSupport.Value", default=True),
     }
 
-    def created(self, order: Order, reply: dict[str, Any]) -> None:
+    def created(self, order: Order, reply: Members) -> None:
         inside = [{"Name": "vpc-id", "Values": [order.id]}]
-        order.attributes.update(
-            DefaultSecurityGroup=self.call(order, "DescribeSecurityGroups", Filters=inside)["SecurityGroups"][0][
-                "GroupId"
-            ],
-            DefaultNetworkAcl=self.call(order, "DescribeNetworkAcls", Filters=inside)["NetworkAcls"][0]["NetworkAclId"],
-        )
+        groups = self.call(order, "DescribeSecurityGroups", Filters=inside)["SecurityGroups"]
+        acls = self.call(order, "DescribeNetworkAcls", Filters=inside)["NetworkAcls"]
+        order.attributes.update(DefaultSecurityGroup=groups[0]["GroupId"], DefaultNetworkAcl=acls[0]["NetworkAclId"])
 
-    def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
         """Tenancy can go back to the default in place, and nowhere else."""
         return new.get(name) not in (None, "default")
 
@@ -35,25 +32,20 @@ class Vpc(Ec2Provider):
         if order.old and "InstanceTenancy" in order.changed:
             self.call_on(order, "ModifyVpcTenancy", InstanceTenancy="default")
 
-    def members(self, order: Order) -> dict[str, Any]:
-        return super().members(order) | {"InstanceTenancy": order.properties.get("InstanceTenancy")}
 
-
-class VpcCidrBlock(Ec2Provider):
+class VpcCidrBlockProvider(ApiProvider):
     type = "AWS::EC2::VPCCidrBlock"
-    create_call, delete_call, id_member = "AssociateVpcCidrBlock", "DisassociateVpcCidrBlock", "AssociationId"
+    create_call = "AssociateVpcCidrBlock"
+    delete_call = "DisassociateVpcCidrBlock"
+    id_member = "AssociationId"
     id_path = "CidrBlockAssociation.AssociationId || Ipv6CidrBlockAssociation.AssociationId"
-    attributes = {"Id": id_path}
-    tagging = None
 
 
-class Subnet(Ec2Provider):
+class SubnetProvider(Ec2Provider):
     type = "AWS::EC2::Subnet"
     ec2_type = "subnet"
-    create_call, delete_call, id_member, id_path = "CreateSubnet", "DeleteSubnet", "SubnetId", "Subnet.SubnetId"
-    attributes = {
-        **{name: f"Subnet.{name}" for name in ("SubnetId", "AvailabilityZone", "AvailabilityZoneId", "VpcId")},
-    }
+    id_path = "Subnet.SubnetId"
+    attributes = {name: f"Subnet.{name}" for name in ("AvailabilityZone", "AvailabilityZoneId", "VpcId")}
     setters = {
         name: Setter("ModifySubnetAttribute", f"{name}.Value", default=False)
         for name in ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation")
@@ -61,12 +53,9 @@ class Subnet(Ec2Provider):
     configured = ("Ipv6CidrBlock",)
     volatile_attributes = "Ipv6CidrBlocks"
 
-    def needs_replacement(self, name: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
         """A subnet can gain or lose its IPv6 block in place, but not trade it for another."""
         return bool(old.get(name) and new.get(name))
-
-    def members(self, order: Order) -> dict[str, Any]:
-        return super().members(order) | {"Ipv6CidrBlock": order.properties.get("Ipv6CidrBlock")}
 
     def configure(self, order: Order) -> None:
         if not (order.old and "Ipv6CidrBlock" in order.changed):
@@ -74,103 +63,100 @@ class Subnet(Ec2Provider):
         if block := order.properties.get("Ipv6CidrBlock"):
             self.call_on(order, "AssociateSubnetCidrBlock", Ipv6CidrBlock=block)
             return
-        for association in self.call(order, "DescribeSubnets", SubnetIds=[order.id])["Subnets"][0][
-            "Ipv6CidrBlockAssociationSet"
-        ]:
+        subnet = self.call(order, "DescribeSubnets", SubnetIds=[order.id])["Subnets"][0]
+        for association in subnet["Ipv6CidrBlockAssociationSet"]:
             self.call(order, "DisassociateSubnetCidrBlock", **association)
 
 
-class SubnetCidrBlock(Ec2Provider):
+class SubnetCidrBlockProvider(ApiProvider):
     type = "AWS::EC2::SubnetCidrBlock"
-    create_call, delete_call, id_member = "AssociateSubnetCidrBlock", "DisassociateSubnetCidrBlock", "AssociationId"
+    create_call = "AssociateSubnetCidrBlock"
+    delete_call = "DisassociateSubnetCidrBlock"
+    id_member = "AssociationId"
     id_path = "Ipv6CidrBlockAssociation.AssociationId"
-    attributes = {"Id": id_path}
-    tagging = None
 
 
-class InternetGateway(Ec2Provider):
+class InternetGatewayProvider(Ec2Provider):
     type = "AWS::EC2::InternetGateway"
-    create_call, delete_call, id_member = "CreateInternetGateway", "DeleteInternetGateway", "InternetGatewayId"
     id_path = "InternetGateway.InternetGatewayId"
-    attributes = {id_member: id_path}
 
 
-class EgressOnlyInternetGateway(Ec2Provider):
+class EgressOnlyInternetGatewayProvider(Ec2Provider):
     type = "AWS::EC2::EgressOnlyInternetGateway"
-    create_call, delete_call = "CreateEgressOnlyInternetGateway", "DeleteEgressOnlyInternetGateway"
-    id_member, id_path = "EgressOnlyInternetGatewayId", "EgressOnlyInternetGateway.EgressOnlyInternetGatewayId"
-    attributes = {"Id": id_path}
+    id_path = "EgressOnlyInternetGateway.EgressOnlyInternetGatewayId"
 
 
-class _Link(Ec2Provider):
+class _LinkProvider(ApiProvider):
     """Something that has no id of its own in EC2: its properties name it."""
 
-    tagging = None
     updates_by_recreating = True
 
-    def identity(self, order: Order) -> dict[str, Any]:
+    def identity(self, order: Order) -> Members:
         return order.properties
 
 
-class GatewayAttachment(_Link):
+class GatewayAttachmentProvider(_LinkProvider):
     type = "AWS::EC2::VPCGatewayAttachment"
-    create_call, delete_call = "AttachInternetGateway", "DetachInternetGateway"
+    create_call = "AttachInternetGateway"
+    delete_call = "DetachInternetGateway"
+    attributes = {"AttachmentType": "'IGW'"}
 
-    def created(self, order: Order, reply: dict[str, Any]) -> None:
-        order.id, order.attributes["AttachmentType"] = f"IGW|{order.properties['VpcId']}", "IGW"
+    def created(self, order: Order, reply: Members) -> None:
+        order.id = f"IGW|{order.properties['VpcId']}"
 
 
-class Route(_Link):
+class RouteProvider(_LinkProvider):
     type = "AWS::EC2::Route"
-    create_call, delete_call = "CreateRoute", "DeleteRoute"
 
-    def created(self, order: Order, reply: dict[str, Any]) -> None:
+    def created(self, order: Order, reply: Members) -> None:
         destination = next((value for name, value in order.properties.items() if name.startswith("Destination")), "")
-        order.id, order.attributes["CidrBlock"] = f"{order.properties['RouteTableId']}|{destination}", destination
+        order.id = f"{order.properties['RouteTableId']}|{destination}"
+        order.attributes["CidrBlock"] = destination
 
 
-class RouteTable(Ec2Provider):
+class RouteTableProvider(Ec2Provider):
     type = "AWS::EC2::RouteTable"
     ec2_type = "route-table"
-    create_call, delete_call, id_member = "CreateRouteTable", "DeleteRouteTable", "RouteTableId"
     id_path = "RouteTable.RouteTableId"
-    attributes = {id_member: id_path}
 
 
-class RouteTableAssociation(Ec2Provider):
+class RouteTableAssociationProvider(ApiProvider):
     type = "AWS::EC2::SubnetRouteTableAssociation"
-    create_call, delete_call, id_member = "AssociateRouteTable", "DisassociateRouteTable", "AssociationId"
+    create_call = "AssociateRouteTable"
+    delete_call = "DisassociateRouteTable"
+    id_member = "AssociationId"
     id_path = id_member
-    attributes = {"Id": id_path}
-    tagging = None
 
 
-class ElasticIp(Ec2Provider):
+class ElasticIpProvider(Ec2Provider):
     type = "AWS::EC2::EIP"
-    create_call, delete_call, id_path = "AllocateAddress", "ReleaseAddress", "PublicIp"
+    create_call = "AllocateAddress"
+    delete_call = "ReleaseAddress"
+    id_path = "PublicIp"
     attributes = {"PublicIp": "PublicIp", "AllocationId": "AllocationId"}
-    tagging = Tagging("CreateTags", "DeleteTags", "Resources", "AllocationId")
+    tagging = Tagging("Resources", "AllocationId", "CreateTags", "DeleteTags")
 
-    def members(self, order: Order) -> dict[str, Any]:
+    def members(self, order: Order) -> Members:
         return super().members(order) | {"Domain": "vpc"}
 
-    def identity(self, order: Order) -> dict[str, Any]:
+    def identity(self, order: Order) -> Members:
         return {"AllocationId": order.attributes["AllocationId"]}
 
 
-class NatGateway(Ec2Provider):
+class NatGatewayProvider(Ec2Provider):
     type = "AWS::EC2::NatGateway"
-    create_call, delete_call, id_member = "CreateNatGateway", "DeleteNatGateway", "NatGatewayId"
     id_path = "NatGateway.NatGatewayId"
-    attributes = {id_member: id_path, "EniId": "NatGateway.NatGatewayAddresses[0].NetworkInterfaceId"}
+    attributes = {"EniId": "NatGateway.NatGatewayAddresses[0].NetworkInterfaceId"}
 
 
-class VpcEndpoint(Ec2Provider):
+class VpcEndpointProvider(Ec2Provider):
     type = "AWS::EC2::VPCEndpoint"
-    create_call, update_call, delete_call = "CreateVpcEndpoint", "ModifyVpcEndpoint", "DeleteVpcEndpoints"
+    noun = "VpcEndpoint"
+    update_call = "ModifyVpcEndpoint"
+    delete_call = "DeleteVpcEndpoints"
     id_path = "VpcEndpoint.VpcEndpointId"
+    presets = {"VpcEndpointType": "Gateway"}
     attributes = {
-        "Id": id_path,
         "NetworkInterfaceIds": "VpcEndpoint.NetworkInterfaceIds",
         "DnsEntries": "VpcEndpoint.DnsEntries[].join(':', [HostedZoneId, DnsName])",
     }
@@ -180,31 +166,23 @@ class VpcEndpoint(Ec2Provider):
     }
     configured = ("RouteTableIds", "SecurityGroupIds", "SubnetIds")
 
-    def members(self, order: Order) -> dict[str, Any]:
-        return {"VpcEndpointType": "Gateway"} | order.properties
-
     def configure(self, order: Order) -> None:
-        for name in order.changed.intersection(self.configured) if order.old else ():
-            self.call_on(
-                order, "ModifyVpcEndpoint", **{f"Add{name}": order.added(name), f"Remove{name}": order.removed(name)}
-            )
-
-    def identity(self, order: Order) -> dict[str, Any]:
-        return {"VpcEndpointId": order.id, "VpcEndpointIds": [order.id]}
+        for name in self.configured:
+            if order.old and name in order.changed:
+                changes = {f"Add{name}": order.added(name), f"Remove{name}": order.removed(name)}
+                self.call_on(order, "ModifyVpcEndpoint", **changes)
 
 
-class FlowLog(Ec2Provider):
+class FlowLogProvider(Ec2Provider):
     type = "AWS::EC2::FlowLog"
-    create_call, delete_call, id_path = "CreateFlowLogs", "DeleteFlowLogs", "FlowLogIds[0]"
-    attributes = {"Id": id_path}
+    create_call = "CreateFlowLogs"
+    delete_call = "DeleteFlowLogs"
+    id_path = "FlowLogIds[0]"
     renames = {"ResourceId": "ResourceIds"}
 
-    def members(self, order: Order) -> dict[str, Any]:
+    def members(self, order: Order) -> Members:
         return super().members(order) | {"ResourceIds": [order.properties["ResourceId"]]}
 
-    def created(self, order: Order, reply: dict[str, Any]) -> None:
-        for item in reply.get("Unsuccessful", []):
-            raise ResourceError(item["Error"]["Message"], cause=item["Error"]["Code"])
-
-    def identity(self, order: Order) -> dict[str, Any]:
-        return {"FlowLogIds": [order.id]}
+    def created(self, order: Order, reply: Members) -> None:
+        if failures := reply.get("Unsuccessful"):
+            raise ResourceError(failures[0]["Error"]["Message"], cause=failures[0]["Error"]["Code"])

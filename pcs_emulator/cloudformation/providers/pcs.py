@@ -8,23 +8,26 @@ from pcs_emulator.cloudformation.errors import ResourceError, not_found
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.common import Members, unless_gone, without_system_tags
 from pcs_emulator.pcs.store.records import DEFAULT_IDLE_SECONDS
 
 _SLURM = "SlurmConfiguration"
-_USERS_KEYS = ("tags", "grescustomsettings")
+_VERBATIM = ("tags", "grescustomsettings")  # The keys inside these are the user's own.
 
 
 def _with_keys(value: Any, rename: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {rename(k): v if k.lower() in _USERS_KEYS else _with_keys(v, rename) for k, v in value.items()}
-    return [_with_keys(item, rename) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_with_keys(item, rename) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {rename(key): part if key.lower() in _VERBATIM else _with_keys(part, rename) for key, part in value.items()}
 
 
-def _to_api(properties: Properties) -> dict[str, Any]:
+def _to_api(properties: Properties) -> Members:
     return dict(_with_keys(properties, lambda key: "id" if key == "TemplateId" else key[0].lower() + key[1:]))
 
 
-def _from_api(members: dict[str, Any]) -> Properties:
+def _from_api(members: Members) -> Properties:
     properties = dict(_with_keys(members, lambda key: key[0].upper() + key[1:]))
     if template := properties.get("CustomLaunchTemplate"):
         template["TemplateId"] = template.pop("Id")
@@ -59,16 +62,15 @@ class PcsProvider(Provider):
         raise not_found(self.type, identifier)
 
     def _read(self, client: AccountClient, arn: str) -> Properties:
-        tags = client.pcs_once("ListTagsForResource", resourceArn=arn)["tags"]
+        tags = without_system_tags(client.pcs_once("ListTagsForResource", resourceArn=arn)["tags"])
         model = self._model(client.pcs_once(f"Get{self.noun}", **self._identity(arn)))
-        tags = {key: value for key, value in tags.items() if not key.startswith("aws:")}
         return model | {"Tags": tags} if tags else model
 
     def list_page(self, client: AccountClient, **members: Any) -> tuple[list[Properties], str | None]:
         reply = client.pcs_once(f"List{self.noun}s", **members)
         return [self._model({self._member: summary}) for summary in reply[f"{self._member}s"]], reply.get("nextToken")
 
-    def _model(self, reply: dict[str, Any]) -> Properties:
+    def _model(self, reply: Members) -> Properties:
         known = schemas.of(self.type).document["properties"]
         return {name: value for name, value in _from_api(reply[self._member]).items() if name in known}
 
@@ -77,25 +79,27 @@ class PcsProvider(Provider):
         members["clusterIdentifier"] = members.pop("clusterId", None)
         members[f"{self._member}Name"] = members.pop("name", None) or order.new_name(self.name_limit)
         reply = await self._start_creation(order, members)
-        order.id, order.resource.attributes = reply[self._member]["arn"], self._model(reply)
+        order.id = reply[self._member]["arn"]
+        order.resource.attributes = self._model(reply)
         if not order.may_hurry:
             await self._expect(order, "ACTIVE")
 
-    async def _start_creation(self, order: Order, members: dict[str, Any]) -> dict[str, Any]:
+    async def _start_creation(self, order: Order, members: Members) -> Members:
         return await order.client.pcs(f"Create{self.noun}", **members)
 
     async def update(self, order: Order) -> None:
         live = await self._at_rest(order)
-        wanted, present = self._settings(order.properties), self._settings(live)
-        changes = {path: value for path, value in wanted.items() if value != present.get(path)}
-        if changes or live["Status"] == "UPDATE_FAILED":
-            request: Properties = {}
-            for path, value in changes.items():
+        present = self._settings(live)
+        request: Properties = {}
+        for path, value in self._settings(order.properties).items():
+            if value != present.get(path):
                 outer, _, inner = path.partition(".")
                 request[outer] = request.get(outer, {}) | {inner: value} if inner else value
+        if request or live["Status"] == "UPDATE_FAILED":
             await order.client.pcs(f"Update{self.noun}", **_to_api(request) | self._identity(order.id))
             await self._expect(order, "ACTIVE")
-        old, new = order.tags(order.before), order.tags(order.desired)
+        old = order.tags(order.before)
+        new = order.tags(order.desired)
         if removed := sorted(old.keys() - new.keys()):
             await order.client.pcs("UntagResource", resourceArn=order.id, tagKeys=removed)
         if added := dict(new.items() - old.items()):
@@ -107,16 +111,14 @@ class PcsProvider(Provider):
         fixed = {"Tags", _SLURM, *schema.read_only, *(path[0] for path in schema.create_only)}
         settings = {name: value for name, value in properties.items() if name not in fixed}
         slurm = {f"{_SLURM}.{name}": value for name, value in properties.get(_SLURM, {}).items()}
-        return self.clearing_values | settings | {path: v for path, v in slurm.items() if path in self.clearing_values}
+        settings.update({path: value for path, value in slurm.items() if path in self.clearing_values})
+        return self.clearing_values | settings
 
     async def delete(self, order: Order) -> None:
         await self._at_rest(order)
         await order.client.pcs(f"Delete{self.noun}", **self._identity(order.id))
-        try:
+        with unless_gone():
             await self._expect(order, "DELETED")
-        except ResourceError as error:
-            if error.code != "NotFound":
-                raise
 
     async def _at_rest(self, order: Order) -> Properties:
         while True:
@@ -134,9 +136,11 @@ class PcsProvider(Provider):
             raise ResourceError(message, "GeneralServiceException", model["Status"])
 
 
-class Cluster(PcsProvider):
+class ClusterProvider(PcsProvider):
     type = "AWS::PCS::Cluster"
-    noun, name_limit, unique_within = "Cluster", 40, ()
+    noun = "Cluster"
+    name_limit = 40
+    unique_within = ()
     clearing_values = {
         f"{_SLURM}.ScaleDownIdleTimeInSeconds": DEFAULT_IDLE_SECONDS,
         f"{_SLURM}.SlurmCustomSettings": [],
@@ -148,19 +152,21 @@ class Cluster(PcsProvider):
     }
 
     def _settings(self, properties: Properties) -> dict[str, Any]:
-        settings, accounting = super()._settings(properties), f"{_SLURM}.Accounting"
+        settings = super()._settings(properties)
+        accounting = f"{_SLURM}.Accounting"
         return settings | {accounting: self.clearing_values[accounting] | settings[accounting]}
 
-    async def _start_creation(self, order: Order, members: dict[str, Any]) -> dict[str, Any]:
+    async def _start_creation(self, order: Order, members: Members) -> Members:
         """Only one cluster of a region can be CREATING, so clusters take turns."""
         client = order.client
         async with client.cluster_turns.taken():
-            while 0 < client.settings.quotas["creating_clusters"] <= len(ahead := client.pcs_region.creating):
-                await client.transition_of(min(ahead, key=lambda cluster: cluster.position).view.arn)
+            while 0 < client.settings.quotas["creating_clusters"] <= len(client.pcs_region.creating):
+                first = min(client.pcs_region.creating, key=lambda cluster: cluster.position)
+                await client.transition_of(first.view.arn)
             return await super()._start_creation(order, members)
 
 
-class ComputeNodeGroup(PcsProvider):
+class ComputeNodeGroupProvider(PcsProvider):
     type = "AWS::PCS::ComputeNodeGroup"
     noun = "ComputeNodeGroup"
     clearing_values = {
@@ -183,7 +189,7 @@ class ComputeNodeGroup(PcsProvider):
         await super().update(order)
 
 
-class Queue(PcsProvider):
+class QueueProvider(PcsProvider):
     type = "AWS::PCS::Queue"
     noun = "Queue"
     clearing_values = {"ComputeNodeGroupConfigurations": [], f"{_SLURM}.SlurmCustomSettings": []}

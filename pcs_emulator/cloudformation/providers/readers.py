@@ -2,13 +2,9 @@
 
 import json
 from collections.abc import Callable
-from functools import partial
-from typing import Any
 
-from pcs_emulator.cloudformation.providers.reading import Detail, Reader
-
-Members = dict[str, Any]
-_ec2, _iam, _logs, _efs = (partial(Reader, service) for service in ("ec2", "iam", "logs", "efs"))
+from pcs_emulator.cloudformation.providers.common import Members
+from pcs_emulator.cloudformation.providers.reading import Detail, ResourceReader
 
 
 def _inside(listing: str, inner: str, *shared: str) -> Callable[[Members], list[Members]]:
@@ -27,10 +23,11 @@ def _document(member: str, name: str) -> Callable[[Members], Members]:
     return lambda reply: {name: json.loads(reply[member])} if reply.get(member, "").lstrip().startswith("{") else {}
 
 
-def _rules(is_egress: bool) -> Reader:
+def _rules(is_egress: bool) -> ResourceReader:
     peer = "DestinationSecurityGroupId" if is_egress else "SourceSecurityGroupId"
     renames = {"Id": "SecurityGroupRuleId", "CidrIp": "CidrIpv4", peer: "ReferencedGroupInfo.GroupId"}
-    return _ec2("DescribeSecurityGroupRules", f"SecurityGroupRules[?IsEgress == `{json.dumps(is_egress)}`]", renames)
+    items = f"SecurityGroupRules[?IsEgress == `{json.dumps(is_egress)}`]"
+    return ResourceReader("DescribeSecurityGroupRules", items, renames)
 
 
 def _inline_rules(reply: Members) -> Members:
@@ -50,275 +47,251 @@ def _queue(reply: Members) -> Members:
     return numbers | {"Arn": found["QueueArn"]}
 
 
-def _subnet_acl(reply: Members) -> Members:
-    return {
-        "NetworkAclAssociationId": next(
-            (each["NetworkAclAssociationId"] for acl in reply["NetworkAcls"] for each in acl["Associations"]), None
-        )
-    }
-
-
-def _holder(kind: str, *details: Detail) -> Reader:
-    name, listed = f"{kind}Name", f"{{{kind}Name: {kind}Name}}"
-    attached = Detail(f"ListAttached{kind}Policies", listed, "{ManagedPolicyArns: AttachedPolicies[].PolicyArn}")
-    items = f"{kind}DetailList"
+def _holder(kind: str, *details: Detail) -> ResourceReader:
+    named = f"{{{kind}Name: {kind}Name}}"
+    attached = Detail(f"ListAttached{kind}Policies", named, "{ManagedPolicyArns: AttachedPolicies[].PolicyArn}")
     renames = {
         "Policies": f"{kind}PolicyList",
         "Groups": "GroupList",
         "PermissionsBoundary": "PermissionsBoundary.PermissionsBoundaryArn",
     }
-    return _iam("GetAccountAuthorizationDetails", items, renames, (attached, *details), {"Filter": [kind]}, (name,))
-
-
-def _dns(name: str) -> Detail:
-    return Detail(
-        "DescribeVpcAttribute", f"{{VpcId: VpcId, Attribute: 'enable{name}'}}", f"{{Enable{name}: Enable{name}.Value}}"
+    return ResourceReader(
+        _IAM_LISTING, f"{kind}DetailList", renames, [attached, *details], {"Filter": [kind]}, has_unique_names=True
     )
 
 
+def _dns(name: str) -> Detail:
+    members = f"{{VpcId: VpcId, Attribute: 'enable{name}'}}"
+    return Detail("DescribeVpcAttribute", members, f"{{Enable{name}: Enable{name}.Value}}")
+
+
+_IAM_LISTING = "GetAccountAuthorizationDetails"
 _BUCKET = "{Bucket: BucketName}"
-_LOG_TAGS = (Detail("ListTagsForResource", "{resourceArn: Arn}", "{Tags: tags}"),)
+_LOG_TAGS = [Detail("ListTagsForResource", "{resourceArn: Arn}", "{Tags: tags}")]
+_SUBNET_ACL = Detail(
+    "DescribeNetworkAcls",
+    "{Filters: [{Name: 'association.subnet-id', Values: [SubnetId]}]}",
+    "{NetworkAclAssociationId: NetworkAcls[].Associations[].NetworkAclAssociationId | [0]}",
+)
+_LATEST_TEMPLATE_DATA = Detail(
+    "DescribeLaunchTemplateVersions",
+    "{LaunchTemplateId: LaunchTemplateId, Versions: [LatestVersionNumber]}",
+    "LaunchTemplateVersions[0].{LaunchTemplateData: LaunchTemplateData}",
+)
+_ROLE_SETTINGS = Detail(
+    "GetRole", "{RoleName: RoleName}", "Role.{Description: Description, MaxSessionDuration: MaxSessionDuration}"
+)
+_POLICY_DOCUMENT = Detail(
+    "GetPolicyVersion",
+    "{PolicyArn: PolicyArn, VersionId: DefaultVersionId}",
+    "{PolicyDocument: PolicyVersion.Document}",
+)
+_POLICY_HOLDERS = Detail(
+    "ListEntitiesForPolicy",
+    "{PolicyArn: PolicyArn}",
+    "{Roles: PolicyRoles[].RoleName, Users: PolicyUsers[].UserName, Groups: PolicyGroups[].GroupName}",
+)
+_TABLE_SETTINGS = Detail(
+    "DescribeTable",
+    "{TableName: TableName}",
+    "Table.{Arn: TableArn, KeySchema: KeySchema, AttributeDefinitions: AttributeDefinitions, "
+    "BillingMode: BillingModeSummary.BillingMode}",
+)
+_FLOW_SOURCE_TYPE = (
+    "starts_with(ResourceId, 'vpc-') && 'VPC' || starts_with(ResourceId, 'subnet-') && 'Subnet' || 'NetworkInterface'"
+)
 
 READERS = {
-    "AWS::EC2::VPC": _ec2(
+    "AWS::EC2::VPC": ResourceReader(
         "DescribeVpcs",
         "Vpcs",
         {
             "CidrBlockAssociations": "CidrBlockAssociationSet[].AssociationId",
             "Ipv6CidrBlocks": "Ipv6CidrBlockAssociationSet[].Ipv6CidrBlock",
         },
-        (_dns("DnsSupport"), _dns("DnsHostnames")),
+        [_dns("DnsSupport"), _dns("DnsHostnames")],
     ),
-    "AWS::EC2::VPCCidrBlock": _ec2("DescribeVpcs", _vpc_blocks, {"Id": "AssociationId"}),
-    "AWS::EC2::Subnet": _ec2(
-        "DescribeSubnets",
-        "Subnets",
-        {"Ipv6CidrBlocks": "Ipv6CidrBlockAssociationSet[].Ipv6CidrBlock"},
-        (
-            Detail(
-                "DescribeNetworkAcls", "{Filters: [{Name: 'association.subnet-id', Values: [SubnetId]}]}", _subnet_acl
-            ),
-        ),
+    "AWS::EC2::VPCCidrBlock": ResourceReader("DescribeVpcs", _vpc_blocks, {"Id": "AssociationId"}),
+    "AWS::EC2::Subnet": ResourceReader(
+        "DescribeSubnets", "Subnets", {"Ipv6CidrBlocks": "Ipv6CidrBlockAssociationSet[].Ipv6CidrBlock"}, [_SUBNET_ACL]
     ),
-    "AWS::EC2::SubnetCidrBlock": _ec2(
+    "AWS::EC2::SubnetCidrBlock": ResourceReader(
         "DescribeSubnets", _inside("Subnets", "Ipv6CidrBlockAssociationSet", "SubnetId"), {"Id": "AssociationId"}
     ),
-    "AWS::EC2::InternetGateway": _ec2("DescribeInternetGateways", "InternetGateways"),
-    "AWS::EC2::VPCGatewayAttachment": _ec2(
+    "AWS::EC2::InternetGateway": ResourceReader("DescribeInternetGateways", "InternetGateways"),
+    "AWS::EC2::VPCGatewayAttachment": ResourceReader(
         "DescribeInternetGateways",
         _inside("InternetGateways", "Attachments", "InternetGatewayId"),
         {"AttachmentType": "'IGW'"},
     ),
-    "AWS::EC2::EgressOnlyInternetGateway": _ec2(
+    "AWS::EC2::EgressOnlyInternetGateway": ResourceReader(
         "DescribeEgressOnlyInternetGateways",
         "EgressOnlyInternetGateways",
         {"Id": "EgressOnlyInternetGatewayId", "VpcId": "Attachments[0].VpcId"},
     ),
-    "AWS::EC2::RouteTable": _ec2("DescribeRouteTables", "RouteTables"),
-    "AWS::EC2::Route": _ec2(
+    "AWS::EC2::RouteTable": ResourceReader("DescribeRouteTables", "RouteTables"),
+    "AWS::EC2::Route": ResourceReader(
         "DescribeRouteTables",
         _inside("RouteTables", "Routes", "RouteTableId"),
         {"CidrBlock": "DestinationCidrBlock || DestinationIpv6CidrBlock || DestinationPrefixListId"},
     ),
-    "AWS::EC2::SubnetRouteTableAssociation": _ec2(
+    "AWS::EC2::SubnetRouteTableAssociation": ResourceReader(
         "DescribeRouteTables", "RouteTables[].Associations[] | [?SubnetId]", {"Id": "RouteTableAssociationId"}
     ),
-    "AWS::EC2::EIP": _ec2("DescribeAddresses", "Addresses"),
-    "AWS::EC2::NatGateway": _ec2(
+    "AWS::EC2::EIP": ResourceReader("DescribeAddresses", "Addresses"),
+    "AWS::EC2::NatGateway": ResourceReader(
         "DescribeNatGateways",
         "NatGateways[?State != 'deleted']",
         {"AllocationId": "NatGatewayAddresses[0].AllocationId"},
     ),
-    "AWS::EC2::VPCEndpoint": _ec2(
+    "AWS::EC2::VPCEndpoint": ResourceReader(
         "DescribeVpcEndpoints",
         "VpcEndpoints[?State != 'deleted']",
         {"Id": "VpcEndpointId", "SecurityGroupIds": "Groups[].GroupId", "DnsEntries": "DnsEntries[].DnsName"},
     ),
-    "AWS::EC2::FlowLog": _ec2(
-        "DescribeFlowLogs",
-        "FlowLogs",
-        {
-            "Id": "FlowLogId",
-            "ResourceType": (
-                "starts_with(ResourceId, 'vpc-') && 'VPC' || starts_with(ResourceId, 'subnet-') && 'Subnet' || "
-                "'NetworkInterface'"
-            ),
-        },
+    "AWS::EC2::FlowLog": ResourceReader(
+        "DescribeFlowLogs", "FlowLogs", {"Id": "FlowLogId", "ResourceType": _FLOW_SOURCE_TYPE}
     ),
-    "AWS::EC2::SecurityGroup": _ec2(
+    "AWS::EC2::SecurityGroup": ResourceReader(
         "DescribeSecurityGroups",
         "SecurityGroups",
         {"Id": "GroupId", "GroupDescription": "Description"},
-        (Detail("DescribeSecurityGroupRules", "{Filters: [{Name: 'group-id', Values: [Id]}]}", _inline_rules),),
+        [Detail("DescribeSecurityGroupRules", "{Filters: [{Name: 'group-id', Values: [Id]}]}", _inline_rules)],
     ),
     "AWS::EC2::SecurityGroupIngress": _rules(is_egress=False),
     "AWS::EC2::SecurityGroupEgress": _rules(is_egress=True),
-    "AWS::EC2::LaunchTemplate": _ec2(
+    "AWS::EC2::LaunchTemplate": ResourceReader(
         "DescribeLaunchTemplates",
         "LaunchTemplates",
         {name: f"to_string({name})" for name in ("LatestVersionNumber", "DefaultVersionNumber")},
-        (
-            Detail(
-                "DescribeLaunchTemplateVersions",
-                "{LaunchTemplateId: LaunchTemplateId, Versions: [LatestVersionNumber]}",
-                "LaunchTemplateVersions[0].{LaunchTemplateData: LaunchTemplateData}",
-            ),
-        ),
-        unique=("LaunchTemplateName",),
+        [_LATEST_TEMPLATE_DATA],
+        has_unique_names=True,
     ),
-    "AWS::EC2::PlacementGroup": _ec2("DescribePlacementGroups", "PlacementGroups"),
-    "AWS::EC2::KeyPair": _ec2("DescribeKeyPairs", "KeyPairs", unique=("KeyName",)),
-    "AWS::IAM::Role": _holder(
-        "Role",
-        Detail(
-            "GetRole", "{RoleName: RoleName}", "Role.{Description: Description, MaxSessionDuration: MaxSessionDuration}"
-        ),
-    ),
+    "AWS::EC2::PlacementGroup": ResourceReader("DescribePlacementGroups", "PlacementGroups"),
+    "AWS::EC2::KeyPair": ResourceReader("DescribeKeyPairs", "KeyPairs", has_unique_names=True),
+    "AWS::IAM::Role": _holder("Role", _ROLE_SETTINGS),
     "AWS::IAM::User": _holder("User"),
     "AWS::IAM::Group": _holder("Group"),
-    "AWS::IAM::RolePolicy": _iam(
-        "GetAccountAuthorizationDetails",
+    "AWS::IAM::RolePolicy": ResourceReader(
+        _IAM_LISTING,
         _inside("RoleDetailList", "RolePolicyList", "RoleName"),
         members={"Filter": ["Role"]},
     ),
-    "AWS::IAM::InstanceProfile": _iam(
-        "ListInstanceProfiles", "InstanceProfiles", {"Roles": "Roles[].RoleName"}, unique=("InstanceProfileName",)
+    "AWS::IAM::InstanceProfile": ResourceReader(
+        "ListInstanceProfiles", "InstanceProfiles", {"Roles": "Roles[].RoleName"}, has_unique_names=True
     ),
-    "AWS::IAM::ManagedPolicy": _iam(
+    "AWS::IAM::ManagedPolicy": ResourceReader(
         "ListPolicies",
         "Policies",
         {"PolicyArn": "Arn", "ManagedPolicyName": "PolicyName"},
-        (
-            Detail(
-                "GetPolicyVersion",
-                "{PolicyArn: PolicyArn, VersionId: DefaultVersionId}",
-                "{PolicyDocument: PolicyVersion.Document}",
-            ),
-            Detail(
-                "ListEntitiesForPolicy",
-                "{PolicyArn: PolicyArn}",
-                "{Roles: PolicyRoles[].RoleName, Users: PolicyUsers[].UserName, Groups: PolicyGroups[].GroupName}",
-            ),
-        ),
+        [_POLICY_DOCUMENT, _POLICY_HOLDERS],
         {"Scope": "Local"},
     ),
-    "AWS::EFS::FileSystem": _efs(
+    "AWS::EFS::FileSystem": ResourceReader(
         "DescribeFileSystems", "FileSystems", {"Arn": "FileSystemArn", "FileSystemTags": "Tags"}
     ),
-    "AWS::EFS::AccessPoint": _efs(
+    "AWS::EFS::AccessPoint": ResourceReader(
         "DescribeAccessPoints", "AccessPoints", {"Arn": "AccessPointArn", "AccessPointTags": "Tags"}
     ),
-    "AWS::S3::Bucket": Reader(
-        "s3",
+    "AWS::S3::Bucket": ResourceReader(
         "ListBuckets",
         "Buckets",
         {"BucketName": "Name"},
-        (
+        [
             Detail("GetBucketTagging", _BUCKET, "{Tags: TagSet}"),
             Detail("GetBucketVersioning", _BUCKET, "Status && {VersioningConfiguration: {Status: Status}}"),
-            Detail("GetPublicAccessBlock", _BUCKET, "@"),
-        ),
-        unique=("BucketName",),
+            Detail("GetPublicAccessBlock", _BUCKET),
+        ],
+        has_unique_names=True,
     ),
-    "AWS::S3::BucketPolicy": Reader(
-        "s3",
+    "AWS::S3::BucketPolicy": ResourceReader(
         "ListBuckets",
         "Buckets",
         {"Bucket": "Name"},
-        (Detail("GetBucketPolicy", "{Bucket: Bucket}", _document("Policy", "PolicyDocument")),),
+        [Detail("GetBucketPolicy", "{Bucket: Bucket}", _document("Policy", "PolicyDocument"))],
     ),
-    "AWS::Lambda::Function": Reader(
-        "lambda",
+    "AWS::Lambda::Function": ResourceReader(
         "ListFunctions",
         "Functions",
         {"Arn": "FunctionArn", "Layers": "Layers[].Arn", "VpcConfig": "VpcConfig.SubnetIds && VpcConfig || null"},
-        (Detail("ListTags", "{Resource: Arn}", "@"),),
-        unique=("FunctionName",),
+        [Detail("ListTags", "{Resource: Arn}")],
+        has_unique_names=True,
     ),
-    "AWS::Logs::LogGroup": _logs(
+    "AWS::Logs::LogGroup": ResourceReader(
         "DescribeLogGroups",
         "logGroups",
-        details=(Detail("ListTagsLogGroup", "{logGroupName: LogGroupName}", "{Tags: tags}"),),
-        unique=("LogGroupName",),
+        details=[Detail("ListTagsLogGroup", "{logGroupName: LogGroupName}", "{Tags: tags}")],
+        has_unique_names=True,
         by_name=lambda name: {"logGroupNamePrefix": name},
     ),
-    "AWS::Logs::DeliverySource": _logs(
-        "DescribeDeliverySources", "deliverySources", {"ResourceArn": "resourceArns[0]"}, _LOG_TAGS, unique=("Name",)
+    "AWS::Logs::DeliverySource": ResourceReader(
+        "DescribeDeliverySources",
+        "deliverySources",
+        {"ResourceArn": "resourceArns[0]"},
+        _LOG_TAGS,
+        has_unique_names=True,
     ),
-    "AWS::Logs::DeliveryDestination": _logs(
+    "AWS::Logs::DeliveryDestination": ResourceReader(
         "DescribeDeliveryDestinations",
         "deliveryDestinations",
         {"DestinationResourceArn": "deliveryDestinationConfiguration.destinationResourceArn"},
         _LOG_TAGS,
-        unique=("Name",),
+        has_unique_names=True,
     ),
-    "AWS::Logs::Delivery": _logs("DescribeDeliveries", "deliveries", {"DeliveryId": "id"}, _LOG_TAGS),
-    "AWS::SSM::Parameter": Reader(
-        "ssm",
+    "AWS::Logs::Delivery": ResourceReader("DescribeDeliveries", "deliveries", {"DeliveryId": "id"}, _LOG_TAGS),
+    "AWS::SSM::Parameter": ResourceReader(
         "DescribeParameters",
         "Parameters",
         {"Policies": "null"},
-        (
+        [
             Detail("GetParameter", "{Name: Name}", "Parameter"),
             Detail("ListTagsForResource", "{ResourceType: 'Parameter', ResourceId: Name}", "{Tags: TagList}"),
-        ),
-        unique=("Name",),
+        ],
+        has_unique_names=True,
         by_name=lambda name: {"ParameterFilters": [{"Key": "Name", "Values": [name]}]},
     ),
-    "AWS::SSM::Document": Reader(
-        "ssm",
+    "AWS::SSM::Document": ResourceReader(
         "ListDocuments",
         "DocumentIdentifiers",
-        details=(Detail("GetDocument", "{Name: Name}", _document("Content", "Content")),),
-        unique=("Name",),
+        details=[Detail("GetDocument", "{Name: Name}", _document("Content", "Content"))],
+        has_unique_names=True,
     ),
-    "AWS::SecretsManager::Secret": Reader("secretsmanager", "ListSecrets", "SecretList", {"Id": "ARN"}),
-    "AWS::Events::Rule": Reader(
-        "events",
+    "AWS::SecretsManager::Secret": ResourceReader("ListSecrets", "SecretList", {"Id": "ARN"}),
+    "AWS::Events::Rule": ResourceReader(
         "ListRules",
         "Rules",
         {"RuleName": "Name"},
-        (
-            Detail("ListTargetsByRule", "{Rule: Name}", "@"),
+        [
+            Detail("ListTargetsByRule", "{Rule: Name}"),
             Detail("DescribeRule", "{Name: Name}", _document("EventPattern", "EventPattern")),
-        ),
+        ],
     ),
-    "AWS::CloudWatch::Alarm": Reader(
-        "cloudwatch", "DescribeAlarms", "MetricAlarms", {"Arn": "AlarmArn"}, unique=("AlarmName",)
+    "AWS::CloudWatch::Alarm": ResourceReader(
+        "DescribeAlarms", "MetricAlarms", {"Arn": "AlarmArn"}, has_unique_names=True
     ),
-    "AWS::SNS::Subscription": Reader("sns", "ListSubscriptions", "Subscriptions", {"Arn": "SubscriptionArn"}),
-    "AWS::SNS::Topic": Reader(
-        "sns",
+    "AWS::SNS::Subscription": ResourceReader("ListSubscriptions", "Subscriptions", {"Arn": "SubscriptionArn"}),
+    "AWS::SNS::Topic": ResourceReader(
         "ListTopics",
         lambda reply: [topic | {"TopicName": topic["TopicArn"].rpartition(":")[2]} for topic in reply["Topics"]],
-        details=(
+        details=[
             Detail("GetTopicAttributes", "{TopicArn: TopicArn}", "Attributes.{DisplayName: DisplayName}"),
-            Detail("ListTagsForResource", "{ResourceArn: TopicArn}", "@"),
-        ),
-        unique=("TopicName",),
+            Detail("ListTagsForResource", "{ResourceArn: TopicArn}"),
+        ],
+        has_unique_names=True,
     ),
-    "AWS::SQS::Queue": Reader(
-        "sqs",
+    "AWS::SQS::Queue": ResourceReader(
         "ListQueues",
         lambda reply: [{"QueueUrl": url, "QueueName": url.rpartition("/")[2]} for url in reply.get("QueueUrls", [])],
-        details=(
+        details=[
             Detail("GetQueueAttributes", "{QueueUrl: QueueUrl, AttributeNames: ['All']}", _queue),
-            Detail("ListQueueTags", "{QueueUrl: QueueUrl}", "@"),
-        ),
-        unique=("QueueName",),
+            Detail("ListQueueTags", "{QueueUrl: QueueUrl}"),
+        ],
+        has_unique_names=True,
     ),
-    "AWS::DynamoDB::Table": Reader(
-        "dynamodb",
+    "AWS::DynamoDB::Table": ResourceReader(
         "ListTables",
         "TableNames[].{TableName: @}",
-        details=(
-            Detail(
-                "DescribeTable",
-                "{TableName: TableName}",
-                "Table.{Arn: TableArn, KeySchema: KeySchema, AttributeDefinitions: AttributeDefinitions, "
-                "BillingMode: BillingModeSummary.BillingMode}",
-            ),
-        ),
-        unique=("TableName",),
+        details=[_TABLE_SETTINGS],
+        has_unique_names=True,
     ),
 }

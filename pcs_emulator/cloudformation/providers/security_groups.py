@@ -1,11 +1,10 @@
 """Security groups and their rules."""
 
-from typing import Any
-
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order, Provider
-from pcs_emulator.cloudformation.providers.declarative import Ec2Provider, unless_gone
+from pcs_emulator.cloudformation.providers.common import Members, unless_gone
+from pcs_emulator.cloudformation.providers.declarative import Ec2Provider
 
 _DEFAULT_EGRESS = {"IpProtocol": "-1", "CidrIp": "0.0.0.0/0"}
 # For each property that names the other end: EC2's list, and the member of its item.
@@ -20,7 +19,7 @@ _PEERS = {
 }
 
 
-def _change_rule(order: Order, operation: str, group: Properties, rule: Properties) -> dict[str, Any]:
+def _change_rule(order: Order, operation: str, group: Properties, rule: Properties) -> Members:
     peers = [name for name in _PEERS if name in rule]
     if len(peers) != 1:
         raise ResourceError(f"A security group rule needs exactly one of {', '.join(_PEERS)}, not {len(peers)}.")
@@ -52,13 +51,15 @@ def _revoke(order: Order, direction: str, group: Properties, rule: Properties) -
         _change_rule(order, f"RevokeSecurityGroup{direction}", group, rule)
 
 
-class SecurityGroup(Ec2Provider):
+class SecurityGroupProvider(Ec2Provider):
     type = "AWS::EC2::SecurityGroup"
     ec2_type = "security-group"
-    create_call, delete_call, id_member, id_path = "CreateSecurityGroup", "DeleteSecurityGroup", "GroupId", "GroupId"
-    name_property, name_limit, unique_within = "GroupName", 255, ("VpcId",)
+    id_member = "GroupId"
+    id_path = id_member
+    name_property = "GroupName"
+    name_limit = 255
+    unique_within = ("VpcId",)
     renames = {"GroupDescription": "Description"}
-    attributes = {"GroupId": "GroupId", "Id": "GroupId"}
     configured = ("SecurityGroupIngress", "SecurityGroupEgress")
 
     def configure(self, order: Order) -> None:
@@ -73,13 +74,14 @@ class SecurityGroup(Ec2Provider):
         order.client.groups_with_own_egress.discard(order.id)
 
 
-class Ingress(Provider):
+class IngressProvider(Provider):
     type = "AWS::EC2::SecurityGroupIngress"
     direction = "Ingress"
 
     async def create(self, order: Order) -> None:
         rule_id = _authorize(order, self.direction, order.properties, order.properties)
-        order.id = order.attributes["Id"] = order.id or rule_id or order.new_ec2_id("sgr")
+        order.id = order.id or rule_id or order.new_ec2_id("sgr")
+        order.attributes["Id"] = order.id
 
     async def update(self, order: Order) -> None:
         _revoke(order, self.direction, order.old, order.old)
@@ -89,6 +91,6 @@ class Ingress(Provider):
         _revoke(order, self.direction, order.properties, order.properties)
 
 
-class Egress(Ingress):
+class EgressProvider(IngressProvider):
     type = "AWS::EC2::SecurityGroupEgress"
     direction = "Egress"

@@ -10,24 +10,27 @@ from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import at
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.signals import Received, Signals
+from pcs_emulator.cloudformation.tasks import Signal
 
 MAX_SECONDS = 43_200
 _DURATION = re.compile(r"PT(?:([0-9]{1,6})H)?(?:([0-9]{1,6})M)?(?:([0-9]{1,6})S)?")
 
 
-class Handle(Provider):
+class WaitHandleProvider(Provider):
     type = "AWS::CloudFormation::WaitConditionHandle"
 
     async def create(self, order: Order) -> None:
+        client = order.client
+        signals = Signals()
+
         def receive(members: dict[str, Any]) -> None:
             texts = (text(members.get(name, "")) for name in ("Reason", "Data"))
             signals.add(text(members.get("UniqueId")), Received(members["Status"] == "SUCCESS", *texts))
 
-        client, signals, region = order.client, Signals(), order.client.scope.region
-        origin = f"https://cloudformation-waitcondition-{region}.s3.{region}.amazonaws.com"
-        order.id = order.attributes["Id"] = client.callbacks.open(
-            origin, order.stack_id or "", order.resource.logical_id, client.timeline.now, receive
-        )
+        origin = f"https://cloudformation-waitcondition-{client.scope.region}.s3.{client.scope.region}.amazonaws.com"
+        logical_id = order.resource.logical_id
+        order.id = client.callbacks.open(origin, order.stack_id or "", logical_id, client.timeline.now, receive)
+        order.attributes["Id"] = order.id
         client.callbacks.handles[order.id] = signals
 
     async def update(self, order: Order) -> None:
@@ -37,30 +40,28 @@ class Handle(Provider):
         order.client.callbacks.close(order.id)
 
 
-class WaitCondition(Provider):
+class WaitConditionProvider(Provider):
     type = "AWS::CloudFormation::WaitCondition"
 
     async def create(self, order: Order) -> None:
-        handle, count = order.properties.get("Handle"), order.properties.get("Count", 1)
         order.id = f"{order.stack_id}/{order.resource.logical_id}"
         order.attributes.update(Id=order.id, Data="{}")
         if order.desired.creation_policy or not order.client.settings.wait_for_signals:
             return
-        if not (signals := order.client.callbacks.handles.get(handle or "")):
+        signals = order.client.callbacks.handles.get(order.properties.get("Handle", ""))
+        if not signals:
             raise ResourceError("The Handle of a WaitCondition must be the Ref of a WaitConditionHandle.")
+        count = order.properties.get("Count", 1)
         seconds = _number(order.properties.get("Timeout"), "Timeout")
-        if await _wait(order, signals, count, 0, seconds, None) is None:
-            raise ResourceError(
-                f"WaitCondition timed out. Received {signals.successes} conditions when expecting {count}"
-            )
+        if await _wait(order, signals, signals.enough(count), seconds) is None:
+            tally = f"Received {signals.successes} conditions when expecting {count}"
+            raise ResourceError(f"WaitCondition timed out. {tally}")
         for unique_id, signal in signals.received.items():
             if not signal.is_success:
-                raise ResourceError(
-                    f"WaitCondition received failed message: '{signal.reason}' for uniqueId: {unique_id}"
-                )
-        order.attributes["Data"] = json.dumps(
-            {key: s.data for key, s in signals.received.items()}, separators=(",", ":")
-        )
+                message = f"WaitCondition received failed message: '{signal.reason}' for uniqueId: {unique_id}"
+                raise ResourceError(message)
+        data = {unique_id: signal.data for unique_id, signal in signals.received.items()}
+        order.attributes["Data"] = json.dumps(data, separators=(",", ":"))
 
     async def update(self, order: Order) -> None:
         if order.desired.properties != order.resource.desired.properties:
@@ -74,12 +75,9 @@ async def for_creation_policy(order: Order) -> None:
     wanted = at(order.desired.creation_policy, ["ResourceSignal"])
     if not (isinstance(wanted, dict) and order.client.settings.wait_for_signals):
         return
-    if not (duration := _DURATION.fullmatch(timeout := text(wanted.get("Timeout", "PT5M")))):
-        raise ResourceError(f"The Timeout of a CreationPolicy is a duration such as PT15M, not {timeout:.100}.")
-    seconds = _number(
-        sum(int(part or 0) * unit for part, unit in zip(duration.groups(), (3600, 60, 1), strict=True)), "Timeout"
-    )
-    count, signals = _number(wanted.get("Count", 1), "Count"), Signals()
+    seconds = _seconds(text(wanted.get("Timeout", "PT5M")))
+    count = _number(wanted.get("Count", 1), "Count")
+    signals = Signals()
     percent = at(order.desired.creation_policy, ["AutoScalingCreationPolicy", "MinSuccessfulInstancesPercent"])
     needed = math.ceil(count * _number(100 if percent is None else percent, "MinSuccessfulInstancesPercent") / 100)
 
@@ -87,22 +85,30 @@ async def for_creation_policy(order: Order) -> None:
         if signal.is_success:
             order.report(f"Received SUCCESS signal with UniqueId {unique_id}")
 
-    if await _wait(order, signals, count, count - needed, seconds, report) is False:
+    if await _wait(order, signals, signals.enough(count, count - needed, report), seconds) is False:
         raise ResourceError(f"Received FAILURE signal with UniqueId {next(reversed(signals.received))}")
     if signals.successes < needed:
-        raise ResourceError(
-            f"Failed to receive {count - signals.successes} resource signal(s) within the specified duration"
-        )
-    if order.resource.type == WaitCondition.type:
+        missing = count - signals.successes
+        raise ResourceError(f"Failed to receive {missing} resource signal(s) within the specified duration")
+    if order.resource.type == WaitConditionProvider.type:
         order.attributes["Data"] = json.dumps(dict.fromkeys(signals.received, ""), separators=(",", ":"))
 
 
-async def _wait(order: Order, signals: Signals, count: int, tolerated: int, seconds: int, report: Any) -> Any:
+async def _wait(order: Order, signals: Signals, decided: Signal, seconds: int) -> Any:
+    """What was decided, or None if the time ran out."""
     order.resource.signals = signals
     try:
-        return await order.client.tasks.wait(signals.enough(count, tolerated, report), seconds)
+        return await order.client.tasks.wait(decided, seconds)
     finally:
         order.resource.signals = None
+
+
+def _seconds(timeout: str) -> int:
+    duration = _DURATION.fullmatch(timeout)
+    if not duration:
+        raise ResourceError(f"The Timeout of a CreationPolicy is a duration such as PT15M, not {timeout:.100}.")
+    hours, minutes, seconds = map(int, duration.groups("0"))
+    return _number(hours * 3600 + minutes * 60 + seconds, "Timeout")
 
 
 def _number(value: Any, name: str) -> int:

@@ -1,4 +1,4 @@
-"""A worker: reads an order a line, and runs each in a fork.
+"""A worker: each line that it reads has the arguments of one run, which takes place in a fork.
 
 It is started as a script, so `cfnresponse` beside it can be imported.
 """
@@ -51,7 +51,8 @@ def finish(result: Path, reason: str) -> NoReturn:
 
 
 def lambda_context(arn: str, timeout: int) -> SimpleNamespace:
-    deadline, name = time.monotonic() + timeout, arn.split(":")[6]
+    deadline = time.monotonic() + timeout
+    name = os.environ["AWS_LAMBDA_FUNCTION_NAME"]
     return SimpleNamespace(
         function_name=name,
         function_version="$LATEST",
@@ -99,12 +100,14 @@ def serve() -> None:
         session.get_component("data_loader").load_service_model("ec2", data)
     session.get_available_partitions()
     for line in sys.stdin:
-        if not hasattr(os, "fork") or not (child := os.fork()):
+        child = os.fork()
+        if not child:
             try:
-                run(**json.loads(line))
+                run(*json.loads(line))
             finally:
                 os._exit(1)
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+        _, status = os.waitpid(child, 0)
+        print(os.waitstatus_to_exitcode(status), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ def send(
     noEcho: bool = False,
     reason: Any = None,
 ) -> None:
-    response = {name: event[name] for name in ("StackId", "RequestId", "LogicalResourceId")} | {
+    response = {
+        **{name: event[name] for name in ("StackId", "RequestId", "LogicalResourceId")},
         "Status": responseStatus,
         "Reason": reason or f"No reason was given. Data: {responseData}",
         "PhysicalResourceId": physicalResourceId or context.log_stream_name,

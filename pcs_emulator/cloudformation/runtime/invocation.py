@@ -20,16 +20,9 @@ LOGGED_LINES = 200
 MAX_UNZIPPED_BYTES = 262_144_000
 
 
-class Function(NamedTuple):
-    arn: str
-    code: bytes
-    handler: str
-    timeout: int
-    variables: dict[str, str]
-
-
 class Invocation(NamedTuple):
-    function: Function
+    function: dict[str, Any]  # Its configuration, as Lambda gives it.
+    code: bytes
     event: dict[str, Any]
     scope: Scope
     endpoint_url: str
@@ -39,22 +32,23 @@ class Invocation(NamedTuple):
         with tempfile.TemporaryDirectory(prefix="pcs-function-") as folder, workers.borrowed() as worker:
             if outside.ended.is_set():  # While it waited for a worker.
                 return {"Reason": "The emulator was reset."}
-            arn, code, handler, timeout, _ = self.function
-            result, output = Path(folder, "result.json"), Path(folder, "output")
+            arn = self.function["FunctionArn"]
+            timeout = self.function.get("Timeout", 3)
+            result = Path(folder, "result.json")
+            output = Path(folder, "output")
             try:
-                archive = zipfile.ZipFile(io.BytesIO(code))
+                archive = zipfile.ZipFile(io.BytesIO(self.code))
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
                     return {"Reason": f"Unzipped size must be smaller than {MAX_UNZIPPED_BYTES} bytes"}
                 archive.extractall(Path(folder, "task"))
             except zipfile.BadZipFile:
                 return {"Reason": f"The code of {arn} is not a zip file."}
             output.touch()
-            order = {"event": self.event, "arn": arn, "handler": handler, "timeout": timeout, "folder": folder}
             deadline = threading.Timer(timeout + START_UP_SECONDS, worker.kill)
             deadline.daemon = True
             deadline.start()
             outside.on_end.add(worker.kill)
-            status = worker.run(order | {"environment": self._environment(folder)})
+            status = worker.run(self.event, arn, self.function["Handler"], timeout, folder, self._environment(folder))
             outside.on_end.discard(worker.kill)
             deadline.cancel()
             with output.open(encoding="utf-8", errors="replace") as lines:
@@ -66,7 +60,7 @@ class Invocation(NamedTuple):
 
     def _environment(self, home: str) -> dict[str, str]:
         return {
-            **self.function.variables,
+            **self.function.get("Environment", {}).get("Variables", {}),
             "HOME": home,
             "AWS_ACCESS_KEY_ID": self.scope.account,
             "AWS_SECRET_ACCESS_KEY": "emulated",
@@ -75,5 +69,5 @@ class Invocation(NamedTuple):
             "AWS_DEFAULT_REGION": self.scope.region,
             "AWS_ENDPOINT_URL": self.endpoint_url,
             "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_LAMBDA_FUNCTION_NAME": self.function.arn.split(":")[6],
+            "AWS_LAMBDA_FUNCTION_NAME": self.function["FunctionName"],
         }

@@ -14,27 +14,25 @@ from pathlib import Path
 from typing import Any
 
 MAX_WORKERS = 3  # In the whole process. Further runs wait, and their time limits with them.
-_KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
+_KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH")
 
 
 class Worker:
     def __init__(self) -> None:
         # Built from nothing, so that the user's credentials and profiles stay out.
-        environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ} | {
-            "HOME": os.devnull,
-            "PYTHONPATH": os.pathsep.join(path for path in sys.path if os.path.isabs(path)),
-            "PYTHONUTF8": "1",
-        }
+        environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        import_path = os.pathsep.join(path for path in sys.path if os.path.isabs(path))
+        environment.update(HOME=os.devnull, PYTHONPATH=import_path, PYTHONUTF8="1")
         command = [sys.executable, str(Path(__file__).with_name("bootstrap.py"))]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
         self.is_usable = True
 
-    def run(self, order: dict[str, Any]) -> str:
-        """Gives the run's exit status."""
+    def run(self, *arguments: Any) -> str:
+        """Has a fork call `bootstrap.run`, and gives its exit status."""
         assert self._process.stdin and self._process.stdout
         with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(json.dumps(order).encode() + b"\n")
+            self._process.stdin.write(json.dumps(arguments).encode() + b"\n")
             self._process.stdin.flush()
         status = self._process.stdout.readline().decode().strip()
         self.is_usable &= bool(status)
@@ -43,7 +41,7 @@ class Worker:
     def kill(self) -> None:
         self.is_usable = False
         with contextlib.suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGKILL) if hasattr(os, "fork") else self._process.kill()
+            os.killpg(self._process.pid, signal.SIGKILL)
 
     def close(self) -> None:
         with contextlib.suppress(BrokenPipeError), self._process:

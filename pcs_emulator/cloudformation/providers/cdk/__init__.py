@@ -8,16 +8,16 @@ from pydantic import ValidationError
 
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
-from pcs_emulator.cloudformation.providers.cdk import buckets, sdk_call, settings
+from pcs_emulator.cloudformation.providers.cdk import adjustments, buckets, sdk_call
 
 Answer = Callable[[AccountClient, dict[str, Any]], dict[str, Any]]
 
 ANSWERS: dict[str, Answer] = {
     "Custom::AWS": sdk_call.answer,
     "Custom::CDKBucketDeployment": buckets.deploy,
-    "Custom::LogRetention": settings.retain_logs,
+    "Custom::LogRetention": adjustments.retain_logs,
     "Custom::S3AutoDeleteObjects": buckets.auto_delete,
-    "Custom::VpcRestrictDefaultSG": settings.restrict_default_group,
+    "Custom::VpcRestrictDefaultSG": adjustments.restrict_default_group,
 }
 
 

@@ -6,24 +6,31 @@ import mimetypes
 import zipfile
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
-from pcs_emulator.cloudformation.providers.cdk.settings import Properties
-from pcs_emulator.cloudformation.providers.declarative import unless_gone
+from pcs_emulator.cloudformation.providers.cdk.adjustments import CdkProperties
+from pcs_emulator.cloudformation.providers.common import unless_gone
+from pcs_emulator.cloudformation.providers.reading import all_pages
 from pcs_emulator.kernel.wire import request_id
 
 MAX_DEPLOYED_BYTES = 128 * 1024 * 1024
+_MAX_DELETED_AT_ONCE = 1000
 _AUTO_DELETE_TAG = "aws-cdk:auto-delete-objects"
 _OWNER_TAG = "aws-cdk:cr-owned"
 
 
-class _Bucket(Properties):
+class _Folder(NamedTuple):
+    bucket: str
+    prefix: str
+
+
+class _AutoDeleteProperties(CdkProperties):
     bucket_name: str
 
 
-class _Deployment(Properties):
+class _DeploymentProperties(CdkProperties):
     source_bucket_names: list[str]
     source_object_keys: list[str]
     source_markers: list[dict[str, str]] = []
@@ -41,12 +48,13 @@ class _Deployment(Properties):
     system_metadata: dict[str, str] = {}
 
     @property
-    def folder(self) -> tuple[str, str]:
+    def folder(self) -> _Folder:
         prefix = self.destination_bucket_key_prefix.strip("/")
-        return self.destination_bucket_name, prefix and f"{prefix}/"
+        return _Folder(self.destination_bucket_name, f"{prefix}/" if prefix else "")
 
     def covers(self, name: str) -> bool:
-        return any(fnmatchcase(name, p) for p in self.include) or not any(fnmatchcase(name, p) for p in self.exclude)
+        is_included = any(fnmatchcase(name, pattern) for pattern in self.include)
+        return is_included or not any(fnmatchcase(name, pattern) for pattern in self.exclude)
 
 
 def _tags(client: AccountClient, bucket: str) -> dict[str, str]:
@@ -56,41 +64,34 @@ def _tags(client: AccountClient, bucket: str) -> dict[str, str]:
 
 
 def auto_delete(client: AccountClient, event: dict[str, Any]) -> dict[str, Any]:
-    bucket = _Bucket.model_validate(event["ResourceProperties"]).bucket_name
+    bucket = _AutoDeleteProperties.model_validate(event["ResourceProperties"]).bucket_name
     if event["RequestType"] != "Delete":
         return {"PhysicalResourceId": bucket}
-    while _tags(client, bucket).get(_AUTO_DELETE_TAG) == "true":  # Without the tag, its owner has changed their mind.
-        listed = client.call("s3", "ListObjectVersions", {"Bucket": bucket})
-        objects = [*listed.get("Versions", []), *listed.get("DeleteMarkers", [])]
-        if not objects or client.call(
-            "s3", "DeleteObjects", {"Bucket": bucket, "Delete": {"Objects": [_version(o) for o in objects]}}
-        ).get("Errors"):
-            break
+    if _tags(client, bucket).get(_AUTO_DELETE_TAG) == "true":  # Without the tag, its owner has changed their mind.
+        listed = all_pages(client, "s3", "ListObjectVersions", {"Bucket": bucket})
+        _delete(client, bucket, [*listed.get("Versions", []), *listed.get("DeleteMarkers", [])])
     return {}
 
 
-def _version(listed: dict[str, Any]) -> dict[str, str]:
-    return {"Key": listed["Key"], "VersionId": listed["VersionId"]}
-
-
 def deploy(client: AccountClient, event: dict[str, Any]) -> dict[str, Any]:
-    given = _Deployment.model_validate(event["ResourceProperties"])
+    given = _DeploymentProperties.model_validate(event["ResourceProperties"])
+    bucket, prefix = given.folder
     if event["RequestType"] == "Delete":
         owner = ":".join(filter(None, [_OWNER_TAG, given.destination_bucket_key_prefix]))
-        if not given.retain_on_delete and not any(key.startswith(owner) for key in _tags(client, given.folder[0])):
+        if not given.retain_on_delete and not any(key.startswith(owner) for key in _tags(client, bucket)):
             with unless_gone():
-                _remove(client, *given.folder, lambda name: True)
+                _remove(client, given.folder)
         return {}
-    old = _Deployment.model_validate(event.get("OldResourceProperties") or event["ResourceProperties"])
+    old = _DeploymentProperties.model_validate(event.get("OldResourceProperties") or event["ResourceProperties"])
     if old.folder != given.folder and not given.retain_on_delete:
-        _remove(client, *old.folder, lambda name: True)
-    (bucket, prefix), files = given.folder, _files(client, given)
+        _remove(client, old.folder)
+    files = _files(client, given)
     if given.prune:
-        _remove(client, bucket, prefix, lambda name: name not in files and given.covers(name))
+        _remove(client, given.folder, lambda name: name not in files and given.covers(name))
     headers = {name.replace("-", ""): value for name, value in given.system_metadata.items()}
     for name in filter(given.covers, files):
         members = {"Bucket": bucket, "Key": prefix + name, "Body": files[name], "Metadata": given.user_metadata}
-        client.call("s3", "PutObject", {"contenttype": mimetypes.guess_type(name)[0]} | headers | members)
+        client.call("s3", "PutObject", {"contenttype": mimetypes.guess_type(name)[0], **headers, **members})
     keys = given.source_object_keys if given.output_object_keys else []
     return {
         "PhysicalResourceId": event.get("PhysicalResourceId") or f"aws.cdk.s3deployment.{request_id()}",
@@ -98,7 +99,7 @@ def deploy(client: AccountClient, event: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _files(client: AccountClient, given: _Deployment) -> dict[str, bytes]:
+def _files(client: AccountClient, given: _DeploymentProperties) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     room = MAX_DEPLOYED_BYTES
     for number, (bucket, key) in enumerate(zip(given.source_bucket_names, given.source_object_keys, strict=False)):
@@ -106,12 +107,13 @@ def _files(client: AccountClient, given: _Deployment) -> dict[str, bytes]:
         if not given.extract:
             files[key.rpartition("/")[2]] = content
             continue
-        markers, config = (
-            each[number] if number < len(each) else {} for each in (given.source_markers, given.source_markers_config)
-        )
+        markers = given.source_markers[number] if number < len(given.source_markers) else {}
+        config = given.source_markers_config[number] if number < len(given.source_markers_config) else {}
         try:
             archive = zipfile.ZipFile(io.BytesIO(content))
-            for member in (member for member in archive.infolist() if not member.is_dir()):
+            for member in archive.infolist():
+                if member.is_dir():
+                    continue
                 room = _spend(room, member.file_size)
                 text = archive.read(member)
                 for marker, value in markers.items():
@@ -130,11 +132,14 @@ def _spend(room: int, size: int) -> int:
     return room - size
 
 
-def _remove(client: AccountClient, bucket: str, prefix: str, is_unwanted: Callable[[str], bool]) -> None:
-    last = None
-    while listed := client.call("s3", "ListObjectsV2", {"Bucket": bucket, "Prefix": prefix, "StartAfter": last}).get(
-        "Contents"
-    ):
-        last = listed[-1]["Key"]
-        if unwanted := [{"Key": each["Key"]} for each in listed if is_unwanted(each["Key"].removeprefix(prefix))]:
-            client.call("s3", "DeleteObjects", {"Bucket": bucket, "Delete": {"Objects": unwanted}})
+def _remove(client: AccountClient, folder: _Folder, is_unwanted: Callable[[str], bool] = lambda name: True) -> None:
+    listed = all_pages(client, "s3", "ListObjectsV2", {"Bucket": folder.bucket, "Prefix": folder.prefix})
+    unwanted = [found for found in listed.get("Contents", []) if is_unwanted(found["Key"].removeprefix(folder.prefix))]
+    _delete(client, folder.bucket, unwanted)
+
+
+def _delete(client: AccountClient, bucket: str, listed: list[dict[str, Any]]) -> None:
+    objects = [{"Key": found["Key"], "VersionId": found.get("VersionId")} for found in listed]
+    for start in range(0, len(objects), _MAX_DELETED_AT_ONCE):
+        batch = objects[start : start + _MAX_DELETED_AT_ONCE]
+        client.call("s3", "DeleteObjects", {"Bucket": bucket, "Delete": {"Objects": batch}})

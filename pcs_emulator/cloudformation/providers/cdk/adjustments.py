@@ -7,18 +7,18 @@ from pydantic.alias_generators import to_pascal
 
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError
-from pcs_emulator.cloudformation.providers.declarative import unless_gone
+from pcs_emulator.cloudformation.providers.common import unless_gone
 
 
-class Properties(BaseModel):
+class CdkProperties(BaseModel):
     model_config = ConfigDict(alias_generator=to_pascal)
 
 
-class _DefaultGroup(Properties):
+class _DefaultGroupProperties(CdkProperties):
     default_security_group_id: str
 
 
-class _Retention(Properties):
+class _RetentionProperties(CdkProperties):
     log_group_name: str
     log_group_region: str | None = None
     retention_in_days: int | None = None
@@ -26,7 +26,7 @@ class _Retention(Properties):
 
 
 def restrict_default_group(client: AccountClient, event: dict[str, Any]) -> dict[str, Any]:
-    group = _DefaultGroup.model_validate(event["ResourceProperties"]).default_security_group_id
+    group = _DefaultGroupProperties.model_validate(event["ResourceProperties"]).default_security_group_id
     old = event.get("OldResourceProperties", {}).get("DefaultSecurityGroupId")
     if event["RequestType"] == "Delete":
         _change_default_rules(client, "Authorize", group)
@@ -41,15 +41,12 @@ def _change_default_rules(client: AccountClient, verb: str, group: str) -> None:
     peers = {"Ingress": {"UserIdGroupPairs": [{"GroupId": group}]}, "Egress": {"IpRanges": [{"CidrIp": "0.0.0.0/0"}]}}
     for direction, peer in peers.items():
         with unless_gone():
-            client.call(
-                "ec2",
-                f"{verb}SecurityGroup{direction}",
-                {"GroupId": group, "IpPermissions": [{"IpProtocol": "-1", **peer}]},
-            )
+            permissions = [{"IpProtocol": "-1", **peer}]
+            client.call("ec2", f"{verb}SecurityGroup{direction}", {"GroupId": group, "IpPermissions": permissions})
 
 
 def retain_logs(client: AccountClient, event: dict[str, Any]) -> dict[str, Any]:
-    given = _Retention.model_validate(event["ResourceProperties"])
+    given = _RetentionProperties.model_validate(event["ResourceProperties"])
 
     def call(operation: str, unless: str = "") -> None:
         members = {"logGroupName": given.log_group_name, "retentionInDays": given.retention_in_days}
