@@ -1,12 +1,10 @@
 """The public operations of PCS and of the other services, as templates and providers call them."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
-from urllib.parse import parse_qs, unquote, urlsplit
 
 from pcs_emulator.account.gateway import Gateway
 from pcs_emulator.account.lookups import MotoAccount
@@ -15,10 +13,11 @@ from pcs_emulator.api.errors import PcsError
 from pcs_emulator.calls import permissions
 from pcs_emulator.calls.call import Call, T
 from pcs_emulator.calls.chain import Chain
-from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
-from pcs_emulator.cloudformation.language.decode import file_text, text
+from pcs_emulator.cloudformation.errors import ResourceError, refused
+from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.outside import OutsideWork
@@ -32,7 +31,7 @@ from pcs_emulator.pcs.store.state import State
 from pcs_emulator.policy.evaluation import Need
 
 ATTEMPTS = 3
-_HANDLER_CODES = {
+_CODES_OF_PCS = {
     "AccessDeniedException": "AccessDenied",
     "ConflictException": "ResourceConflict",
     "InternalServerException": "ServiceInternalError",
@@ -40,26 +39,9 @@ _HANDLER_CODES = {
     "ServiceQuotaExceededException": "ServiceLimitExceeded",
     "ThrottlingException": "Throttling",
 }
-# Services spell these errors in many ways. Each pattern is for a whole error code.
-_CODES_BY_CAUSE = {
-    "NotFound": (
-        r"[\w.]*(NotFound|DoesNotExist|NonExistent\w+)(Exception|Fault)?|NoSuch\w+|\w+\.(Unknown|NotAttached)|"
-        r"InvalidDocument"
-    ),
-    "AlreadyExists": (
-        r"\w*AlreadyExists(Exception|Fault)?|BucketAlreadyOwnedByYou|ResourceExistsException|"
-        r"[\w.]+\.Duplicate"
-    ),
-    "AccessDenied": r"AccessDenied(Exception)?|UnauthorizedOperation",
-    "Throttling": r"Throttling(Exception)?|RequestLimitExceeded",
-    "InvalidRequest": r"(Invalid|Validation|Malformed|Missing|BadRequest)[\w.]*",
-}
-_BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+){0,3}\.amazonaws\.com(?:\.cn)?|(.+?)(?:\.s3)?\.localhost")
+_caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 Handler = Callable[[dict[str, Any]], dict[str, Any] | None]
-
-
-_caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 
 @contextmanager
@@ -105,7 +87,6 @@ class AccountClient:
         self.endpoint_url = host.endpoint_url
         self.timeline = host.state.timeline
         self.duration = host.state.duration
-        self.pager = host.state.pager
         self.tasks = Tasks(self.timeline)
         self.cluster_turns = Turns()
         self.groups_with_own_egress: set[str] = set()
@@ -144,8 +125,7 @@ class AccountClient:
         try:
             reply: dict[str, Any] = json.loads(self._host.chain.serve(call))
         except PcsError as error:
-            code = _HANDLER_CODES.get(error.code, "InvalidRequest")
-            code = "AlreadyExists" if error.is_duplicate else code
+            code = "AlreadyExists" if error.is_duplicate else _CODES_OF_PCS.get(error.code, "InvalidRequest")
             raise ResourceError(error.message, code, error.code) from None
         return reply
 
@@ -164,7 +144,8 @@ class AccountClient:
 
     def transition_of(self, arn: str) -> Signal:
         """Fires when a PCS resource's present transition ends, so that nothing has to poll."""
-        signal, resource = Signal(), self.pcs_region.by_arn(arn)
+        signal = Signal()
+        resource = self.pcs_region.by_arn(arn)
         if resource and resource.pending:
             resource.watchers.append(signal.fire)
         else:
@@ -172,12 +153,10 @@ class AccountClient:
         return signal
 
     def members_of(self, service: str, operation: str) -> set[str]:
-        from pcs_emulator.account.botocore import clients
+        from pcs_emulator.account.botocore import clients  # It loads moto, which a stack of PCS alone does not need.
 
-        return {
-            name.lower()
-            for name in clients.model(service, self.scope.region).operation_model(operation).input_shape.members
-        }
+        shape = clients.model(service, self.scope.region).operation_model(operation).input_shape
+        return {name.lower() for name in shape.members}
 
     def call(
         self,
@@ -192,7 +171,8 @@ class AccountClient:
 
         from pcs_emulator.account.botocore import clients
 
-        caller = self.caller._replace(scope=Scope(self.caller.scope.account, region or self.caller.scope.region))
+        region = region or self.caller.scope.region
+        caller = self.caller._replace(scope=Scope(self.caller.scope.account, region))
 
         def serve(name: str, request: Request) -> Reply:
             if name in ("cloudformation", "cloudcontrolapi"):
@@ -200,53 +180,24 @@ class AccountClient:
             return self._host.gateway.serve(caller, name, request, also_needs=also_needs)
 
         try:
-            shape = clients.model(service, caller.scope.region).operation_model(operation).input_shape
-            return clients.call(serve, service, caller.scope.region, operation, _fit(members, shape) if shape else {})
+            shape = clients.model(service, region).operation_model(operation).input_shape
+            return clients.call(serve, service, region, operation, _fit(members, shape) if shape else {})
         except ClientError as error:
             raise refused(str(error.response["Error"].get("Code")), error.response["Error"].get("Message")) from None
         except (BotoCoreError, ValueError) as error:
             raise ResourceError(" ".join(str(error).split())) from None
 
     def publish(self, topic: str, subject: str, message: str) -> None:
-        region = next(iter(topic.split(":")[3:4]), "") or None
-        self.call("sns", "Publish", {"TopicArn": topic, "Subject": subject, "Message": message}, region)
-
-    def read_url(self, url: str) -> str:
-        """A template in the emulated S3, by any form of its URL."""
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            raise ValidationError(f"TemplateURL must be a supported URL, not {url:.1024}") from None
-        host, path = parts.hostname or "", unquote(parts.path).removeprefix("/")
-        if in_host := _BUCKET_HOST.fullmatch(host[:255]):
-            bucket, key = in_host[1] or in_host[2], path
-        else:
-            bucket, _, key = (f"{host}/{path}" if parts.scheme == "s3" else path).partition("/")
-        version = parse_qs(parts.query).get("versionId", [None])[0]
-        content = self.account.s3_object(self.scope, bucket, key, version)
-        if content is None:
-            raise ValidationError(
-                f"S3 error: the emulated S3 has no key {key:.1024} in a bucket {bucket:.100}, and nothing is fetched "
-                f"from the network. Upload it or use --bucket. The URL was {url:.1024}"
-            )
-        return file_text(content, url)
-
-
-def refused(cause: str, message: str | None) -> ResourceError:
-    code = next(
-        (code for code, pattern in _CODES_BY_CAUSE.items() if re.fullmatch(pattern, cause)), "GeneralServiceException"
-    )
-    return ResourceError(message or cause, code, cause)
+        members = {"TopicArn": topic, "Subject": subject, "Message": message}
+        self.call("sns", "Publish", members, Arn.parse(topic).region)
 
 
 def _fit(value: Any, shape: Any) -> Any:
     match shape.type_name, value:
         case "structure", dict():
             names = {name.lower(): name for name in shape.members}
-            known = {
-                names[key.lower()]: part for key, part in value.items() if key.lower() in names and part is not None
-            }
-            return {name: _fit(part, shape.members[name]) for name, part in known.items()}
+            given = {names.get(key.lower()): part for key, part in value.items() if part is not None}
+            return {name: _fit(part, shape.members[name]) for name, part in given.items() if name}
         case "list", list():
             return [_fit(item, shape.member) for item in value]
         case "list", dict():

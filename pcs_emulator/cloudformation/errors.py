@@ -1,6 +1,22 @@
 """The ways to fail: a request that is refused, an operation that cannot start, and a resource that fails."""
 
+import re
+from typing import Any
+
+from pcs_emulator.kernel import patterns
 from pcs_emulator.kernel.errors import Refusal, explained
+from pcs_emulator.kernel.limits import broken_limits
+
+# Services spell these errors in many ways. Each pattern is for a whole error code.
+_CODES_BY_CAUSE = {
+    r"[\w.]*(NotFound|DoesNotExist|NonExistent\w+)(Exception|Fault)?": "NotFound",
+    r"NoSuch\w+|\w+\.(Unknown|NotAttached)|InvalidDocument": "NotFound",
+    r"\w*AlreadyExists(Exception|Fault)?": "AlreadyExists",
+    r"BucketAlreadyOwnedByYou|ResourceExistsException|[\w.]+\.Duplicate": "AlreadyExists",
+    r"AccessDenied(Exception)?|UnauthorizedOperation": "AccessDenied",
+    r"Throttling(Exception)?|RequestLimitExceeded": "Throttling",
+    r"(Invalid|Validation|Malformed|Missing|BadRequest)[\w.]*": "InvalidRequest",
+}
 
 
 class ValidationError(Refusal):
@@ -27,12 +43,16 @@ def format_error(message: str, hint: str = "") -> ValidationError:
 def violation(value: object, path: str, constraint: str) -> ValidationError:
     """A member that breaks a constraint of the API's model."""
     text = str(value)
-    shown = (
-        "null" if value is None else f"'{text[:100]}...<{len(text)} chars total>'" if len(text) > 1024 else f"'{text}'"
-    )
-    return ValidationError(
-        f"1 validation error detected: Value {shown} at '{path}' failed to satisfy constraint: Member must {constraint}"
-    )
+    if len(text) > 1024:
+        text = f"{text[:100]}...<{len(text)} chars total>"
+    shown = "null" if value is None else f"'{text}'"
+    problem = f"Value {shown} at '{path}' failed to satisfy constraint: Member must {constraint}"
+    return ValidationError(f"1 validation error detected: {problem}")
+
+
+def check_limits(value: Any, limits: dict[str, Any], path: str) -> None:
+    if broken := next(broken_limits(value, limits, patterns.matches), None):
+        raise violation(value, path, broken)
 
 
 class ResourceError(Exception):
@@ -40,7 +60,19 @@ class ResourceError(Exception):
 
     def __init__(self, message: str, code: str = "InvalidRequest", cause: str | None = None, hint: str = "") -> None:
         super().__init__(explained(message, hint))
-        self.message, self.code, self.cause, self.hint = message, code, cause, hint
+        self.message = message
+        self.code = code
+        self.cause = cause
+        self.hint = hint
+
+
+Setback = Refusal | ResourceError  # Either can fail an operation that is under way.
+
+
+def refused(cause: str, message: str | None) -> ResourceError:
+    """What a resource makes of a service's error."""
+    codes = (code for pattern, code in _CODES_BY_CAUSE.items() if re.fullmatch(pattern, cause))
+    return ResourceError(message or cause, next(codes, "GeneralServiceException"), cause)
 
 
 def already_exists(type_name: str, identifier: str) -> ResourceError:

@@ -20,6 +20,8 @@ _SHORTEST_SECRET = 4  # A shorter value would be found in unrelated words.
 MAX_EVENTS = 10_000
 STACK_TYPE = "AWS::CloudFormation::Stack"
 
+Members = dict[str, Any]  # Of a request or a reply, in the API's names.
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -37,8 +39,9 @@ class Definition:
 
     def masked(self, text: str) -> str:
         """Without the values of NoEcho parameters."""
-        for name, declaration in self.template.document["Parameters"].items():
-            if is_hidden(declaration) and len(secret := self.given.get(name, "")) >= _SHORTEST_SECRET:
+        for name, declaration in self.template.parameters.items():
+            secret = self.given.get(name, "")
+            if is_hidden(declaration) and len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "****").replace(json.dumps(secret)[1:-1], "****")
         return text
 
@@ -123,7 +126,7 @@ class Event(NamedTuple):
     reason: str | None
     hint: str
     operation: StackOperation
-    properties: Properties | None = None
+    properties: Properties
 
 
 class Output(NamedTuple):
@@ -136,14 +139,12 @@ class Output(NamedTuple):
 class ChangeSet:
     id: str
     name: str
-    description: str | None
+    stack: "Stack"
     definition: Definition
     changes: list["Change"]
-    created: float
     operation: StackOperation  # Its own creation.
-    execution: StackOperation  # What executing it will be.
-    options: dict[str, Any]
-    request: dict[str, Any]
+    request: Members
+    options: Members = field(default_factory=dict)  # For the stack, once it is executed.
     failure: str | None = None
     execution_status: str = "AVAILABLE"
     parent: "ChangeSet | None" = None
@@ -158,6 +159,15 @@ class ChangeSet:
         return self.execution_status in ("EXECUTE_IN_PROGRESS", "EXECUTE_COMPLETE", "EXECUTE_FAILED")
 
 
+class ChangeDetail(NamedTuple):
+    attribute: str
+    name: str | None = None
+    recreation: str = "Never"
+    source: str | None = "DirectModification"
+    evaluation: str = "Static"
+    cause: str | None = None
+
+
 @dataclass
 class Change:
     """In DescribeChangeSet's words."""
@@ -168,16 +178,17 @@ class Change:
     physical_id: str | None = None
     before: dict[str, Any] | None = None
     after: dict[str, Any] | None = None
-    details: list[dict[str, Any]] = field(default_factory=list)
+    details: list[ChangeDetail] = field(default_factory=list)
     policy: str | None = None  # For what it removes or replaces.
     change_set_id: str | None = None
 
     @property
     def replacement(self) -> str | None:
-        needs = {(detail["Target"]["RequiresRecreation"], detail["Evaluation"]) for detail in self.details}
-        may = any(recreation != "Never" for recreation, _ in needs)
-        answer = "True" if ("Always", "Static") in needs else "Conditional" if may else "False"
-        return answer if self.action == "Modify" else None
+        if self.action != "Modify":
+            return None
+        if any(detail.recreation == "Always" and detail.evaluation == "Static" for detail in self.details):
+            return "True"
+        return "Conditional" if any(detail.recreation != "Never" for detail in self.details) else "False"
 
 
 @dataclass(eq=False)
@@ -196,9 +207,11 @@ class Stack:
     output_imports: frozenset[str] = frozenset()
     events: deque[Event] = field(default_factory=lambda: deque(maxlen=MAX_EVENTS))
     change_sets: dict[str, ChangeSet] = field(default_factory=dict)
-    options: dict[str, Any] = field(default_factory=dict)  # Shown by DescribeStacks, by their names there.
+    options: Members = field(default_factory=dict)  # Shown by DescribeStacks, by their names there.
     policy: str | None = None
-    requests: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # By token: what was asked, and the reply.
+    requests: dict[str, tuple[Members, Members]] = field(
+        default_factory=dict
+    )  # By token: what was asked, and the reply.
     # Of the operation under way, or the last one:
     operation: StackOperation = field(default_factory=lambda: StackOperation("CREATE_CHANGESET"))
     task: Task | None = None
@@ -231,4 +244,5 @@ class Stack:
 
     def family(self) -> list["Stack"]:
         """This stack and all those nested in it."""
-        return [self, *(stack for r in self.live_resources if r.nested for stack in r.nested.family())]
+        children = [resource.nested for resource in self.live_resources if resource.nested]
+        return [self, *(member for child in children for member in child.family())]

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 from pydantic_core import from_json
 
 from pcs_emulator.cloudformation.tasks import Signal
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply, Request, request_id
 
@@ -22,25 +23,26 @@ class Received(NamedTuple):
     data: str = ""
 
 
+Listener = Callable[[str, Received], None]  # Takes the signal's unique id too.
+
+
 class Signals:
     """By unique id, so a repeated signal counts once."""
 
     def __init__(self) -> None:
         self.received: dict[str, Received] = {}
-        self.on_signal: Callable[[str, Received], None] = lambda unique_id, signal: None
+        self._on_signal: Listener = lambda unique_id, signal: None
 
     def add(self, unique_id: str, signal: Received) -> None:
         if unique_id not in self.received and len(self.received) < MAX_SIGNALS:
             self.received[unique_id] = signal
-            self.on_signal(unique_id, signal)
+            self._on_signal(unique_id, signal)
 
     @property
     def successes(self) -> int:
         return sum(signal.is_success for signal in self.received.values())
 
-    def enough(
-        self, count: int, tolerated_failures: int = 0, report: Callable[[str, Received], None] | None = None
-    ) -> Signal:
+    def enough(self, count: int, tolerated_failures: int = 0, report: Listener | None = None) -> Signal:
         """Fires with True or False once the signals decide the matter."""
         decided = Signal()
 
@@ -55,7 +57,7 @@ class Signals:
                 report(unique_id, signal)
             decide()
 
-        self.on_signal = on_signal
+        self._on_signal = on_signal
         decide()
         return decided
 
@@ -68,14 +70,15 @@ class Callbacks:
         self.handles: dict[str, Signals] = {}
 
     def open(self, origin: str, stack_id: str, name: str, now: float, receive: Callable[[dict[str, Any]], None]) -> str:
-        path, moment = f"/{stack_id}/{request_id()}/{name}", datetime.datetime.fromtimestamp(now, datetime.UTC)
+        path = f"/{stack_id}/{request_id()}/{name}"
         self._receivers[path] = receive
+        moment = datetime.datetime.fromtimestamp(now, datetime.UTC)
         signing = {
             "X-Amz-Algorithm": "AWS4-HMAC-SHA256",
             "X-Amz-Date": f"{moment:%Y%m%dT%H%M%SZ}",
             "X-Amz-SignedHeaders": "host",
             "X-Amz-Expires": "86399",
-            "X-Amz-Credential": f"cloudformation/{moment:%Y%m%d}/{stack_id.split(':')[3]}/s3/aws4_request",
+            "X-Amz-Credential": f"cloudformation/{moment:%Y%m%d}/{Arn.parse(stack_id).region}/s3/aws4_request",
             "X-Amz-Signature": secrets.token_hex(),
         }
         return f"{origin}{quote(path)}?{urlencode(signing)}"

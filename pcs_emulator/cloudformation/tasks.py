@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 from pcs_emulator.kernel.log import report_fault
 from pcs_emulator.kernel.timeline import Timeline
 
+Routine = Callable[[], Coroutine[Any, Any, Any]]
+Step = Callable[[str], Awaitable[bool]]  # Whether it succeeded.
+
 
 class Cancelled(BaseException):
     """Thrown into a task where it waits. Not an Exception, so that nothing takes it for a fault."""
@@ -27,7 +30,8 @@ class Signal:
 
     def fire(self, result: Any = None) -> None:
         if not self.has_fired:
-            self.has_fired, self.result = True, result
+            self.has_fired = True
+            self.result = result
             for wake in self.waiters:
                 wake()
 
@@ -45,7 +49,8 @@ class Turns:
 
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:
-        self._line.append(turn := Signal())
+        turn = Signal()
+        self._line.append(turn)
         self._line[0].fire()
         try:
             await turn
@@ -59,9 +64,11 @@ class Turns:
 class Task(Signal):
     """Fires when its work ends. The work starts after the present request has its reply."""
 
-    def __init__(self, timeline: Timeline, work: Callable[[], Coroutine[Any, Any, Any]]) -> None:
+    def __init__(self, timeline: Timeline, work: Routine) -> None:
         super().__init__(can_be_left=False)
-        self._timeline, self._work, self._context = timeline, work, copy_context()
+        self._timeline = timeline
+        self._work = work
+        self._context = copy_context()
         self._coroutine: Coroutine[Any, Any, Any] | None = None
         self._awaited: Signal | None = None
         self._is_doomed = False
@@ -71,7 +78,8 @@ class Task(Signal):
         """Throw Cancelled into it, if it is waiting now for something that can be left."""
         if self._awaited and self._awaited.can_be_left and not self._awaited.has_fired:
             self._awaited.waiters.remove(self._wake)
-            self._awaited, self._is_doomed = None, False
+            self._awaited = None
+            self._is_doomed = False
             self._timeline.after(0, partial(self._step, Cancelled()))
 
     def cancel(self) -> None:
@@ -83,12 +91,11 @@ class Task(Signal):
         self._timeline.after(0, self._step)
 
     def _step(self, thrown: Cancelled | None = None) -> None:
-        coroutine = self._coroutine = self._coroutine or self._work()
+        self._coroutine = self._coroutine or self._work()
+        resume = partial(self._coroutine.throw, thrown) if thrown else partial(self._coroutine.send, None)
         self._awaited = None
         try:
-            self._awaited = self._context.run(
-                partial(coroutine.throw, thrown) if thrown else partial(coroutine.send, None)
-            )
+            self._awaited = self._context.run(resume)
         except StopIteration as stop:
             self.fire(stop.value)
         except Cancelled:
@@ -111,7 +118,7 @@ class Tasks:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
 
-    def spawn(self, work: Callable[[], Coroutine[Any, Any, Any]]) -> Task:
+    def spawn(self, work: Routine) -> Task:
         return Task(self._timeline, work)
 
     async def wait(self, signal: Signal, seconds: float) -> Any:
@@ -125,15 +132,15 @@ class Tasks:
     async def sleep(self, seconds: float) -> None:
         await self.wait(Signal(), seconds)
 
-    async def walk(
-        self, needs: dict[str, set[str]], step: Callable[[str], Awaitable[bool]], stop_at_failure: bool
-    ) -> Walked:
+    async def walk(self, needs: dict[str, set[str]], step: Step, stop_at_failure: bool) -> Walked:
         """Run `step` for each name once those that it needs have succeeded. Stopping cancels what is under way."""
-        order, all_done = _sorter(needs), Signal()
+        order = _sorter(needs)
+        all_done = Signal()
         failed: list[str] = []
         faults: list[Exception] = []
         running: dict[str, Task] = {}
-        is_stopped = was_cancelled = False
+        is_stopped = False
+        was_cancelled = False
 
         def stop() -> None:
             nonlocal is_stopped
@@ -143,7 +150,7 @@ class Tasks:
                     task.cancel()
 
         async def run(name: str) -> None:
-            has_failed = not is_stopped
+            has_failed = not is_stopped  # A step that never begins does not fail.
             try:
                 if not is_stopped and await step(name):
                     has_failed = False
@@ -159,8 +166,9 @@ class Tasks:
                 start_ready()
 
         def start_ready() -> None:
-            for name in () if is_stopped else order.get_ready():
-                running[name] = self.spawn(partial(run, name))
+            if not is_stopped:
+                for name in order.get_ready():
+                    running[name] = self.spawn(partial(run, name))
             if not running:
                 all_done.fire()
 

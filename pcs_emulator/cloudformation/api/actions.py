@@ -1,154 +1,101 @@
-"""The table of CloudFormation's actions, with the members that each applies, and what several of them share."""
+"""The table of CloudFormation's actions, with the members that each applies, and serving a request from it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pydantic.alias_generators import to_pascal
 
-from pcs_emulator.cloudformation.api.query import Members
-from pcs_emulator.cloudformation.engine.stacks import Stacks, Submission
-from pcs_emulator.cloudformation.errors import ValidationError
-from pcs_emulator.cloudformation.language.template import Template, check_capabilities
-from pcs_emulator.cloudformation.records import Stack, StackOperation
+from pcs_emulator.cloudformation.api import change_sets, query, reads, stacks
+from pcs_emulator.cloudformation.api.request import StackRequest
+from pcs_emulator.cloudformation.engine.stacks import Stacks
+from pcs_emulator.cloudformation.records import Members, Stack
 from pcs_emulator.kernel.errors import Refusal
-from pcs_emulator.kernel.paging import BadToken, Page, Pager
+from pcs_emulator.kernel.wire import Reply, Request
+from pcs_emulator.pcs.store.state import State
 
-PAGE_SIZE = 100
 MAX_TOKENS = 1000  # Of one stack.
-TEMPLATE = "TemplateBody TemplateURL"
-SUBMISSION = f"{TEMPLATE} Parameters Tags Capabilities ResourceTypes RoleARN NotificationARNs RollbackConfiguration"
-DEPLOYMENT = f"{SUBMISSION} DeploymentConfig DisableValidation"
-# AWS words a missing stack differently from action to action.
-WITH_ID, BRACKETED, COLON = "Stack with id {} does not exist", "Stack [{}] does not exist", "Stack: {} does not exist"
-
-Run = Callable[[Stacks, Members], Members]
-T = TypeVar("T")
+_TEMPLATE = "TemplateBody TemplateURL"
+_OPTIONS = "RoleARN NotificationARNs RollbackConfiguration DeploymentConfig DisableValidation"
+_SUBMISSION = f"StackName {_TEMPLATE} Parameters Tags Capabilities ResourceTypes {_OPTIONS}"
+_POLICY = "StackPolicyBody StackPolicyURL"
+_POLICY_OVERRIDE = "StackPolicyDuringUpdateBody StackPolicyDuringUpdateURL"
+_EXECUTION = "ClientRequestToken DisableRollback RetainExceptOnCreate"
+_CHANGE_SET = "ChangeSetName ChangeSetType Description OnStackFailure IncludeNestedStacks ImportExistingResources"
 
 
 class Action(NamedTuple):
-    run: Run
+    run: Callable[[StackRequest], Members | None]
     members: frozenset[str]  # Any other of the model's is refused as not implemented.
 
 
-ACTIONS: dict[str, Action] = {}
+_TABLE = {
+    stacks.create_stack: f"{_SUBMISSION} {_POLICY} {_EXECUTION} OnFailure TimeoutInMinutes EnableTerminationProtection",
+    stacks.update_stack: f"{_SUBMISSION} {_POLICY} {_POLICY_OVERRIDE} {_EXECUTION} UsePreviousTemplate",
+    stacks.delete_stack: "StackName RetainResources RoleARN ClientRequestToken DeletionMode DeploymentConfig",
+    stacks.rollback_stack: "StackName RoleARN ClientRequestToken RetainExceptOnCreate DeploymentConfig",
+    stacks.cancel_update_stack: "StackName ClientRequestToken",
+    stacks.continue_update_rollback: "StackName RoleARN ResourcesToSkip ClientRequestToken ForceRollback",
+    stacks.update_termination_protection: "StackName EnableTerminationProtection",
+    stacks.set_stack_policy: f"StackName {_POLICY}",
+    stacks.signal_resource: "StackName LogicalResourceId UniqueId Status",
+    change_sets.create_change_set: f"{_SUBMISSION} {_CHANGE_SET} UsePreviousTemplate ClientToken",
+    change_sets.describe_change_set: "StackName ChangeSetName NextToken IncludePropertyValues",
+    change_sets.describe_change_set_hooks: "StackName ChangeSetName NextToken LogicalResourceId",
+    change_sets.execute_change_set: f"StackName ChangeSetName {_EXECUTION}",
+    change_sets.delete_change_set: "StackName ChangeSetName",
+    change_sets.list_change_sets: "StackName NextToken",
+    reads.describe_stacks: "StackName NextToken",
+    reads.list_stacks: "StackStatusFilter NextToken",
+    reads.describe_stack_events: "StackName NextToken",
+    reads.describe_events: "StackName ChangeSetName OperationId Filters NextToken",
+    reads.describe_stack_resource: "StackName LogicalResourceId",
+    reads.describe_stack_resources: "StackName LogicalResourceId PhysicalResourceId",
+    reads.list_stack_resources: "StackName NextToken",
+    reads.list_exports: "NextToken",
+    reads.list_imports: "ExportName NextToken",
+    reads.get_stack_policy: "StackName",
+    reads.get_template: "StackName ChangeSetName TemplateStage",
+    reads.get_template_summary: f"StackName {_TEMPLATE} TemplateSummaryConfig",
+    reads.validate_template: _TEMPLATE,
+    reads.describe_account_limits: "NextToken",
+    reads.describe_type: "Type TypeName Arn",
+}
+ACTIONS = {to_pascal(run.__name__): Action(run, frozenset(members.split())) for run, members in _TABLE.items()}
 
 
-def action(members: str) -> Callable[[Run], Run]:
-    def add(function: Run) -> Run:
-        ACTIONS[to_pascal(function.__name__)] = Action(function, frozenset(members.split()))
-        return function
-
-    return add
-
-
-def find(stacks: Stacks, given: Members, wording: str = WITH_ID, may_be_deleted: bool = True) -> Stack:
-    if not (name := given.get("StackName")):
-        raise ValidationError("StackName is required.")
-    stack = stacks.registry.get(name)
-    if not stack or (stack.status == "DELETE_COMPLETE" and not may_be_deleted):
-        raise ValidationError(wording.format(name))
-    return stack
+def serve(state: State, in_region: Stacks, name: str, sent: Request) -> Reply:
+    if name not in ACTIONS:
+        implemented = ", ".join(sorted(ACTIONS))
+        raise Refusal("NotImplemented", f"CloudFormation's {name} is not implemented. These are: {implemented}.")
+    request = StackRequest(query.parse(name, sent), in_region, state)
+    for member, value in request.items():
+        if value and member not in ACTIONS[name].members:  # False, or an empty list, asks for nothing.
+            raise Refusal("NotImplemented", f"The member {member} of CloudFormation's {name} is not implemented.")
+    result = _run_once(name, request) if "ClientRequestToken" in request else ACTIONS[name].run(request)
+    return query.reply(name, result or {})
 
 
-def once(stacks: Stacks, stack: Stack | None, given: Members, name: str, run: Callable[[], Members]) -> Members:
+def _run_once(name: str, request: StackRequest) -> Members | None:
     """A request that is repeated with its token gets the first reply. No other request may use that token."""
-    token, request = given.get("ClientRequestToken"), (name, {k: v for k, v in given.items() if k != "StackName"})
+    token = request["ClientRequestToken"]
+    asked = request.data | {"Action": name, "StackName": None}  # A stack's name and its id are as good as each other.
+    stack = _stack_of(request)
     if stack and token in stack.requests:
-        if stack.requests[token][0] != request:
+        first_asked, first_result = stack.requests[token]
+        if asked != first_asked:
             message = f"The client request token {token} has already been used for this stack."
-            raise Refusal(
-                "TokenAlreadyExistsException", f"{message} Retry the request with a different client request token"
-            )
-        return dict(stack.requests[token][1])
-    reply = run()
-    if token and (stack := stack or stacks.registry.get(given["StackName"])):
-        stack.requests[token] = request, reply
+            advice = "Retry the request with a different client request token"
+            raise Refusal("TokenAlreadyExistsException", f"{message} {advice}")
+        return first_result
+    result = ACTIONS[name].run(request)
+    if stack := stack or _stack_of(request):
+        stack.requests[token] = asked, result or {}
         if len(stack.requests) > MAX_TOKENS:
             del stack.requests[next(iter(stack.requests))]
-    return reply
+    return result
 
 
-def text_or_url(stacks: Stacks, given: Members, stem: str) -> str | None:
-    body, url = given.get(f"{stem}Body"), given.get(f"{stem}URL")
-    if body and url:
-        raise ValidationError(f"Specify exactly one of {stem}Body or {stem}Url")
-    return stacks.registry.client.read_url(url) if url else body
-
-
-def template(stacks: Stacks, given: Members) -> Template:
-    if (source := text_or_url(stacks, given, "Template")) is None:
-        raise ValidationError("Either Template URL or Template Body must be specified.")
-    return Template(source)
-
-
-def options(stacks: Stacks, given: Members, *others: str) -> Members:
-    """What the stack keeps, and DescribeStacks shows, of a request."""
-    kept = {name: value for name in ("RoleARN", *others) if (value := given.get(name)) is not None}
-    if (role := kept.get("RoleARN")) and not stacks.registry.lookups.role_exists(role):
-        raise ValidationError(f"Role {role} is invalid or cannot be assumed")
-    return kept
-
-
-def submission(stacks: Stacks, given: Members, expands_at_once: bool, *other_options: str) -> Submission:
-    if given.get("UsePreviousTemplate") and (given.get("TemplateBody") or given.get("TemplateURL")):
-        raise ValidationError("You cannot specify both usePreviousTemplate and Template Body/Template URL.")
-    read, capabilities = (
-        None if given.get("UsePreviousTemplate") else template(stacks, given),
-        given.get("Capabilities", []),
-    )
-    if read and read.transforms and expands_at_once:
-        check_capabilities(["CAPABILITY_AUTO_EXPAND"], capabilities)
-    kept = options(stacks, given, "NotificationARNs", "RollbackConfiguration", *other_options)
-    if config := given.get("DeploymentConfig"):
-        kept["DeploymentConfig"] = {"Mode": "STANDARD", "DisableRollback": on_failure(given) == "DO_NOTHING"} | config
-    tags = None if given.get("Tags") is None else {tag["Key"]: tag["Value"] for tag in given["Tags"]}
-    parameters = dict(map(_parameter, given.get("Parameters", [])))
-    return Submission(read, parameters, tags, capabilities, kept, given.get("ResourceTypes") or None)
-
-
-def _parameter(given: Members) -> tuple[str, str | None]:
-    key, value = given.get("ParameterKey", ""), given.get("ParameterValue", "")
-    if given.get("UsePreviousValue") and value:
-        words = "Cannot specify usePreviousValue as true and non empty value for a parameter"
-        raise ValidationError(f"Invalid input for parameter key {key}. {words}")
-    return key, None if given.get("UsePreviousValue") else value
-
-
-def on_failure(given: Members) -> str:
-    config, chosen = given.get("DeploymentConfig", {}), given.get("OnFailure") or given.get("OnStackFailure")
-    switches = {given.get("DisableRollback"), config.get("DisableRollback")} - {None}
-    if len(switches) > 1:
-        raise ValidationError(
-            "Conflicting values for DisableRollback: the top-level DisableRollback and "
-            "DeploymentConfig.DisableRollback must not be set to different values."
-        )
-    if chosen and given.get("DisableRollback") is not None:
-        raise ValidationError("Either DisableRollback or OnFailure can be specified, not both.")
-    is_disabled = switches.pop() if switches else config.get("Mode") == "EXPRESS"
-    return str(chosen or ("DO_NOTHING" if is_disabled else "ROLLBACK"))
-
-
-def operation(kind: str, given: Members) -> StackOperation:
-    return StackOperation(
-        kind,
-        given.get("ClientRequestToken"),
-        on_failure(given),
-        is_express=given.get("DeploymentConfig", {}).get("Mode") == "EXPRESS",
-        validates=not given.get("DisableValidation"),
-        retains_except_on_create=bool(given.get("RetainExceptOnCreate")),
-    )
-
-
-def page(
-    stacks: Stacks, given: Members, member: str, items: list[T], key: Callable[[T], str], show: Callable[[T], Any]
-) -> Members:
-    size = given.get("MaxResults", PAGE_SIZE)
-    found, token = paged(stacks.registry.client.pager, member, items, key, given.get("NextToken"), size)
-    return {member: [show(item) for item in found], "NextToken": token}
-
-
-def paged(pager: Pager, listing: str, items: list[T], key: Callable[[T], str], token: str | None, size: int) -> Page[T]:
-    try:
-        return pager.page(listing, items, token, size, name=key)
-    except BadToken:
-        raise ValidationError(f"{token} is not a valid NextToken") from None
+def _stack_of(request: StackRequest) -> Stack | None:
+    if "ChangeSetName" in request:
+        return request.find_change_set(may_be_deleted=True).stack
+    return request.registry.get(request["StackName"])

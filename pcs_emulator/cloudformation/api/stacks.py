@@ -1,130 +1,82 @@
 """The actions that change stacks."""
 
-from pcs_emulator.cloudformation.api import actions
-from pcs_emulator.cloudformation.api.actions import BRACKETED, COLON, DEPLOYMENT, action, find, once
-from pcs_emulator.cloudformation.api.query import Members
+from pcs_emulator.cloudformation.api.request import BRACKETED, COLON, StackRequest
 from pcs_emulator.cloudformation.engine import stack_policy
-from pcs_emulator.cloudformation.engine.stacks import Stacks
 from pcs_emulator.cloudformation.errors import ValidationError
-from pcs_emulator.cloudformation.records import Stack
+from pcs_emulator.cloudformation.records import Members
 from pcs_emulator.cloudformation.signals import Received
 
-_POLICY = "StackPolicyBody StackPolicyURL"
-_ROLLBACK = "ClientRequestToken DisableRollback RetainExceptOnCreate"
 
-
-def _policy(stacks: Stacks, given: Members, stem: str = "StackPolicy") -> str | None:
-    if (text := actions.text_or_url(stacks, given, stem)) is not None:
+def _policy(request: StackRequest, stem: str = "StackPolicy") -> str | None:
+    if (text := request.body_or_url(stem)) is not None:
         stack_policy.statements(text)
     return text
 
 
-def _started(stack: Stack) -> Members:
-    return {"StackId": stack.id, "OperationId": stack.operation.id}
+def create_stack(request: StackRequest) -> Members:
+    operation = request.operation("CREATE_STACK")
+    policy = _policy(request)
+    submission = request.submission("TimeoutInMinutes", "EnableTerminationProtection", "RetainExceptOnCreate")
+    stack = request.stacks.create(request["StackName"], submission, operation)
+    stack.policy = policy
+    return {"StackId": stack.id, "OperationId": operation.id}
 
 
-@action(f"StackName {DEPLOYMENT} {_POLICY} {_ROLLBACK} OnFailure TimeoutInMinutes EnableTerminationProtection")
-def create_stack(stacks: Stacks, given: Members) -> Members:
-    def create() -> Members:
-        operation, policy = actions.operation("CREATE_STACK", given), _policy(stacks, given)
-        options = ("TimeoutInMinutes", "EnableTerminationProtection", "RetainExceptOnCreate")
-        stack = stacks.create(given["StackName"], actions.submission(stacks, given, True, *options), operation)
-        stack.policy = policy
-        return _started(stack)
-
-    return once(stacks, stacks.registry.get(given["StackName"]), given, "CreateStack", create)
-
-
-@action(
-    f"StackName {DEPLOYMENT} {_POLICY} {_ROLLBACK} UsePreviousTemplate StackPolicyDuringUpdateBody "
-    "StackPolicyDuringUpdateURL"
-)
-def update_stack(stacks: Stacks, given: Members) -> Members:
-    def update() -> Members:
-        operation, policy = actions.operation("UPDATE_STACK", given), _policy(stacks, given)
-        operation.policy = _policy(stacks, given, "StackPolicyDuringUpdate")
-        stacks.update(stack, actions.submission(stacks, given, True, "RetainExceptOnCreate"), operation)
-        if policy and stack.task:
-            stack.task.waiters.append(lambda: setattr(stack, "policy", policy))
-        return _started(stack)
-
-    stack = find(stacks, given, BRACKETED)
-    return once(stacks, stack, given, "UpdateStack", update)
+def update_stack(request: StackRequest) -> Members:
+    stack = request.find_stack(BRACKETED)
+    operation = request.operation("UPDATE_STACK")
+    policy = _policy(request)
+    operation.policy = _policy(request, "StackPolicyDuringUpdate")
+    request.stacks.update(stack, request.submission("RetainExceptOnCreate"), operation)
+    if policy and stack.task:  # It holds from the next update on.
+        stack.task.waiters.append(lambda: setattr(stack, "policy", policy))
+    return {"StackId": stack.id, "OperationId": operation.id}
 
 
-@action("StackName RetainResources RoleARN ClientRequestToken DeletionMode DeploymentConfig")
-def delete_stack(stacks: Stacks, given: Members) -> Members:
-    def delete() -> Members:
-        if stack:
-            operation, options = (
-                actions.operation("DELETE_STACK", given),
-                actions.options(stacks, given, "DeletionMode"),
-            )
-            stacks.delete(stack, operation, given["StackName"], tuple(given.get("RetainResources", ())), options)
-        return {}
-
-    stack = stacks.registry.get(given["StackName"])
-    return once(stacks, stack, given, "DeleteStack", delete)
+def delete_stack(request: StackRequest) -> None:
+    if stack := request.registry.get(request["StackName"]):
+        operation = request.operation("DELETE_STACK")
+        retained = tuple(request.get("RetainResources", ()))
+        request.stacks.delete(stack, operation, request["StackName"], retained, request.options("DeletionMode"))
 
 
-@action("StackName RoleARN ClientRequestToken RetainExceptOnCreate DeploymentConfig")
-def rollback_stack(stacks: Stacks, given: Members) -> Members:
-    def roll_back() -> Members:
-        stacks.roll_back(stack, actions.operation("ROLLBACK", given), actions.options(stacks, given))
-        return _started(stack)
-
-    stack = find(stacks, given, BRACKETED)
-    return once(stacks, stack, given, "RollbackStack", roll_back)
+def rollback_stack(request: StackRequest) -> Members:
+    stack = request.find_stack(BRACKETED)
+    operation = request.operation("ROLLBACK")
+    request.stacks.roll_back(stack, operation, request.options())
+    return {"StackId": stack.id, "OperationId": operation.id}
 
 
-@action("StackName ClientRequestToken")
-def cancel_update_stack(stacks: Stacks, given: Members) -> Members:
-    def cancel() -> Members:
-        stacks.cancel_update(stack, given.get("ClientRequestToken"))
-        return {}
-
-    stack = find(stacks, given, BRACKETED)
-    return once(stacks, stack, given, "CancelUpdateStack", cancel)
+def cancel_update_stack(request: StackRequest) -> None:
+    request.stacks.cancel_update(request.find_stack(BRACKETED), request.get("ClientRequestToken"))
 
 
-@action("StackName RoleARN ResourcesToSkip ClientRequestToken ForceRollback")
-def continue_update_rollback(stacks: Stacks, given: Members) -> Members:
-    def go_on() -> Members:
-        skipped, force = given.get("ResourcesToSkip", []), bool(given.get("ForceRollback"))
-        if skipped and force:
-            raise ValidationError("ForceRollback and ResourcesToSkip cannot both be specified.")
-        stacks.continue_rollback(
-            stack, actions.operation("CONTINUE_ROLLBACK", given), actions.options(stacks, given), skipped, force
-        )
-        return {}
-
-    stack = find(stacks, given, COLON)
-    return once(stacks, stack, given, "ContinueUpdateRollback", go_on)
+def continue_update_rollback(request: StackRequest) -> None:
+    stack = request.find_stack(COLON)
+    to_skip = request.get("ResourcesToSkip", [])
+    force = request.get("ForceRollback", False)
+    if to_skip and force:
+        raise ValidationError("ForceRollback and ResourcesToSkip cannot both be specified.")
+    request.stacks.continue_rollback(stack, request.operation("CONTINUE_ROLLBACK"), request.options(), to_skip, force)
 
 
-@action("StackName EnableTerminationProtection")
-def update_termination_protection(stacks: Stacks, given: Members) -> Members:
-    stack = find(stacks, given, BRACKETED, may_be_deleted=False)
+def update_termination_protection(request: StackRequest) -> Members:
+    stack = request.find_stack(BRACKETED, may_be_deleted=False)
     if stack.parent:
         raise ValidationError(f"Stack [{stack.name}] is nested, so it has the termination protection of its root.")
-    stack.options["EnableTerminationProtection"] = given["EnableTerminationProtection"]
+    stack.options["EnableTerminationProtection"] = request["EnableTerminationProtection"]
     return {"StackId": stack.id}
 
 
-@action(f"StackName {_POLICY}")
-def set_stack_policy(stacks: Stacks, given: Members) -> Members:
-    stack = find(stacks, given, COLON, may_be_deleted=False)
-    if (policy := _policy(stacks, given)) is None:
+def set_stack_policy(request: StackRequest) -> None:
+    stack = request.find_stack(COLON, may_be_deleted=False)
+    if (policy := _policy(request)) is None:
         raise ValidationError("Either StackPolicyBody or StackPolicyURL must be specified.")
     stack.policy = policy
-    return {}
 
 
-@action("StackName LogicalResourceId UniqueId Status")
-def signal_resource(stacks: Stacks, given: Members) -> Members:
+def signal_resource(request: StackRequest) -> None:
     """AWS accepts a signal that nothing waits for."""
-    resource = find(stacks, given, "Stack {} does not exist").resources.get(given["LogicalResourceId"])
-    unique_id, signal = given["UniqueId"], Received(given["Status"] == "SUCCESS")
+    resource = request.find_stack("Stack {} does not exist").resources.get(request["LogicalResourceId"])
     if resource and resource.signals:
-        resource.signals.add(unique_id, signal)
-    return {}
+        resource.signals.add(request["UniqueId"], Received(request["Status"] == "SUCCESS"))

@@ -8,16 +8,12 @@ from pcs_emulator.cloudformation.language import parameters
 from pcs_emulator.cloudformation.language.decode import all_text, text
 from pcs_emulator.cloudformation.language.schemas import at, find
 from pcs_emulator.cloudformation.language.template import VERSION, Template, iam_capability, iam_types
-from pcs_emulator.cloudformation.records import Change, ChangeSet, Definition, Event, Stack, StackResource
-from pcs_emulator.kernel.errors import explained
+from pcs_emulator.cloudformation.records import Change, ChangeSet, Definition, Event, Members, Stack, StackResource
 from pcs_emulator.kernel.timeline import iso8601
 
-Members = dict[str, Any]
-_UNCHECKED = {"StackDriftStatus": "NOT_CHECKED"}
 
-
-def time(timestamp: float | None) -> str | None:
-    return None if timestamp is None else iso8601(timestamp, 3)
+def timestamp(moment: float | None) -> str | None:
+    return None if moment is None else iso8601(moment, 3)
 
 
 def _stored(value: str | None) -> str | None:
@@ -33,41 +29,38 @@ def _names(stack: Stack) -> Members:
     return {"StackId": stack.id, "StackName": stack.name}
 
 
+def _parameter(definition: Definition, name: str, declaration: Members) -> Members:
+    if parameters.is_hidden(declaration):
+        return {"ParameterKey": name, "ParameterValue": "****"}
+    resolved = parameters.as_text(definition.values[name]) if parameters.is_from_ssm(declaration) else None
+    return {"ParameterKey": name, "ParameterValue": definition.given[name], "ResolvedValue": resolved}
+
+
 def _given(definition: Definition) -> Members:
-    shown = []
-    for name, declaration in definition.template.parameters.items():
-        is_hidden = parameters.is_hidden(declaration)
-        resolved = parameters.as_text(definition.values[name]) if parameters.is_from_ssm(declaration) else None
-        shown.append(
-            {
-                "ParameterKey": name,
-                "ParameterValue": "****" if is_hidden else definition.given[name],
-                "ResolvedValue": None if is_hidden else resolved,
-            }
-        )
+    declared = definition.template.parameters
     return {
-        "Parameters": shown or None,
+        "Parameters": [_parameter(definition, name, declaration) for name, declaration in declared.items()] or None,
         "Tags": [{"Key": key, "Value": _stored(value)} for key, value in definition.tags.items()],
         "Capabilities": definition.capabilities or None,
     }
 
 
-def stack_summary(stack: Stack) -> Members:
+def _stack_summary(stack: Stack) -> Members:
     return _names(stack) | {
         "StackStatus": stack.status,
         "StackStatusReason": stack.reason,
-        "CreationTime": time(stack.created),
-        "LastUpdatedTime": time(stack.updated),
-        "DeletionTime": time(stack.deleted),
+        "CreationTime": timestamp(stack.created),
+        "LastUpdatedTime": timestamp(stack.updated),
+        "DeletionTime": timestamp(stack.deleted),
         "ParentId": stack.parent and stack.parent.id,
         "RootId": stack.parent and stack.root.id,
-        "DriftInformation": _UNCHECKED,
+        "DriftInformation": {"StackDriftStatus": "NOT_CHECKED"},
         "LastOperations": [{"OperationType": stack.operation.type, "OperationId": stack.operation.id}],
     }
 
 
 def stack_listed(stack: Stack) -> Members:
-    return stack_summary(stack) | {"TemplateDescription": _stored(stack.definition.template.description)}
+    return _stack_summary(stack) | {"TemplateDescription": _stored(stack.definition.template.description)}
 
 
 def stack_details(stack: Stack) -> Members:
@@ -77,7 +70,7 @@ def stack_details(stack: Stack) -> Members:
         for name, output in stack.outputs.items()
     ]
     return {
-        **stack_summary(stack),
+        **_stack_summary(stack),
         **({"Tags": []} if is_in_review else _given(stack.definition)),
         "Description": None if is_in_review else _stored(stack.definition.template.description),
         "RollbackConfiguration": {},
@@ -89,10 +82,10 @@ def stack_details(stack: Stack) -> Members:
     }
 
 
-def event(stack: Stack, event: Event) -> Members:
+def stack_event(stack: Stack, event: Event) -> Members:
     return _names(stack) | {
         "EventId": event.id,
-        "Timestamp": time(event.time),
+        "Timestamp": timestamp(event.time),
         "LogicalResourceId": event.logical_id,
         "PhysicalResourceId": event.physical_id or "",
         "ResourceType": event.type,
@@ -104,24 +97,26 @@ def event(stack: Stack, event: Event) -> Members:
     }
 
 
-def resource(stack: Stack, resource: StackResource, time_member: str) -> Members:
+def stack_resource(stack: Stack, resource: StackResource, time_member: str = "LastUpdatedTimestamp") -> Members:
     return _names(stack) | {
         "LogicalResourceId": resource.logical_id,
         "PhysicalResourceId": resource.physical_id,
         "ResourceType": resource.type,
         "ResourceStatus": resource.status,
         "ResourceStatusReason": resource.reason,
-        time_member: time(resource.time),
+        time_member: timestamp(resource.time),
         "DriftInformation": {"StackResourceDriftStatus": "NOT_CHECKED"},
     }
 
 
-def change_set_summary(stack: Stack, change_set: ChangeSet) -> Members:
-    return _names(stack) | {
-        "ChangeSetId": change_set.id,
-        "ChangeSetName": change_set.name,
-        "Description": change_set.description,
-        "CreationTime": time(change_set.created),
+def change_set_names(change_set: ChangeSet) -> Members:
+    return _names(change_set.stack) | {"ChangeSetId": change_set.id, "ChangeSetName": change_set.name}
+
+
+def change_set_summary(change_set: ChangeSet) -> Members:
+    return change_set_names(change_set) | {
+        "Description": change_set.request.get("Description"),
+        "CreationTime": timestamp(change_set.operation.started),
         "Status": "FAILED" if change_set.failure else "CREATE_COMPLETE",
         "StatusReason": change_set.failure,
         "ExecutionStatus": change_set.execution_status,
@@ -131,28 +126,27 @@ def change_set_summary(stack: Stack, change_set: ChangeSet) -> Members:
     }
 
 
-def change_set_details(stack: Stack, change_set: ChangeSet) -> Members:
-    options = {name: change_set.options.get(name) for name in ("RollbackConfiguration", "DeploymentConfig")}
-    options |= {"NotificationARNs": change_set.options.get("NotificationARNs", [])}
-    options |= {"OnStackFailure": change_set.request.get("OnStackFailure")}
-    return change_set_summary(stack, change_set) | _given(change_set.definition) | options
+def change_set_details(change_set: ChangeSet) -> Members:
+    shown = ("RollbackConfiguration", "DeploymentConfig", "NotificationARNs")
+    options = {name: value for name, value in change_set.options.items() if name in shown}
+    choices = {"NotificationARNs": [], **options, "OnStackFailure": change_set.request.get("OnStackFailure")}
+    return change_set_summary(change_set) | _given(change_set.definition) | choices
 
 
-def change(change: Change, masked: Callable[[str], str] | None) -> Members:
+def resource_change(masked: Callable[[str], str] | None, change: Change) -> Members:
     """With `masked` it has the values too."""
     policy = "Retain" if change.policy == "RetainExceptOnCreate" else change.policy
-    replaces = change.replacement == "True"
+    if change.action != "Remove":
+        policy = f"ReplaceAnd{policy}" if change.replacement == "True" else None
     members = {
-        "PolicyAction": policy if change.action == "Remove" else f"ReplaceAnd{policy}" if replaces else None,
+        "PolicyAction": policy,
         "Action": change.action,
         "LogicalResourceId": change.logical_id,
         "PhysicalResourceId": change.physical_id,
         "ResourceType": change.type,
         "Replacement": change.replacement,
-        "Scope": sorted({detail["Target"]["Attribute"] for detail in change.details}),
-        "Details": [
-            each for detail in change.details for each in (_with_values(change, detail, masked) if masked else [detail])
-        ],
+        "Scope": sorted({detail.attribute for detail in change.details}),
+        "Details": list(_details(change, masked)),
         "ChangeSetId": change.change_set_id,
     }
     if masked:
@@ -161,16 +155,26 @@ def change(change: Change, masked: Callable[[str], str] | None) -> Members:
     return {"Type": "Resource", "ResourceChange": members}
 
 
-def _with_values(change: Change, detail: Members, masked: Callable[[str], str]) -> Iterator[Members]:
-    if not (name := detail["Target"]["Name"]):
-        yield detail
-        return
-    sides = [at(context, ["Properties", name]) for context in (change.before, change.after)]
-    for path, before, after in _differences(f"/Properties/{name}", *sides):
-        values = {"BeforeValue": before, "AfterValue": after}
-        target = {key: masked(v if isinstance(v, str) else _json(v)) for key, v in values.items() if v is not None}
-        kind = "Add" if before is None else "Remove" if after is None else "Modify"
-        yield detail | {"Target": detail["Target"] | target | {"Path": path, "AttributeChangeType": kind}}
+def _details(change: Change, masked: Callable[[str], str] | None) -> Iterator[Members]:
+    for detail in change.details:
+        target = {"Attribute": detail.attribute, "Name": detail.name, "RequiresRecreation": detail.recreation}
+        cause = {"Evaluation": detail.evaluation, "ChangeSource": detail.source, "CausingEntity": detail.cause}
+        if not (masked and detail.name):
+            yield {"Target": target, **cause}
+            continue
+        sides = [at(context, ["Properties", detail.name]) for context in (change.before, change.after)]
+        for path, before, after in _differences(f"/Properties/{detail.name}", *sides):
+            values = {"Path": path, "AttributeChangeType": _kind_of_difference(before, after)}
+            for name, value in (("BeforeValue", before), ("AfterValue", after)):
+                if value is not None:
+                    values[name] = masked(value if isinstance(value, str) else _json(value))
+            yield {"Target": target | values, **cause}
+
+
+def _kind_of_difference(before: Any, after: Any) -> str:
+    if before is None:
+        return "Add"
+    return "Remove" if after is None else "Modify"
 
 
 def _differences(path: str, before: Any, after: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -191,83 +195,36 @@ def template_text(definition: Definition, is_processed: bool) -> str | None:
 
 def template_summary(template: Template, resources: dict[str, Any]) -> Members:
     capability = iam_capability(resources)
+    reason = f"The following resource(s) require capabilities: [{', '.join(iam_types(resources))}]"
+    metadata = template.document.get("Metadata")
     by_type: dict[str, list[str]] = {}
     for name, entry in resources.items():
         by_type.setdefault(entry["Type"], []).append(name)
-    declared = [
-        {
-            "ParameterKey": name,
-            "ParameterType": declaration["Type"],
-            "DefaultValue": parameters.as_text(declaration["Default"]) if "Default" in declaration else None,
-            "NoEcho": parameters.is_hidden(declaration),
-            "Description": text(declaration["Description"]) if "Description" in declaration else None,
-            "ParameterConstraints": {"AllowedValues": _allowed_values(declaration)},
-        }
-        for name, declaration in template.parameters.items()
-    ]
+    kinds = []
+    for kind, names in by_type.items():
+        schema = find(kind)
+        if schema and schema.identifier:
+            kinds.append({"ResourceType": kind, "LogicalResourceIds": names, "ResourceIdentifiers": schema.identifier})
     return {
-        "Parameters": declared,
+        "Parameters": [_declared(name, declaration) for name, declaration in template.parameters.items()],
         "Description": template.description,
         "Capabilities": [capability] if capability else None,
-        "CapabilitiesReason": capability
-        and f"The following resource(s) require capabilities: [{', '.join(iam_types(resources))}]",
+        "CapabilitiesReason": capability and reason,
         "ResourceTypes": sorted(by_type),
         "DeclaredTransforms": template.transforms,
         "Version": VERSION,
-        "Metadata": _json(all_text(metadata)) if (metadata := template.document.get("Metadata")) else None,
-        "ResourceIdentifierSummaries": [
-            {"ResourceType": kind, "LogicalResourceIds": names, "ResourceIdentifiers": schema.identifier}
-            for kind, names in by_type.items()
-            if (schema := find(kind)) and schema.identifier
-        ],
+        "Metadata": _json(all_text(metadata)) if metadata else None,
+        "ResourceIdentifierSummaries": kinds,
     }
 
 
-def _allowed_values(declaration: dict[str, Any]) -> list[str] | None:
+def _declared(name: str, declaration: Members) -> Members:
     allowed = declaration.get("AllowedValues")
-    return [text(value) for value in allowed] if isinstance(allowed, list) else None
-
-
-def _headline(stack: Stack) -> Members:
     return {
-        "id": stack.id,
-        "name": stack.name,
-        "status": stack.status,
-        "first_failure": stack.first_failure,
-        "failed_in": stack.first_failure and stack.failed_in,
-        "parent": stack.parent and stack.parent.name,
-    }
-
-
-def briefly(stack: Stack) -> Members:
-    placeholders = sum(each.is_placeholder for each in stack.resources.values())
-    return _headline(stack) | {"resource_count": len(stack.resources), "placeholders": placeholders}
-
-
-def for_state(stack: Stack, last_events: int | None = None) -> Members:
-    """For `state()` and `deploy`, in the controls' own style."""
-    events = list(stack.events)[-last_events:] if last_events else stack.events
-    return _headline(stack) | {
-        "reason": stack.reason,
-        "outputs": {name: output.value for name, output in stack.outputs.items()},
-        "resources": [
-            {
-                "logical_id": each.logical_id,
-                "type": each.type,
-                "physical_id": each.physical_id,
-                "status": each.status,
-                "is_placeholder": each.is_placeholder,
-            }
-            for each in stack.resources.values()
-        ],
-        "events": [
-            {
-                "time": time(e.time),
-                "logical_id": e.logical_id,
-                "type": e.type,
-                "status": e.status,
-                "reason": e.reason and explained(e.reason, e.hint),
-            }
-            for e in events
-        ],
+        "ParameterKey": name,
+        "ParameterType": declaration["Type"],
+        "DefaultValue": parameters.as_text(declaration["Default"]) if "Default" in declaration else None,
+        "NoEcho": parameters.is_hidden(declaration),
+        "Description": text(declaration["Description"]) if "Description" in declaration else None,
+        "ParameterConstraints": {"AllowedValues": list(map(text, allowed)) if isinstance(allowed, list) else None},
     }

@@ -12,8 +12,10 @@ from pcs_emulator.cloudformation.errors import FailsLater, ResourceError, Valida
 from pcs_emulator.cloudformation.language import decode, parameters, references, schemas, transforms, validation
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, Evaluator, NoEnvironment, NotYetKnown
+from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities, check_resources, iam_capability
 from pcs_emulator.cloudformation.records import Definition, Desired, Output, Stack, StackResource
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.scope import Scope
 
 _POLICIES = ("Delete", "Retain", "RetainExceptOnCreate", "Snapshot")
@@ -35,22 +37,23 @@ class StackEnvironment:
 
     def attribute(self, logical_id: str, name: str) -> Any:
         resource = self._resource(logical_id)
-        sources = (resource.attributes, {} if schemas.is_custom(resource.type) else resource.desired.properties)
-        for source in sources:
-            if (value := source.get(name, schemas.at(source, name.split(".")))) is not None:
+        properties = {} if schemas.is_custom(resource.type) else resource.desired.properties
+        for source in (resource.attributes, properties):
+            value = source.get(name, schemas.at(source, name.split(".")))
+            if value is not None:
                 return value
-        provider = providers.of(resource.type)
-        if (value := provider.current_attribute(self._registry.client, resource, name)) is not None:
+        value = providers.of(resource.type).current_attribute(self._registry.client, resource, name)
+        if value is not None:
             return value
-        raise ResourceError(
-            f"CustomResource attribute error: Vendor response doesn't contain {name} attribute in object {logical_id}"
-        )
+        problem = f"Vendor response doesn't contain {name} attribute in object {logical_id}"
+        raise ResourceError(f"CustomResource attribute error: {problem}")
 
     def stack_output(self, stack_name: str, output_name: str, region: str | None, role_arn: str | None) -> str:
         """Unlike an import, it does not hold the other stack to its output."""
-        own = self._registry.client.scope
-        account = next(iter(role_arn.split(":")[4:5]), own.account) if role_arn else own.account
-        if not (stack := self._registry.elsewhere(Scope(account, region or own.region)).get(stack_name)):
+        own = self._registry.scope
+        account = Arn.parse(role_arn).account if role_arn else own.account
+        stack = self._registry.elsewhere(Scope(account, region or own.region)).get(stack_name)
+        if not stack:
             raise ResourceError(f"Fn::GetStackOutput: Stack with id {stack_name} does not exist")
         if output_name not in stack.outputs:
             hint = f"It has: {', '.join(stack.outputs) or 'none'}."
@@ -101,23 +104,23 @@ def define(
     notification_arns: list[str] | None = None,
 ) -> Definition:
     """Everything that can be refused before a stack operation starts."""
-    scope, lookups = registry.client.scope, registry.lookups
+    scope = registry.scope
     given = parameters.with_defaults(template.parameters, given)
     with _as_refusal():
-        values = parameters.bind(template.parameters, given, lookups.ssm_parameter, lookups.exists) | {
+        bound = parameters.bind(template.parameters, given, registry.lookups.ssm_parameter, registry.lookups.exists)
+        values = bound | {
             "AWS::AccountId": scope.account,
             "AWS::NotificationARNs": notification_arns or [],
             "AWS::NoValue": NO_VALUE,
             "AWS::Partition": scope.partition,
             "AWS::Region": scope.region,
             "AWS::StackId": stack_id,
-            "AWS::StackName": stack_id.split("/")[1],
+            "AWS::StackName": Arn.parse(stack_id).name,
             "AWS::URLSuffix": "amazonaws.com.cn" if scope.partition == "aws-cn" else "amazonaws.com",
         }
+        evaluator = Evaluator(template.document, values, _BeforeResources(registry), budget)
         try:
-            document = _expanded(
-                registry, template, Evaluator(template.document, values, _BeforeResources(registry), budget)
-            )
+            document = _expanded(registry, template, evaluator)
         except FailsLater as failure:
             nothing: dict[str, Any] = template.document | {"Resources": {}, "Outputs": {}}
             return Definition(template, nothing, given, values, {}, tags, capabilities, {}, failure)
@@ -145,14 +148,15 @@ def check_unbound(registry: Registry, template: Template) -> dict[str, Any]:
     with _as_refusal():
         document = _expanded(registry, template, evaluator)
         for name, entry in document["Outputs"].items():
-            with suppress(NotYetKnown):
-                located(f"Outputs/{name}", evaluator.value, None if "Condition" in entry else entry["Value"])
+            if "Condition" not in entry:
+                with suppress(NotYetKnown):
+                    located(f"Outputs/{name}", evaluator.value, entry["Value"])
     return dict(document["Resources"])
 
 
 def _expanded(registry: Registry, template: Template, evaluator: Evaluator) -> dict[str, Any]:
     has_extensions = transforms.LANGUAGE_EXTENSIONS in template.transforms
-    expansion = transforms.Expansion(evaluator, registry.client.read_url, has_extensions)
+    expansion = transforms.Expansion(evaluator, registry.lookups.read_url, has_extensions)
     document = expansion.of_template(template.document, template.includes)
     decode.measure(document)
     check_resources(document, template)
@@ -169,7 +173,7 @@ def located(place: str, function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _check_rule(evaluator: Evaluator, rule: dict[str, Any]) -> None:
     assertions = rule["Assertions"]
-    if not (isinstance(assertions, list) and all(isinstance(each, dict) and "Assert" in each for each in assertions)):
+    if not (isinstance(assertions, list) and all(isinstance(item, dict) and "Assert" in item for item in assertions)):
         raise format_error("Assertions must be a list of maps, each with an Assert.")
     for assertion in assertions:
         try:
@@ -197,28 +201,25 @@ def policy(evaluator: Evaluator, entry: dict[str, Any], name: str) -> str:
     return str(value)
 
 
-def conformed(
-    type_name: str, properties: Any, checks_values: bool = True
-) -> tuple[schemas.Properties, list[validation.Problem]]:
+def conformed(type_name: str, values: Any, checks_values: bool = True) -> tuple[Properties, list[validation.Problem]]:
     if not schemas.is_custom(type_name):
-        return validation.conform(schemas.of(type_name), properties, checks_values)
-    if not isinstance(schemas.at(properties, ["ServiceToken"]), str | NotYetKnown):
+        return validation.conform(schemas.of(type_name), values, checks_values)
+    if not isinstance(schemas.at(values, ["ServiceToken"]), str | NotYetKnown):
         return {}, [validation.Problem("", "required key [ServiceToken] not found")]
-    return decode.all_text(properties), []
+    return decode.all_text(values), []
 
 
 def desired(registry: Registry, stack: Stack, logical_id: str, checks_values: bool) -> Desired:
-    definition, environment = stack.definition, StackEnvironment(registry, stack.resources)
-    evaluator, entry = (
-        definition.evaluator(environment, stack.root.budget),
-        definition.document["Resources"][logical_id],
-    )
+    environment = StackEnvironment(registry, stack.resources)
+    evaluator = stack.definition.evaluator(environment, stack.root.budget)
+    entry = stack.definition.document["Resources"][logical_id]
 
     def evaluated() -> Any:
         value = evaluator.property(entry.get("Properties") or {})
         return {} if value is NO_VALUE else value
 
-    properties, problems = conformed(entry["Type"], written := evaluated(), checks_values)
+    written = evaluated()
+    properties, problems = conformed(entry["Type"], written, checks_values)
     if problems:
         message = f"Properties validation failed for resource {logical_id} with message: {problems[0]}"
         raise ResourceError(message, hint=problems[0].hint)
@@ -226,46 +227,48 @@ def desired(registry: Registry, stack: Stack, logical_id: str, checks_values: bo
         evaluator.reads_secrets = False
         written = evaluated()
     return Desired(
-        properties,
-        inherited_tags(stack, definition, logical_id),
-        evaluator.value(entry.get("Metadata")),
-        policy(evaluator, entry, "DeletionPolicy"),
-        policy(evaluator, entry, "UpdateReplacePolicy"),
-        decode.all_text(written),
-        evaluator.value(entry.get("CreationPolicy")),
-        evaluator.value(entry.get("UpdatePolicy")),
-        frozenset(environment.imports),
-        frozenset(definition.graph[logical_id]),
+        properties=properties,
+        inherited_tags=inherited_tags(stack, stack.definition, logical_id),
+        metadata=evaluator.value(entry.get("Metadata")),
+        deletion_policy=policy(evaluator, entry, "DeletionPolicy"),
+        replace_policy=policy(evaluator, entry, "UpdateReplacePolicy"),
+        written=decode.all_text(written),
+        creation_policy=evaluator.value(entry.get("CreationPolicy")),
+        update_policy=evaluator.value(entry.get("UpdatePolicy")),
+        imports=frozenset(environment.imports),
+        needs=frozenset(stack.definition.graph[logical_id]),
     )
+
+
+def active_outputs(definition: Definition, evaluator: Evaluator) -> dict[str, Any]:
+    entries = definition.document["Outputs"].items()
+    return {name: item for name, item in entries if "Condition" not in item or evaluator.condition(item["Condition"])}
 
 
 def outputs(definition: Definition, environment: StackEnvironment, budget: Budget) -> dict[str, Output]:
     evaluator = definition.evaluator(environment, budget)
-    entries = definition.document["Outputs"].items()
-    active = {
-        name: entry for name, entry in entries if "Condition" not in entry or evaluator.condition(entry["Condition"])
-    }
-    found = {name: located(f"Outputs/{name}", _output, evaluator, name, entry) for name, entry in active.items()}
+    active = active_outputs(definition, evaluator).items()
+    found = {name: located(f"Outputs/{name}", _output, evaluator, name, entry) for name, entry in active}
     return {name: output for name, output in found.items() if output}
 
 
 def _output(evaluator: Evaluator, name: str, entry: dict[str, Any]) -> Output | None:
-    value, export = evaluator.value(entry["Value"]), evaluator.value(entry.get("Export"))
+    value = evaluator.value(entry["Value"])
+    export = evaluator.value(entry.get("Export"))
+    export_name = schemas.at(export, ["Name"])
     if value is NO_VALUE:
         return None
     if isinstance(value, dict | list):
         raise format_error("The Value field of every Outputs member must evaluate to a String.")
-    if export not in (None, NO_VALUE) and not isinstance(schemas.at(export, ["Name"]), str):
-        raise format_error("The Name field of every Export member must evaluate to a String.")
-    if (exported := schemas.at(export, ["Name"])) is not None:
+    if export not in (None, NO_VALUE):
+        if not isinstance(export_name, str):
+            raise format_error("The Name field of every Export member must evaluate to a String.")
         if not decode.text(value).strip():
             raise ResourceError(f"Cannot export output {name}. Exported values must not be empty or whitespace-only.")
-        if not re.fullmatch("[A-Za-z0-9:-]{1,255}", exported):
+        if not re.fullmatch("[A-Za-z0-9:-]{1,255}", export_name):
             raise format_error(
                 f"Output {name} is malformed. The Name field of every Export member must be specified and consist "
                 "only of alphanumeric characters, colons, or hyphens."
             )
     description = entry.get("Description")
-    return Output(
-        decode.text(value), description if isinstance(description, str) else None, schemas.at(export, ["Name"])
-    )
+    return Output(decode.text(value), description if isinstance(description, str) else None, export_name)

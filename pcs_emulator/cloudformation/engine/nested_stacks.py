@@ -1,14 +1,11 @@
 """The provider of AWS::CloudFormation::Stack."""
 
 from pcs_emulator.cloudformation.engine import nesting
-from pcs_emulator.cloudformation.engine.operations import ROLLBACK_STATUSES, Engine, Failure
-from pcs_emulator.cloudformation.engine.plan import Plan
-from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.engine.operations import ROLLBACK_STATUSES, Engine
+from pcs_emulator.cloudformation.engine.plan import Plan, would_change
+from pcs_emulator.cloudformation.errors import ResourceError, Setback
 from pcs_emulator.cloudformation.providers.base import Order, Provider
-from pcs_emulator.cloudformation.records import Definition, Stack
-from pcs_emulator.kernel.errors import Refusal
-
-_UNDOING = ("ROLLBACK_IN_PROGRESS", *ROLLBACK_STATUSES)
+from pcs_emulator.cloudformation.records import Stack
 
 
 class NestedStack(Provider):
@@ -17,64 +14,62 @@ class NestedStack(Provider):
     takes_tags = True
 
     def __init__(self, engine: Engine, parent: Stack) -> None:
-        self._engine, self._registry, self._parent = engine, engine.registry, parent
+        self._engine = engine
+        self._registry = engine.registry
+        self._parent = parent
 
     def is_outdated(self, order: Order) -> bool:
         child = _child(order)
         if self._parent.status in ROLLBACK_STATUSES:
             return bool(child.previous) or child.status == "UPDATE_ROLLBACK_FAILED"
-        try:
-            return not Plan(self._registry, child, self._define(order)).is_empty
-        except (Refusal, ResourceError):
-            return True
+        return would_change(self._registry, self._parent, child, order.desired)
 
     async def create(self, order: Order) -> None:
         child = nesting.new_stack(self._registry, self._parent, order.resource.logical_id, order.desired)
-        order.resource.nested, order.id = child, child.id
-        self._registry.set_status(child, "CREATE_IN_PROGRESS", "User Initiated")
+        order.resource.nested = child
+        order.id = child.id
         if order.properties.get("TimeoutInMinutes"):
             order.notes.append("The emulator does not apply TimeoutInMinutes to a nested stack.")
-        failure = await self._engine.apply(child)
-        self._registry.set_status(
-            child, "CREATE_FAILED" if failure else "CREATE_COMPLETE", failure.message if failure else None
-        )
-        self._finish(order, "created", failure)
+        _finish(order, "created", await self._apply(child, "CREATE", "CREATE_COMPLETE"))
 
     async def update(self, order: Order) -> None:
-        child, failure = _child(order), None
+        child = _child(order)
+        failure = None
         if self._parent.status not in ROLLBACK_STATUSES:
-            definition = self._define(order)
-            Plan(self._registry, child, definition)
-            self._engine.adopt(child, definition)
-            self._registry.set_status(child, "UPDATE_IN_PROGRESS", "User Initiated")
-            failure = await self._engine.apply(child)
-            self._registry.set_status(
-                child,
-                "UPDATE_FAILED" if failure else "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS",
-                failure.message if failure else None,
-            )
+            definition = nesting.define(self._registry, self._parent, child.id, order.desired)
+            self._engine.adopt(Plan(self._registry, child, definition))
+            failure = await self._apply(child, "UPDATE", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
         elif self.is_outdated(order):
             self._registry.set_status(child, "UPDATE_ROLLBACK_IN_PROGRESS")
-            if not (failure := await self._engine.roll_back(child)):
+            failure = await self._engine.roll_back(child)
+            if not failure:
                 self._registry.set_status(child, "UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS")
-        self._finish(order, "updated", failure)
+        _finish(order, "updated", failure)
 
     async def delete(self, order: Order) -> None:
         child = _child(order)
         if child.status != "DELETE_COMPLETE":
             self._registry.check_exports(child, {})
             self._registry.set_status(child, "DELETE_IN_PROGRESS", "User Initiated")
-            self._finish(order, "deleted", await self._engine.delete(child, "DELETE", child.root.status in _UNDOING))
+            is_undoing_creation = child.root.status in ("ROLLBACK_IN_PROGRESS", *ROLLBACK_STATUSES)
+            _finish(order, "deleted", await self._engine.delete(child, "DELETE", is_undoing_creation))
 
-    def _define(self, order: Order) -> Definition:
-        return nesting.define(self._registry, self._parent, order.id, order.desired)
+    async def _apply(self, child: Stack, verb: str, on_success: str) -> Setback | None:
+        self._registry.set_status(child, f"{verb}_IN_PROGRESS", "User Initiated")
+        if failure := await self._engine.apply(child):
+            self._registry.set_status(child, f"{verb}_FAILED", failure.message)
+        else:
+            self._registry.set_status(child, on_success)
+        return failure
 
-    def _finish(self, order: Order, done: str, failure: Failure | None) -> None:
-        child = _child(order)
-        if failure:
-            message = f"Embedded stack {child.id} was not successfully {done}: {failure.message}"
-            raise ResourceError(message, hint="" if child.first_failure == str(failure) else child.first_failure or "")
-        order.resource.attributes = {f"Outputs.{name}": output.value for name, output in child.outputs.items()}
+
+def _finish(order: Order, done: str, failure: Setback | None) -> None:
+    child = _child(order)
+    if failure:
+        cause = "" if child.first_failure == str(failure) else child.first_failure
+        message = f"Embedded stack {child.id} was not successfully {done}: {failure.message}"
+        raise ResourceError(message, hint=cause or "")
+    order.resource.attributes = {f"Outputs.{name}": output.value for name, output in child.outputs.items()}
 
 
 def _child(order: Order) -> Stack:

@@ -15,15 +15,15 @@ MAX_RESOURCES = 2500  # In a stack and all those nested in it.
 def define(
     registry: Registry, parent: Stack, stack_id: str, desired: Desired, capabilities: list[str] | None = None
 ) -> Definition:
-    properties, capabilities = desired.properties, capabilities or parent.definition.capabilities
-    template = Template(registry.client.read_url(properties["TemplateURL"]))
+    properties = desired.properties
+    capabilities = capabilities or parent.definition.capabilities
+    template = Template(registry.lookups.read_url(properties["TemplateURL"]))
     if template.transforms:
         check_capabilities(["CAPABILITY_AUTO_EXPAND"], capabilities)
     given = {name: as_text(value) for name, value in properties.get("Parameters", {}).items()}
     tags = {key: value for key, value in desired.inherited_tags.items() if not key.startswith("aws:")}
-    definition = definitions.define(
-        registry, stack_id, template, given, tags | own_tags(properties.get("Tags")), capabilities, parent.root.budget
-    )
+    tags |= own_tags(properties.get("Tags"))
+    definition = definitions.define(registry, stack_id, template, given, tags, capabilities, parent.root.budget)
     if definition.failure:
         raise definition.failure
     return definition
@@ -35,9 +35,10 @@ def new_stack(registry: Registry, parent: Stack, logical_id: str, desired: Desir
     name = generated_name(registry.client, parent.name, logical_id, 128)
     stack_id = registry.new_id("stack", name)
     definition = define(registry, parent, stack_id, desired)
-    if sum(len(each.graph) for each in [definition, *(s.definition for s in parent.root.family())]) > MAX_RESOURCES:
+    if len(definition.graph) + sum(len(member.definition.graph) for member in parent.root.family()) > MAX_RESOURCES:
         raise ResourceError(f"Nested stacks may hold at most {MAX_RESOURCES} resources in all.", "ServiceLimitExceeded")
-    stack = registry.live[name] = Stack(stack_id, name, registry.now, definition, parent, operation=parent.operation)
+    stack = Stack(stack_id, name, registry.now, definition, parent, operation=parent.operation)
+    registry.live[name] = stack
     if topics := desired.properties.get("NotificationARNs"):
         stack.options["NotificationARNs"] = topics
     return stack

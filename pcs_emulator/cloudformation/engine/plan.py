@@ -4,7 +4,7 @@ import functools
 from graphlib import TopologicalSorter
 from typing import Any
 
-from pcs_emulator.cloudformation import providers
+from pcs_emulator.cloudformation import providers, records
 from pcs_emulator.cloudformation.engine import definitions, nesting
 from pcs_emulator.cloudformation.engine.registry import Registry
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError, already_exists
@@ -12,11 +12,12 @@ from pcs_emulator.cloudformation.language import references, schemas
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.decode import all_text
 from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, NotYetKnown, first_unknown
-from pcs_emulator.cloudformation.records import STACK_TYPE, Change, Definition, Desired, Finding, Stack, StackResource
+from pcs_emulator.cloudformation.records import Change, ChangeDetail, Definition, Desired, Finding, Stack, StackResource
 from pcs_emulator.kernel.errors import Refusal
 
-PROPERTY_CHECK, NAME_CHECK = "PROPERTY_VALIDATION", "NAME_CONFLICT_VALIDATION"
-_NEVER, _CONDITIONALLY, _ALWAYS = "Never", "Conditionally", "Always"
+PROPERTY_CHECK = "PROPERTY_VALIDATION"
+NAME_CHECK = "NAME_CONFLICT_VALIDATION"
+_POLICY_NAMES = ("DeletionPolicy", "UpdateReplacePolicy")
 
 
 class Plan(definitions.StackEnvironment):
@@ -25,16 +26,16 @@ class Plan(definitions.StackEnvironment):
     def __init__(self, registry: Registry, stack: Stack, definition: Definition) -> None:
         existing = {resource.logical_id: resource for resource in stack.live_resources}
         super().__init__(registry, existing)
-        self._stack, self._definition = stack, definition
+        self.stack = stack
+        self.definition = definition
         self._evaluator = definition.evaluator(self, Budget())
         self._evaluator.reads_secrets = False
         self.changes: dict[str, Change] = {}
         self.values: dict[str, Any] = {}  # Each resource's properties, as far as they are known.
         self.missing_import: ResourceError | None = None
-        entries = definition.document["Resources"]
-        if retyped := [
-            name for name in definition.graph if name in existing and existing[name].type != entries[name]["Type"]
-        ]:
+        self._entries = definition.document["Resources"]
+        kept = [name for name in definition.graph if name in existing]
+        if retyped := [name for name in kept if existing[name].type != self._entries[name]["Type"]]:
             raise ValidationError(
                 "Update of resource type is not permitted. "
                 f"The new template modifies resource type of the following resources: [{', '.join(retyped)}]"
@@ -45,46 +46,42 @@ class Plan(definitions.StackEnvironment):
         for name in sorted(existing.keys() - definition.graph.keys()):
             old = existing[name]
             before = _context(old.desired.written, old.desired.metadata)
-            self.changes[name] = Change(
-                "Remove", name, old.type, old.physical_id, before, policy=old.desired.deletion_policy
-            )
+            policy = old.desired.deletion_policy
+            self.changes[name] = Change("Remove", name, old.type, old.physical_id, before, policy=policy)
         outputs_differ = self._outputs_differ()
-        self.is_empty = not (
-            self.changes or outputs_differ or definition.failure or definition.tags != stack.definition.tags
-        )
+        tags_differ = definition.tags != stack.definition.tags
+        self.is_empty = not (self.changes or outputs_differ or tags_differ or definition.failure)
 
     def _outputs_differ(self) -> bool:
-        for name, entry in self._definition.document[
-            "Outputs"
-        ].items():  # Each is checked, though an earlier one waits.
-            if "Condition" not in entry or self._evaluator.condition(entry["Condition"]):
-                definitions.located(f"Outputs/{name}", self._check_output, entry["Value"])
+        for name, entry in definitions.active_outputs(self.definition, self._evaluator).items():
+            if isinstance(entry["Value"], dict):  # Each is checked, though an earlier one waits.
+                definitions.located(f"Outputs/{name}", self._evaluator.known_part, entry["Value"])
         try:
-            return definitions.outputs(self._definition, self, self._evaluator.budget) != self._stack.outputs
+            return definitions.outputs(self.definition, self, self._evaluator.budget) != self.stack.outputs
         except (NotYetKnown, ResourceError):
             return True
-
-    def _check_output(self, node: Any) -> None:
-        if isinstance(node, dict):
-            self._evaluator.known_part(node)
 
     @functools.cached_property
     def findings(self) -> list[Finding]:
         found = []
         for name, change in self.changes.items():
-            values, place = self.values.get(name), f"/Resources/{name}"
+            values = self.values.get(name)
             if not isinstance(values, dict):
                 continue
-            for problem in definitions.conformed(change.type, values)[1]:
-                path = f"{place}/Properties{problem.path}"
+            _, problems = definitions.conformed(change.type, values)
+            for problem in problems:
+                path = f"/Resources/{name}/Properties{problem.path}"
                 found.append(Finding(PROPERTY_CHECK, name, change.type, path, problem.message, problem.hint))
-            if change.action == "Add" and (taken := self._taken_name(name, change.type, values)):
-                found.append(Finding(NAME_CHECK, name, change.type, place, already_exists(change.type, taken).message))
+            if taken := self._taken_name(change, values):
+                reason = already_exists(change.type, taken).message
+                found.append(Finding(NAME_CHECK, name, change.type, f"/Resources/{name}", reason))
         return found
 
-    def _taken_name(self, logical_id: str, type_name: str, values: dict[str, Any]) -> str | None:
-        is_left_over = logical_id in self._resources and self._resources[logical_id].physical_id
-        return None if is_left_over else providers.of(type_name).taken_name(self._registry.client, values)
+    def _taken_name(self, change: Change, values: dict[str, Any]) -> str | None:
+        left_over = self._resources.get(change.logical_id)
+        if change.action != "Add" or (left_over and left_over.physical_id):
+            return None
+        return providers.of(change.type).taken_name(self._registry.client, values)
 
     def ref(self, logical_id: str) -> Any:
         self._check_known(logical_id, None)
@@ -104,75 +101,84 @@ class Plan(definitions.StackEnvironment):
     def _check_known(self, logical_id: str, attribute: str | None) -> None:
         if change := self.changes.get(logical_id):
             is_new = change.action == "Add" or change.replacement == "True"
-            is_volatile = attribute and (change.type == STACK_TYPE or providers.of(change.type).may_change(attribute))
+            is_nested = change.type == records.STACK_TYPE
+            is_volatile = attribute and (is_nested or providers.of(change.type).may_change(attribute))
             if is_new or is_volatile or change.replacement == "Conditional":
-                raise NotYetKnown(".".join(filter(None, [logical_id, attribute])), is_new)
+                raise NotYetKnown(f"{logical_id}.{attribute}" if attribute else logical_id, is_new)
 
     def _change(self, name: str, old: StackResource | None) -> Change | None:
-        entry, known = self._definition.document["Resources"][name], self._evaluator.known_part
-        values = known(entry.get("Properties") or {})
-        self.values[name] = values = {} if values is NO_VALUE else values
-        values = values if isinstance(values, dict) else {}
-        others = {
-            key: definitions.policy(self._evaluator, entry, key) for key in ("DeletionPolicy", "UpdateReplacePolicy")
-        }
-        others |= {key: self._attribute(entry.get(key)) for key in ("Metadata", "CreationPolicy", "UpdatePolicy")}
+        entry = self._entries[name]
+        known = self._evaluator.known_part(entry.get("Properties") or {})
+        self.values[name] = {} if known is NO_VALUE else known
+        values = known if isinstance(known, dict) else {}
+        others = {key: definitions.policy(self._evaluator, entry, key) for key in _POLICY_NAMES}
+        others |= {key: self._if_known(entry.get(key)) for key in ("Metadata", "CreationPolicy", "UpdatePolicy")}
         after = _context(all_text(values), others["Metadata"])
         if not old or old.status == "CREATE_FAILED":
             return Change("Add", name, entry["Type"], after=after)
 
-        was = old.desired
-        before = _context(was.written, was.metadata)
-        change = Change("Modify", name, old.type, old.physical_id, before, after, policy=others["UpdateReplacePolicy"])
-        for key in dict.fromkeys([*values, *was.written]):
-            self._compare(change, old, key, values.get(key))
-        tags = definitions.inherited_tags(self._stack, self._definition, name)
-        if tags != was.inherited_tags and (old.nested or providers.of(old.type).takes_tags):
-            change.details.append(_detail("Tags", source=None))
-        change.details += [_detail(key) for key, value in _attributes(was).items() if others[key] != value]
-        if not change.details and (old.attempted or self._nested_template_differs(old)):
-            change.details.append(_detail("Properties", source="Automatic", evaluation="Dynamic"))
-        return change if change.details else None
+        details = []
+        for key in values | old.desired.written:
+            details += self._compare(old, key, values.get(key))
+        tags = definitions.inherited_tags(self.stack, self.definition, name)
+        if tags != old.desired.inherited_tags and (old.nested or providers.of(old.type).takes_tags):
+            details.append(ChangeDetail("Tags", source=None))
+        details += [ChangeDetail(key) for key, value in _attributes(old.desired).items() if others[key] != value]
+        if not details and (old.attempted or self._nested_template_differs(old)):
+            details.append(ChangeDetail("Properties", source="Automatic", evaluation="Dynamic"))
+        if not details:
+            return None
+        before = _context(old.desired.written, old.desired.metadata)
+        return Change("Modify", name, old.type, old.physical_id, before, after, details, others["UpdateReplacePolicy"])
 
-    def _attribute(self, node: Any) -> Any:
+    def _if_known(self, node: Any) -> Any:
         try:
             return self._evaluator.value(node)
         except (NotYetKnown, ResourceError):
             return NotYetKnown()
 
-    def _compare(self, change: Change, old: StackResource, key: str, value: Any) -> None:
-        schema, before, unknown = schemas.of(old.type), old.desired.written, first_unknown(value)
+    def _compare(self, old: StackResource, key: str, value: Any) -> list[ChangeDetail]:
+        unknown = first_unknown(value)
         after = None if value is None else all_text(value)
-        if not unknown and after == before.get(key):
-            return
-        # Whether a custom resource is replaced is for its handler to say.
-        may_replace = schemas.is_custom(old.type) or any(path[0] == key for path in schema.conditionally_create_only)
-        replaces = not old.nested and providers.of(old.type).replaces(old.type, before, before | {key: after})
-        recreation = _ALWAYS if replaces else _CONDITIONALLY if may_replace else _NEVER
-        add = functools.partial(_detail, "Tags" if key == "Tags" and not replaces else "Properties", key, recreation)
+        if not unknown and after == old.desired.written.get(key):
+            return []
+        recreation = _recreation(old, key, after)
+        attribute = "Tags" if key == "Tags" and recreation != "Always" else "Properties"
+        detail = functools.partial(ChangeDetail, attribute, key, recreation)
         if unknown:
-            source = "ResourceAttribute" if "." in (unknown.cause or "") else "ResourceReference"
             evaluation = "Static" if unknown.is_sure_to_change else "Dynamic"
-            change.details.append(add(source if unknown.cause else "DirectModification", evaluation, unknown.cause))
-        elif causes := self._changed_parameters(old.logical_id, key):
-            change.details.append(add(evaluation="Dynamic"))
-            change.details += [add("ParameterReference", cause=cause) for cause in causes]
-        else:
-            change.details.append(add())
+            if not unknown.cause:
+                return [detail(evaluation=evaluation)]
+            source = "ResourceAttribute" if "." in unknown.cause else "ResourceReference"
+            return [detail(source, evaluation, unknown.cause)]
+        caused = [detail("ParameterReference", cause=name) for name in self._changed_parameters(old.logical_id, key)]
+        return [detail(evaluation="Dynamic" if caused else "Static"), *caused]
 
-    def _changed_parameters(self, name: str, key: str) -> list[str]:
-        old, new = self._stack.definition.values, self._definition.values
-        used = references.names_in(schemas.at(self._definition.document, ["Resources", name, "Properties", key]))
-        return sorted(each for each in used if each in old and each in new and old[each] != new[each])
+    def _changed_parameters(self, logical_id: str, key: str) -> list[str]:
+        old = self.stack.definition.values
+        new = self.definition.values
+        used = references.names_in(schemas.at(self._entries, [logical_id, "Properties", key]))
+        return sorted(name for name in used if name in old and name in new and old[name] != new[name])
 
-    def _nested_template_differs(self, resource: StackResource) -> bool:
-        if not (child := resource.nested):
-            return False
-        try:
-            definition = nesting.define(self._registry, self._stack, child.id, resource.desired)
-            return not Plan(self._registry, child, definition).is_empty
-        except (Refusal, ResourceError):
-            return True
+    def _nested_template_differs(self, old: StackResource) -> bool:
+        return bool(old.nested and would_change(self._registry, self.stack, old.nested, old.desired))
+
+
+def would_change(registry: Registry, parent: Stack, child: Stack, desired: Desired) -> bool:
+    """Whether a nested stack is due for an update. So is one whose template is now wrong: the update says why."""
+    try:
+        return not Plan(registry, child, nesting.define(registry, parent, child.id, desired)).is_empty
+    except (Refusal, ResourceError):
+        return True
+
+
+def _recreation(old: StackResource, key: str, value: Any) -> str:
+    written = old.desired.written
+    if not old.nested and providers.of(old.type).replaces(old.type, written, written | {key: value}):
+        return "Always"
+    is_conditional = any(path[0] == key for path in schemas.of(old.type).conditionally_create_only)
+    # Whether a custom resource is replaced is for its handler to say.
+    return "Conditionally" if is_conditional or schemas.is_custom(old.type) else "Never"
 
 
 def _attributes(desired: Desired) -> dict[str, Any]:
@@ -186,16 +192,4 @@ def _attributes(desired: Desired) -> dict[str, Any]:
 
 
 def _context(properties: dict[str, Any], metadata: Any) -> dict[str, Any]:
-    return {"Properties": properties} | ({"Metadata": all_text(metadata)} if metadata else {})
-
-
-def _detail(
-    attribute: str,
-    name: str | None = None,
-    recreation: str = _NEVER,
-    source: str | None = "DirectModification",
-    evaluation: str = "Static",
-    cause: str | None = None,
-) -> dict[str, Any]:
-    target = {"Attribute": attribute, "Name": name, "RequiresRecreation": recreation}
-    return {"Target": target, "Evaluation": evaluation, "ChangeSource": source, "CausingEntity": cause}
+    return {"Properties": properties, "Metadata": all_text(metadata)} if metadata else {"Properties": properties}

@@ -1,13 +1,13 @@
 """The stacks of one account and region, with their events and exports."""
 
 import logging
-from collections import OrderedDict
 from collections.abc import Callable
 
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.engine.lookups import Lookups
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.records import STACK_TYPE, Event, Output, Stack, StackResource
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import explained
 from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.scope import Scope
@@ -23,53 +23,62 @@ class Registry:
     def __init__(self, client: AccountClient, elsewhere: Callable[[Scope], "Registry"]) -> None:
         self.elsewhere = elsewhere
         self.client = client
+        self.scope = client.scope
+        self._timeline = client.timeline
         self.lookups = Lookups(client)
         self.live: dict[str, Stack] = {}
-        self.deleted: OrderedDict[str, Stack] = OrderedDict()
+        self.deleted: dict[str, Stack] = {}
         self.listeners: list[Callable[[Stack, Event], None]] = []
 
     @property
     def now(self) -> float:
-        return self.client.timeline.now
+        return self._timeline.now
+
+    @property
+    def known(self) -> list[Stack]:
+        return [*self.deleted.values(), *self.live.values()]
+
+    @property
+    def failed(self) -> list[Stack]:
+        """The latest that were deleted because their creation failed."""
+        return [stack for stack in self.deleted.values() if stack.first_failure and not stack.parent][-5:]
 
     def new_id(self, kind: str, name: str) -> str:
-        # Not seeded: a refused request would shift the ids of PCS.
-        return self.client.scope.arn("cloudformation", f"{kind}/{name}/{request_id()}")
+        return self.scope.arn("cloudformation", f"{kind}/{name}/{request_id()}")
 
     def get(self, name_or_id: str) -> Stack | None:
         """A deleted stack is found by its id alone."""
-        if not name_or_id.startswith("arn:"):
-            return self.live.get(name_or_id)
-        stack = self.live.get(name_or_id.partition("/")[2].partition("/")[0])
-        return stack if stack and stack.id == name_or_id else self.deleted.get(name_or_id)
+        stack = self.live.get(Arn.parse(name_or_id).name or name_or_id)
+        return stack if stack and name_or_id in (stack.name, stack.id) else self.deleted.get(name_or_id)
 
     def set_status(self, stack: Stack, status: str, reason: str | None = None, hint: str = "") -> None:
-        stack.status, stack.reason = status, reason and stack.definition.masked(reason[:MAX_REASON])
+        stack.status = status
+        stack.reason = _shown(stack, reason)
         self.announce(stack, status, reason, hint)
         if status == "DELETE_COMPLETE":
-            stack.deleted, stack.outputs = self.now, {}
+            stack.deleted = self.now
+            stack.outputs = {}
             stack.change_sets.clear()
             self.deleted[stack.id] = self.live.pop(stack.name)
             if len(self.deleted) > MAX_DELETED_STACKS:
-                self.deleted.popitem(last=False)
+                del self.deleted[next(iter(self.deleted))]
 
     def announce(self, stack: Stack, status: str, reason: str | None, hint: str = "") -> None:
         """An event of the stack itself."""
-        names = (stack.name, stack.id, STACK_TYPE)
-        self._record(stack, Event(request_id(), self.now, *names, status, reason, hint, stack.operation))
+        reason = _shown(stack, reason)
+        itself = StackResource(stack.name, STACK_TYPE, physical_id=stack.id, status=status, reason=reason)
+        self._record(stack, itself, hint)
 
     def set_resource_status(
         self, stack: Stack, resource: StackResource, status: str, reason: str | None = None, hint: str = ""
     ) -> None:
-        reason = reason and stack.definition.masked(reason[:MAX_REASON])
-        resource.status, resource.reason, resource.time = status, reason, self.now
+        resource.status = status
+        resource.reason = _shown(stack, reason)
+        resource.time = self.now
         if status.endswith("FAILED"):
-            self.note_failure(stack, explained(f"{resource.logical_id} ({resource.type}) {status}: {reason}", hint))
-        names, written = (
-            (resource.logical_id, resource.physical_id, resource.type),
-            (resource.attempted or resource.desired).written,
-        )
-        self._record(stack, Event(request_id(), self.now, *names, status, reason, hint, stack.operation, written))
+            description = f"{resource.logical_id} ({resource.type}) {status}: {resource.reason}"
+            self.note_failure(stack, explained(description, hint))
+        self._record(stack, resource, hint)
 
     def abandon(self, stack: Stack, reason: str) -> None:
         """After a fault of the emulator's own, all that was under way ends in a final status."""
@@ -85,11 +94,14 @@ class Registry:
     def note_failure(self, stack: Stack, description: str) -> None:
         for affected in (stack, stack.root):
             if not affected.first_failure:
-                affected.first_failure, affected.failed_in = stack.definition.masked(description), stack.name
+                affected.first_failure = stack.definition.masked(description)
+                affected.failed_in = stack.name
 
-    def _record(self, stack: Stack, event: Event) -> None:
-        masked = stack.definition.masked
-        event = event._replace(reason=event.reason and masked(event.reason[:MAX_REASON]), hint=masked(event.hint))
+    def _record(self, stack: Stack, resource: StackResource, hint: str) -> None:
+        names = (resource.logical_id, resource.physical_id, resource.type)
+        outcome = (resource.status, resource.reason, stack.definition.masked(hint))
+        written = (resource.attempted or resource.desired).written
+        event = Event(request_id(), self.now, *names, *outcome, stack.operation, written)
         stack.events.append(event)
         words = (event.logical_id, event.type, event.status, event.reason, event.hint)
         log_line(logging.INFO, "Stack", f"{stack.name}:", *words)
@@ -104,7 +116,7 @@ class Registry:
             "Timestamp": iso8601(event.time, 3),
             "EventId": event.id,
             "LogicalResourceId": event.logical_id,
-            "Namespace": self.client.scope.account,
+            "Namespace": self.scope.account,
             "PhysicalResourceId": event.physical_id or "",
             "ResourceStatus": event.status,
             "ResourceStatusReason": event.reason or "",
@@ -127,15 +139,20 @@ class Registry:
     def check_exports(self, stack: Stack, outputs: dict[str, Output]) -> None:
         """Whether `stack` may change to these outputs."""
         names = [output.export for output in outputs.values() if output.export]
-        if len(names) + sum(len(other.exports) for other in self.live.values() if other is not stack) > MAX_EXPORTS:
+        taken = sum(len(other.exports) for other in self.live.values() if other is not stack)
+        if len(names) + taken > MAX_EXPORTS:
             raise ResourceError(f"An account may have at most {MAX_EXPORTS} exports in a region.")
         for name in names:
-            if (other := self.exporter(name) or stack) is not stack or names.count(name) > 1:
-                raise ResourceError(f"Export with name {name} is already exported by stack {other.name}")
+            owner = self.exporter(name) or stack
+            if owner is not stack or names.count(name) > 1:
+                raise ResourceError(f"Export with name {name} is already exported by stack {owner.name}")
         kept = {(output.export, output.value) for output in outputs.values()}
         for name, value in stack.exports.items():
-            outsiders = [other.name for other in self.importers(name) if other.root is not stack.root]
-            if outsiders and (name, value) not in kept:
+            users = ", ".join(other.name for other in self.importers(name) if other.root is not stack.root)
+            if users and (name, value) not in kept:
                 verb = "update" if name in names else "delete"
-                users = ", ".join(outsiders)
                 raise ResourceError(f"{verb.title()} canceled. Cannot {verb} export {name} as it is in use by {users}.")
+
+
+def _shown(stack: Stack, reason: str | None) -> str | None:
+    return reason and stack.definition.masked(reason[:MAX_REASON])

@@ -3,12 +3,11 @@
 import dataclasses
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
-from typing import Protocol
 
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.engine import definitions, stack_policy
 from pcs_emulator.cloudformation.engine.registry import Registry
-from pcs_emulator.cloudformation.errors import ResourceError, already_exists
+from pcs_emulator.cloudformation.errors import ResourceError, Setback, already_exists
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import waits
 from pcs_emulator.cloudformation.providers.base import Order, Provider
@@ -19,18 +18,13 @@ from pcs_emulator.kernel.log import report_fault
 from pcs_emulator.kernel.wire import request_id
 
 REPLACING = "Requested update requires the creation of a new physical resource; hence creating one."
-_CANCELLED = {"CREATE": "Resource creation cancelled", "UPDATE": "Resource update cancelled"}
 
-Action = Callable[[Order], Awaitable[None]]
-
-
-class NestedStacks(Protocol):
-    def provider(self, parent: Stack) -> Provider: ...
+ProviderStep = Callable[[Order], Awaitable[None]]
 
 
 class ResourceSteps:
-    def __init__(self, registry: Registry, stack: Stack, nested: NestedStacks, validated: Collection[str] = ()) -> None:
-        """`validated` are the resources whose every value has been checked already."""
+    def __init__(self, registry: Registry, stack: Stack, nested: Provider, validated: Collection[str]) -> None:
+        """`nested` provides nested stacks. `validated` are the resources whose every value has been checked already."""
         self._registry = registry
         self._stack = stack
         self._nested = nested
@@ -43,25 +37,30 @@ class ResourceSteps:
         resource = stack.resources.get(logical_id)
         if resource and resource.status == "CREATE_FAILED" and not await self.delete(resource, "Delete"):
             return False
+        verb = "UPDATE"
         if not resource or resource.is_gone:
-            resource = None
+            verb = "CREATE"
             type_name = stack.definition.document["Resources"][logical_id]["Type"]
             needs = frozenset(stack.definition.graph[logical_id])
-            stack.resources[logical_id] = StackResource(logical_id, type_name, Desired(needs=needs))
+            resource = StackResource(logical_id, type_name, Desired(needs=needs))
+            stack.resources[logical_id] = resource
         try:
             desired = definitions.desired(self._registry, stack, logical_id, logical_id not in self._validated)
         except (Refusal, ResourceError) as error:
-            return self._fail(stack.resources[logical_id], "UPDATE" if resource else "CREATE", error)
-        if resource:
+            return self._fail(resource, verb, error)
+        if verb == "UPDATE":
             return await self.update(resource, desired)
-        return await self._create(stack.resources[logical_id], desired, "CREATE")
+        return await self._create(resource, desired, verb)
 
-    async def _create(self, resource: StackResource, desired: Desired, verb: str, first: Action | None = None) -> bool:
+    async def _create(
+        self, resource: StackResource, desired: Desired, verb: str, in_the_way: StackResource | None = None
+    ) -> bool:
         provider = self._provider(resource)
 
         async def create(order: Order) -> None:
-            if first:
-                await first(order)
+            if in_the_way:
+                await _delete_unless_gone(provider, self._order(in_the_way, "DELETE"))
+                self._stack.superseded.remove(in_the_way)
             if name := provider.taken_name(order.client, order.properties):
                 raise already_exists(resource.type, name)
             await provider.create(order)
@@ -69,16 +68,17 @@ class ResourceSteps:
 
         resource.desired = desired
         self._set(resource, f"{verb}_IN_PROGRESS", REPLACING if verb == "UPDATE" else None)
-        return await self._run(verb, create, self._order(resource, desired, Desired(), verb))
+        return await self._run(verb, create, self._order(resource, verb))
 
     async def update(self, resource: StackResource, desired: Desired) -> bool:
-        provider, old = self._provider(resource), resource.desired
+        provider = self._provider(resource)
+        old = resource.desired
         before = resource.attempted if resource.attempted and resource.attempted != desired else old
         if not provider.takes_tags:
             before = dataclasses.replace(before, inherited_tags=desired.inherited_tags)
         if desired.written == old.written and not resource.attempted:  # A secret's new value alone is no change.
             desired = dataclasses.replace(desired, properties=old.properties)
-        order = self._order(resource, desired, before, "UPDATE")
+        order = dataclasses.replace(self._order(resource, "UPDATE"), desired=desired, before=before)
         if not (resource.attempted or order.changes_something or provider.is_outdated(order)):
             if desired != before or resource.status == "UPDATE_FAILED":
                 self._set(resource, "UPDATE_COMPLETE")
@@ -95,17 +95,20 @@ class ResourceSteps:
         self._set(resource, "UPDATE_IN_PROGRESS")
         if not await self._run("UPDATE", provider.update, order):
             return False
-        resource.desired, resource.attempted = desired, None
+        resource.desired = desired
+        resource.attempted = None
         if order.has_replaced:
             self._stack.superseded.append(original)
         return True
 
     def is_permitted(self, action: str, resource: StackResource) -> bool:
-        stack, operation = self._stack, self._stack.operation
-        if stack.status != "UPDATE_IN_PROGRESS":  # Nothing stands in a rollback's way.
+        if self._stack.status != "UPDATE_IN_PROGRESS":  # Nothing stands in a rollback's way.
             return True
+        operation = self._stack.operation
+        policy = operation.policy if operation.policy and not self._stack.parent else self._stack.policy
         try:
-            stack_policy.check((not stack.parent and operation.policy) or stack.policy, action, resource)
+            if policy:
+                stack_policy.check(policy, action, resource)
             if action == "Update:Replace" and operation.on_failure == "DO_NOTHING" and not operation.is_express:
                 raise ResourceError("Replacement type updates not supported on stack with disable-rollback.")
         except ResourceError as error:
@@ -113,21 +116,18 @@ class ResourceSteps:
         return True
 
     async def _replace(self, old: StackResource, desired: Desired) -> bool:
-        stack, provider, deletes_first = self._stack, self._provider(old), schemas.of(old.type).deletes_first
-        if not deletes_first and (name := provider.name_in_the_way(old.desired.properties, desired.properties)):
+        deletes_first = schemas.of(old.type).deletes_first
+        name = self._provider(old).name_in_the_way(old.desired.properties, desired.properties)
+        if name and not deletes_first:
             message = (
                 "CloudFormation cannot update a stack when a custom-named resource requires replacing. "
                 f"Rename {name} and update the stack again."
             )
             return self._fail(old, "UPDATE", ResourceError(message))
-
-        async def delete_old(order: Order) -> None:
-            await _unless_gone(provider.delete, self._order(old, old.desired, Desired(), "DELETE"))
-            stack.superseded.remove(old)
-
-        stack.superseded.append(old)
-        new = stack.resources[old.logical_id] = StackResource(old.logical_id, old.type)
-        if await self._create(new, desired, "UPDATE", delete_old if deletes_first else None):
+        new = StackResource(old.logical_id, old.type)
+        self._stack.superseded.append(old)
+        self._stack.resources[old.logical_id] = new
+        if await self._create(new, desired, "UPDATE", in_the_way=old if deletes_first else None):
             return True
         new.status = "CREATE_FAILED"  # To the stack it was an update, but what is left is a failed creation.
         return False
@@ -140,24 +140,25 @@ class ResourceSteps:
             self._set(resource, "DELETE_SKIPPED")
             return True
         self._set(resource, "DELETE_IN_PROGRESS")
-        order = self._order(resource, resource.desired, Desired(), "DELETE")
+        order = self._order(resource, "DELETE")
         if policy == "Snapshot":
             order.notes.append("The emulator takes no snapshot.")
-        return await self._run("DELETE", partial(_unless_gone, self._provider(resource).delete), order)
+        return await self._run("DELETE", partial(_delete_unless_gone, self._provider(resource)), order)
 
-    async def _run(self, verb: str, action: Action, order: Order) -> bool:
+    async def _run(self, verb: str, step: ProviderStep, order: Order) -> bool:
         try:
-            await action(order)
+            await step(order)
         except (Refusal, ResourceError) as error:
             return self._fail(order.resource, verb, error)
         except Cancelled:
-            return self._fail(order.resource, verb, ResourceError(_CANCELLED.get(verb, _CANCELLED["CREATE"])))
+            noun = "update" if verb == "UPDATE" else "creation"
+            return self._fail(order.resource, verb, ResourceError(f"Resource {noun} cancelled"))
         except Exception as error:
             return self._fail(order.resource, verb, ResourceError(report_fault(error)))
         self._set(order.resource, f"{verb}_COMPLETE", " ".join(order.notes) or None)
         return True
 
-    def _fail(self, resource: StackResource, verb: str, error: Refusal | ResourceError) -> bool:
+    def _fail(self, resource: StackResource, verb: str, error: Setback) -> bool:
         reason = error.message
         if isinstance(error, ResourceError) and error.cause:
             handler = f"RequestToken: {request_id()}, HandlerErrorCode: {error.code}"
@@ -166,20 +167,20 @@ class ResourceSteps:
         return False
 
     def _provider(self, resource: StackResource) -> Provider:
-        return self._nested.provider(self._stack) if resource.type == STACK_TYPE else providers.of(resource.type)
+        return self._nested if resource.type == STACK_TYPE else providers.of(resource.type)
 
-    def _order(self, resource: StackResource, desired: Desired, before: Desired, verb: str) -> Order:
+    def _order(self, resource: StackResource, verb: str) -> Order:
         may_hurry = self._stack.operation.is_express and resource.logical_id not in self._awaited
         report = partial(self._set, resource, f"{verb}_IN_PROGRESS")
-        return Order(self._registry.client, resource, desired, before, self._stack.id, report, may_hurry)
+        return Order(self._registry.client, resource, resource.desired, Desired(), self._stack.id, report, may_hurry)
 
     def _set(self, resource: StackResource, status: str, reason: str | None = None) -> None:
         self._registry.set_resource_status(self._stack, resource, status, reason)
 
 
-async def _unless_gone(delete: Action, order: Order) -> None:
+async def _delete_unless_gone(provider: Provider, order: Order) -> None:
     try:
-        await delete(order)
+        await provider.delete(order)
     except ResourceError as error:
         if error.code != "NotFound":
             raise

@@ -22,32 +22,32 @@ def statements(text: str) -> list[dict[str, Any]]:
     except ValueError:
         found = [None]
     for statement in found:
-        is_valid = (
-            at(statement, ["Effect"]) in ("Allow", "Deny")
-            and statement.get("Principal") == "*"
-            and all(action in _ACTIONS for action in _listed(statement.get("Action", statement.get("NotAction"))))
-            and statement.keys() & {"Resource", "NotResource", "Condition"}
-        )
-        if not is_valid:
+        if not _is_valid(statement):
             hint = f'Each Statement needs an Effect, the Principal "*", a StackResource, and an Action from {_ACTIONS}.'
             raise ValidationError("Error validating stack policy: Invalid stack policy", hint)
     return found
 
 
-def check(policy: str | None, action: str, resource: StackResource) -> None:
-    """With a policy, whatever no statement allows is denied."""
-    if not policy:
-        return
+def _is_valid(statement: Any) -> bool:
+    if at(statement, ["Effect"]) not in ("Allow", "Deny") or statement.get("Principal") != "*":
+        return False
+    actions = _listed(statement.get("Action", statement.get("NotAction")))
+    has_target = bool(statement.keys() & {"Resource", "NotResource", "Condition"})
+    return has_target and all(action in _ACTIONS for action in actions)
+
+
+def check(policy: str, action: str, resource: StackResource) -> None:
+    """Whatever no statement allows is denied."""
     name = f"LogicalResourceId/{resource.logical_id}"
-    effects = {n: s["Effect"] for n, s in enumerate(statements(policy)) if _applies(s, action, name, resource.type)}
-    for number in (number for number, effect in effects.items() if effect == "Deny"):
-        raise ResourceError(
-            f"Action denied by stack policy: Statement [#{number}] does not allow [{action}] for resource [{name}];"
-        )
-    if not effects:
-        raise ResourceError(
-            f"Action not allowed by stack policy: no statement allows [{action}] for resource [{name}];"
-        )
+    asked = f"[{action}] for resource [{name}];"
+    is_allowed = False
+    for number, statement in enumerate(statements(policy)):
+        if _applies(statement, action, name, resource.type):
+            if statement["Effect"] == "Deny":
+                raise ResourceError(f"Action denied by stack policy: Statement [#{number}] does not allow {asked}")
+            is_allowed = True
+    if not is_allowed:
+        raise ResourceError(f"Action not allowed by stack policy: no statement allows {asked}")
 
 
 def _applies(statement: dict[str, Any], action: str, name: str, type_name: str) -> bool:
@@ -58,4 +58,5 @@ def _applies(statement: dict[str, Any], action: str, name: str, type_name: str) 
         return matches(value, statement.get(member, "*")) and not matches(value, statement.get(f"Not{member}", []))
 
     types = [at(statement, ["Condition", operator, "ResourceType"]) for operator in ("StringEquals", "StringLike")]
-    return covers("Action", action) and covers("Resource", name) and all(matches(type_name, t) for t in types if t)
+    has_type = all(matches(type_name, patterns) for patterns in types if patterns)
+    return has_type and covers("Action", action) and covers("Resource", name)
