@@ -64,10 +64,15 @@ def sent_paths(value, shape_name, path):
         yield from sent_paths(part, part_shape, f"{path}.{step}")
 
 
-def all_paths(shape_name, path):
+def request_paths():
+    """Every operation, and every member of its request."""
+    return {path for name, operation in MODEL["operations"].items() for path in _all_paths(operation["input"], name)}
+
+
+def _all_paths(shape_name, path):
     yield path
     shape = SHAPES[shape_name]
     for name, member in shape.get("members", {}).items():
-        yield from all_paths(member["shape"], f"{path}.{name}")
+        yield from _all_paths(member["shape"], f"{path}.{name}")
     if inner := shape.get("member") or shape.get("value"):
-        yield from all_paths(inner["shape"], f"{path}.*")
+        yield from _all_paths(inner["shape"], f"{path}.*")

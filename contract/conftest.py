@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import boto3
 import pytest
@@ -6,13 +7,21 @@ from botocore.config import Config
 
 from contract import conformance
 from contract.account import Account
+from contract.coverage import Coverage
 from contract.fidelity import LEVELS
 from contract.target import Builder, Pace
 from tests.support import serving
 
+_COVERAGE = pytest.StashKey[Coverage]()
+
 
 def pytest_addoption(parser):
     parser.addoption("--endpoint-url", help="run the contract suite on this endpoint, not on a fresh emulator")
+
+
+def pytest_configure(config):
+    config.stash[_COVERAGE] = Coverage(Path(__file__).parent, conformance.request_paths())
+    config.pluginmanager.register(config.stash[_COVERAGE])
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +46,9 @@ def pace(endpoint_url):
 
 
 @pytest.fixture(scope="session")
-def exercised():
+def exercised(pytestconfig):
     """The operations and request members that the suite has sent with success."""
-    return set()
+    return pytestconfig.stash[_COVERAGE].exercised
 
 
 @pytest.fixture(scope="session")

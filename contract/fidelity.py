@@ -47,10 +47,9 @@ class _Rules:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
-            if item.path.stem != "test_z_coverage":
-                case = f": {item.callspec.id}" if hasattr(item, "callspec") else ""
-                level = next(level for level in LEVELS if item.get_closest_marker(level))
-                self.by_topic[_sentence(item.path.stem)].append((_sentence(item.originalname) + case, level))
+            case = f": {item.callspec.id}" if hasattr(item, "callspec") else ""
+            level = next(level for level in LEVELS if item.get_closest_marker(level))
+            self.by_topic[_sentence(item.path.stem)].append((_sentence(item.originalname) + case, level))
 
 
 def page() -> str:
@@ -58,7 +57,8 @@ def page() -> str:
     with contextlib.redirect_stdout(io.StringIO()) as output:
         assert pytest.main(["--collect-only", str(Path(__file__).parent)], [rules]) == 0, output.getvalue()
     counts = collections.Counter(level for topic in rules.by_topic.values() for _, level in topic)
-    lines = ["", f"The suite holds {counts.total()} rules: {', '.join(f'{counts[n]} {n}' for n in LEVELS)}."]
+    by_level = ", ".join(f"{counts[level]} {level}" for level in LEVELS)
+    lines = ["", f"The suite holds {counts.total()} rules: {by_level}."]
     for topic, found in rules.by_topic.items():
         lines += ["", f"### {topic}", "", "| Rule | Evidence |", "|---|---|"]
         lines += [f"| {rule} | {level} |" for rule, level in found]
