@@ -17,7 +17,9 @@ class Account(ExitStack):
     def __init__(self, client):
         super().__init__()
         self.client = client
-        self.ec2, self.iam, self.s3 = client("ec2"), client("iam"), client("s3")
+        self.ec2 = client("ec2")
+        self.iam = client("iam")
+        self.s3 = client("s3")
         self.vpc, self.subnet, self.group = self.network()
         parameter = "/aws/service/pcs/ami/dlami-base-ubuntu2404/x86_64/latest/ami-id"
         self.image = client("ssm").get_parameter(Name=parameter)["Parameter"]["Value"]
@@ -64,7 +66,8 @@ class Account(ExitStack):
 
     def script(self, content):
         """A job submit script's source, in a versioned bucket."""
-        bucket, region = unique(), self.s3.meta.region_name
+        bucket = unique()
+        region = self.s3.meta.region_name
         place = {} if region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": region}}
         self.s3.create_bucket(Bucket=bucket, **place)
         self.callback(self.s3.delete_bucket, Bucket=bucket)
@@ -78,4 +81,5 @@ class Account(ExitStack):
             {"Name": "tag:aws:pcs:compute-node-group-id", "Values": [group["id"]]},
             {"Name": "instance-state-name", "Values": ["running"]},
         ]
-        return [i for r in self.ec2.describe_instances(Filters=filters)["Reservations"] for i in r["Instances"]]
+        reservations = self.ec2.describe_instances(Filters=filters)["Reservations"]
+        return [instance for reservation in reservations for instance in reservation["Instances"]]

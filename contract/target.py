@@ -48,9 +48,8 @@ class Pace:
 
     def restore(self):
         if self.original:
-            self._control(
-                "PATCH", "settings", **{name: self.original[name] for name in ("timing", "strict", "wait_for_signals")}
-            )
+            changed = ("timing", "strict", "wait_for_signals")
+            self._control("PATCH", "settings", **{name: self.original[name] for name in changed})
 
     def until(self, done):
         if self.original:
@@ -72,7 +71,9 @@ class Builder:
     """Makes valid resources with the given members changed (None leaves one out), and removes them afterwards."""
 
     def __init__(self, pcs, pace, account):
-        self.pcs, self.pace, self.account = pcs, pace, account
+        self.pcs = pcs
+        self.pace = pace
+        self.account = account
         self.cluster_ids = []
 
     def start_cluster(self, version="26.05", **changes):
@@ -120,14 +121,15 @@ class Builder:
         return reply.get("cluster") or reply.get("computeNodeGroup") or reply["queue"]
 
     def call(self, verb, resource, **members):
+        noun = "cluster"
         if "/queue/" in resource["arn"]:
-            noun, names = "queue", {"queueIdentifier": resource["id"]}
+            noun = "queue"
+            members["queueIdentifier"] = resource["id"]
         elif "/computenodegroup/" in resource["arn"]:
-            noun, names = "compute_node_group", {"computeNodeGroupIdentifier": resource["id"]}
-        else:
-            noun, names = "cluster", {}
+            noun = "compute_node_group"
+            members["computeNodeGroupIdentifier"] = resource["id"]
         cluster_id = resource.get("clusterId", resource["id"])
-        return getattr(self.pcs, f"{verb}_{noun}")(clusterIdentifier=cluster_id, **names, **members)
+        return getattr(self.pcs, f"{verb}_{noun}")(clusterIdentifier=cluster_id, **members)
 
     def update(self, resource, **members):
         self.call("update", resource, **members)

@@ -72,7 +72,8 @@ def test_accounting_adds_a_slurmdbd_endpoint(make):
 
 @mark.documented
 def test_an_update_shows_its_changes_at_once_and_may_also_change_the_version(make, account):
-    cluster, given = make.cluster("24.11"), full_slurm_configuration(account)
+    cluster = make.cluster("24.11")
+    given = full_slurm_configuration(account)
     updating = make.call("update", cluster, slurmConfiguration=given, scheduler={"version": "25.11"})["cluster"]
     active = make.settled(cluster)
     assert (updating["status"], active["status"]) == ("UPDATING", "ACTIVE")
@@ -182,15 +183,15 @@ def test_a_cluster_has_exactly_one_subnet_which_must_exist(make, account):
     networking = {"subnetIds": [account.subnet, "subnet-00000000"], "securityGroupIds": [account.group]}
     error = refused("ValidationException", make.start_cluster, networking=networking)
     assert error["message"] == "You can only specify 1 subnet when you create a cluster."
-    error = refused(
-        "ValidationException", make.start_cluster, networking=networking | {"subnetIds": ["subnet-00000000"]}
-    )
+    networking["subnetIds"] = ["subnet-00000000"]
+    error = refused("ValidationException", make.start_cluster, networking=networking)
     assert error["message"] == "AWS PCS couldn't find 1 or more of the subnets you provided."
 
 
 @mark.documented
 def test_security_groups_must_exist_in_the_vpc_of_the_subnet(make, account):
-    for group in ("sg-00000000", account.network()[2]):
+    _, _, foreign_group = account.network()
+    for group in ("sg-00000000", foreign_group):
         networking = {"subnetIds": [account.subnet], "securityGroupIds": [group]}
         assert group in refused("ValidationException", make.start_cluster, networking=networking)["message"]
 

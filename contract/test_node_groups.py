@@ -219,9 +219,8 @@ def test_a_template_may_not_ask_for_elastic_accelerators(make, cluster, account)
     for field in ("ElasticGpuSpecifications", "ElasticInferenceAccelerators"):
         data = {"ImageId": account.image, "SecurityGroupIds": [account.group], field: [{"Type": "eia1.medium"}]}
         template = account.launch_template(**data)
-        assert (
-            field in refused("ValidationException", make.start_group, cluster, customLaunchTemplate=template)["message"]
-        )
+        error = refused("ValidationException", make.start_group, cluster, customLaunchTemplate=template)
+        assert field in error["message"]
 
 
 @mark.assumed

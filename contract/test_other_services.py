@@ -16,7 +16,8 @@ def ids(instances):
 
 @mark.documented
 def test_the_cluster_secret_is_in_secrets_manager_and_users_cannot_change_it(client, cluster):
-    manager, value = client("secretsmanager"), secret(client, cluster)
+    manager = client("secretsmanager")
+    value = secret(client, cluster)
     assert (value["Name"], value["VersionStages"]) == (f"pcs!slurm-secret-{cluster['id']}", ["AWSCURRENT"])
     assert base64.b64decode(value["SecretString"], validate=True)
     described = manager.describe_secret(SecretId=value["ARN"])
@@ -36,7 +37,8 @@ def test_the_secret_goes_with_the_cluster(make, client, cluster):
 
 @mark.documented
 def test_rotation_fails_while_a_group_has_capacity_and_its_leftover_blocks_the_next(make, client, pace, cluster):
-    manager, old = client("secretsmanager"), secret(client, cluster)
+    manager = client("secretsmanager")
+    old = secret(client, cluster)
     group = make.group(cluster, scalingConfiguration=scaling(1, 1))
     failed = manager.rotate_secret(SecretId=old["ARN"])["VersionId"]
     make.update(group, scalingConfiguration=scaling(0, 0))
@@ -53,7 +55,8 @@ def test_rotation_fails_while_a_group_has_capacity_and_its_leftover_blocks_the_n
 
 @mark.assumed
 def test_a_cluster_reports_the_rotated_version_of_its_secret(make, client, pace, cluster):
-    manager, arn = client("secretsmanager"), secret(client, cluster)["ARN"]
+    manager = client("secretsmanager")
+    arn = secret(client, cluster)["ARN"]
     version = manager.rotate_secret(SecretId=arn)["VersionId"]
     pace.until(lambda: manager.get_secret_value(SecretId=arn)["VersionId"] == version)
     assert make.get(cluster)["slurmConfiguration"]["authKey"] == {"secretArn": arn, "secretVersion": version}
@@ -121,9 +124,8 @@ def test_an_instance_registers_with_its_own_cluster_alone(make, client, account,
     group = make.group(cluster, scalingConfiguration=scaling(1, 1))
     pace.until(lambda: account.instances(group))
     (instance_id,) = ids(account.instances(group))
-    register = client(
-        "pcs", aws_access_key_id=instance_id, aws_secret_access_key="x"
-    ).register_compute_node_group_instance
+    as_instance = client("pcs", aws_access_key_id=instance_id, aws_secret_access_key="x")
+    register = as_instance.register_compute_node_group_instance
     reply = register(clusterIdentifier=cluster["id"], bootstrapId="first")
     assert (reply["nodeID"], reply["endpoints"]) == (f"{group['name']}-1", cluster["endpoints"])
     assert reply["sharedSecret"] == secret(client, cluster)["SecretString"]
@@ -135,16 +137,15 @@ def test_an_instance_registers_with_its_own_cluster_alone(make, client, account,
 def test_the_service_linked_role_stays_while_there_is_a_cluster(account, cluster):
     name = {"RoleName": "AWSServiceRoleForPCS"}
     assert "pcs.amazonaws.com" in account.iam.get_role(**name)["Role"]["Path"]
-    assert (
-        account.iam.list_attached_role_policies(**name)["AttachedPolicies"][0]["PolicyName"]
-        == "AWSPCSServiceRolePolicy"
-    )
+    attached = account.iam.list_attached_role_policies(**name)["AttachedPolicies"]
+    assert attached[0]["PolicyName"] == "AWSPCSServiceRolePolicy"
     refused("DeleteConflict", account.iam.delete_service_linked_role, **name)
 
 
 @mark.assumed
 def test_the_tagging_api_finds_and_tags_pcs_resources(make, client, pcs):
-    tagging, key = client("resourcegroupstaggingapi"), unique()
+    tagging = client("resourcegroupstaggingapi")
+    key = unique()
     cluster = make.cluster(tags={key: "1"})
     queue = make.queue(cluster)
     failed = tagging.tag_resources(ResourceARNList=[queue["arn"], queue["arn"] + "x"], Tags={key: "2"})
@@ -158,7 +159,8 @@ def test_the_tagging_api_finds_and_tags_pcs_resources(make, client, pcs):
 
 @mark.documented
 def test_a_cluster_is_a_source_of_log_delivery_even_while_creating(make, client):
-    logs, source = client("logs"), {"name": unique(), "resourceArn": make.start_cluster()["arn"]}
+    logs = client("logs")
+    source = {"name": unique(), "resourceArn": make.start_cluster()["arn"]}
     refused("ValidationException", logs.put_delivery_source, logType="ACCESS_LOGS", **source)
     assert logs.put_delivery_source(logType="PCS_SCHEDULER_LOGS", **source)["deliverySource"]["service"] == "pcs"
     logs.delete_delivery_source(name=source["name"])

@@ -25,7 +25,8 @@ def test_a_new_queue_shows_exactly_the_required_members(make, cluster):
 
 @mark.documented
 def test_an_update_replaces_a_queues_lists_and_keeps_what_it_omits(make, cluster):
-    first, second = make.group(cluster), make.group(cluster)
+    first = make.group(cluster)
+    second = make.group(cluster)
     queue = make.queue(cluster, first, slurmConfiguration={"slurmCustomSettings": settings(Default="YES")})
     queue = make.update(queue, computeNodeGroupConfigurations=members(second))
     assert queue["slurmConfiguration"] == {"slurmCustomSettings": settings(Default="YES")}
@@ -67,7 +68,8 @@ def test_a_group_cannot_be_deleted_while_a_queue_uses_it(make, cluster):
 
 @mark.documented
 def test_detaching_a_group_is_enough_to_delete_it(make, cluster):
-    old, new = make.group(cluster), make.group(cluster)
+    old = make.group(cluster)
+    new = make.group(cluster)
     queue = make.queue(cluster, old)
     make.call("update", queue, computeNodeGroupConfigurations=members(new))
     refused("ConflictException", make.call, "delete", old)

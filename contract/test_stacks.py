@@ -27,17 +27,19 @@ def clash():
 
 
 def policy(*denied):
-    effects = [("Allow", "Update:*", "*"), *(("Deny", action, "LogicalResourceId/A") for action in denied)]
-    return json.dumps(
-        {"Statement": [{"Effect": e, "Principal": "*", "Action": a, "Resource": r} for e, a, r in effects]}
-    )
+    allow_all = {"Effect": "Allow", "Principal": "*", "Action": "Update:*", "Resource": "*"}
+    denials = [allow_all | {"Effect": "Deny", "Action": action, "Resource": "LogicalResourceId/A"} for action in denied]
+    return json.dumps({"Statement": [allow_all, *denials]})
 
 
 class Stack:
     """Calls CloudFormation's actions on one stack name."""
 
     def __init__(self, cfn, pace):
-        self.cfn, self.pace, self.name, self.id = cfn, pace, unique(), None
+        self.cfn = cfn
+        self.pace = pace
+        self.name = unique()
+        self.id = None
 
     def __getattr__(self, action):
         return lambda **members: getattr(self.cfn, action)(StackName=self.name, **members)
@@ -71,7 +73,12 @@ class Stack:
 @pytest.fixture
 def stacks(client, pace):
     made = []
-    yield lambda: made.append(Stack(client("cloudformation"), pace)) or made[-1]
+
+    def another():
+        made.append(Stack(client("cloudformation"), pace))
+        return made[-1]
+
+    yield another
     for stack in reversed(made):
         if stack.id:
             stack.run("delete_stack")
@@ -142,9 +149,8 @@ def test_an_executed_change_set_is_known_to_execution_after_its_deletion(new):
     new.execute_change_set(ChangeSetName="c")
     new.wait()
     new.delete_change_set(ChangeSetName="c")
-    assert (
-        "[EXECUTE_COMPLETE]" in refused("InvalidChangeSetStatus", new.execute_change_set, ChangeSetName="c")["message"]
-    )
+    error = refused("InvalidChangeSetStatus", new.execute_change_set, ChangeSetName="c")
+    assert "[EXECUTE_COMPLETE]" in error["message"]
 
 
 def test_only_a_creating_change_set_may_delete_its_stack_on_failure(stack):
@@ -199,7 +205,8 @@ def test_the_processed_template_has_loops_expanded_and_no_transform(new):
 
 def test_a_handlers_failure_gives_its_token_and_code(new):
     new.run("create_stack", template(**clash()))
-    assert any(re.search(r'" \(RequestToken: \S{36}, HandlerErrorCode: \w+\)$', r or "") for r in new.reasons("B"))
+    ending = r'" \(RequestToken: \S{36}, HandlerErrorCode: \w+\)$'
+    assert any(re.search(ending, reason or "") for reason in new.reasons("B"))
 
 
 def test_what_a_failed_creation_kept_can_be_rolled_back_under_a_new_token(new):
@@ -257,24 +264,24 @@ def test_a_stray_signal_is_accepted(stack):
 def test_a_stack_policy_rolls_an_update_back_unless_that_update_lifts_it(stack):
     assert "StackPolicyBody" not in stack.get_stack_policy()
     stack.set_stack_policy(StackPolicyBody=policy("Update:Modify"))
-    assert (
-        stack.run("update_stack", template(A=setting("2")), StackPolicyDuringUpdateBody=policy()) == "UPDATE_COMPLETE"
-    )
+    status = stack.run("update_stack", template(A=setting("2")), StackPolicyDuringUpdateBody=policy())
+    assert status == "UPDATE_COMPLETE"
     assert stack.run("update_stack", template(A=setting("3"))) == "UPDATE_ROLLBACK_COMPLETE"
     assert any("Action denied by stack policy" in (reason or "") for reason in stack.reasons("A"))
 
 
 def test_an_export_has_one_owner_and_stays_while_it_is_imported(stacks):
-    owner, rival, user, name = stacks(), stacks(), stacks(), unique()
+    owner = stacks()
+    rival = stacks()
+    user = stacks()
+    name = unique()
     exporting = template({"Outputs": {"O": {"Value": "v", "Export": {"Name": name}}}})
     owner.run("create_stack", exporting)
     assert rival.run("create_stack", exporting) == "ROLLBACK_COMPLETE"
     user.run("create_stack", template(A=setting({"Fn::ImportValue": name})))
     owner.run("delete_stack")
-    assert (
-        owner.described()["StackStatusReason"]
-        == f"Delete canceled. Cannot delete export {name} as it is in use by {user.name}."
-    )
+    reason = owner.described()["StackStatusReason"]
+    assert reason == f"Delete canceled. Cannot delete export {name} as it is in use by {user.name}."
 
 
 def test_a_deleted_stack_cannot_be_protected(stack):

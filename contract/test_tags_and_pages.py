@@ -70,7 +70,8 @@ def test_a_page_neither_skips_nor_repeats_when_other_items_come_and_go(make, pcs
 
 @mark.assumed
 def test_a_forged_or_foreign_page_token_is_invalid(make, pcs, cluster):
-    make.queue(cluster), make.queue(cluster)
+    make.queue(cluster)
+    make.queue(cluster)
     token = pcs.list_queues(clusterIdentifier=cluster["id"], maxResults=1)["nextToken"]
     for call, cluster_id, sent in (
         (pcs.list_queues, cluster["id"], "forged"),

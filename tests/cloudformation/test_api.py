@@ -59,12 +59,8 @@ def test_an_update_makes_waiting_change_sets_obsolete(emulator, cfn):
 def test_resources_and_templates_can_be_read_back(emulator, cfn):
     stack = emulator.deploy(CLUSTER)
     arn = stack.resources["Queue"].physical_id
-    assert (
-        cfn.describe_stack_resource(StackName=stack.id, LogicalResourceId="Queue")["StackResourceDetail"][
-            "PhysicalResourceId"
-        ]
-        == arn
-    )
+    detail = cfn.describe_stack_resource(StackName=stack.id, LogicalResourceId="Queue")["StackResourceDetail"]
+    assert detail["PhysicalResourceId"] == arn
     assert len(cfn.describe_stack_resources(PhysicalResourceId=arn)["StackResources"]) == 10
     assert len(cfn.list_stack_resources(StackName="stack")["StackResourceSummaries"]) == 10
     assert cfn.get_template(StackName="stack")["TemplateBody"] == CLUSTER.read_text()
@@ -82,17 +78,15 @@ def test_hidden_parameters_are_masked_and_previous_values_can_be_kept(emulator, 
     )
     kept = {"ParameterKey": "Password", "UsePreviousValue": True}
     cfn.update_stack(StackName="stack", UsePreviousTemplate=True, Parameters=[kept, *given(Note=2)])
-    assert (
-        emulator.client("ssm").get_parameter(Name=stack.resources["A"].physical_id)["Parameter"]["Value"] == "hunter2 2"
-    )
+    stored = emulator.client("ssm").get_parameter(Name=stack.resources["A"].physical_id)["Parameter"]
+    assert stored["Value"] == "hunter2 2"
     assert "hunter2" not in str((described(cfn), cfn.describe_stack_events(StackName="stack"), emulator.state()))
 
 
 def test_capabilities_must_be_acknowledged(cfn):
     def needs(template, **members):
-        return refused(
-            "InsufficientCapabilitiesException", cfn.create_stack, StackName="a", TemplateBody=template, **members
-        )["message"]
+        request = {"StackName": "a", "TemplateBody": template, **members}
+        return refused("InsufficientCapabilitiesException", cfn.create_stack, **request)["message"]
 
     assert needs(CLUSTER.read_text()) == "Requires capabilities : [CAPABILITY_IAM]"
     assert "NAMED_IAM" in needs(CLUSTER.read_text().replace("Path: /aws-pcs/", "RoleName: AWSPCS"), Capabilities=IAM)
@@ -101,13 +95,35 @@ def test_capabilities_must_be_acknowledged(cfn):
 
 def test_names_are_unique_in_a_region_and_a_retry_is_no_clash(emulator, cfn):
     request = {"StackName": "stack", "TemplateBody": body({"A": setting()})}
-    assert (
-        cfn.create_stack(**request, ClientRequestToken="once")["StackId"]
-        == cfn.create_stack(**request, ClientRequestToken="once")["StackId"]
-    )
+    first = cfn.create_stack(**request, ClientRequestToken="once")
+    assert cfn.create_stack(**request, ClientRequestToken="once")["StackId"] == first["StackId"]
     refused("AlreadyExistsException", cfn.create_stack, **request)
     assert ":eu-west-1:" in emulator.client("cloudformation", "eu-west-1").create_stack(**request)["StackId"]
     refused("ValidationError", cfn.create_stack, **request | {"StackName": "under_score"})
+
+
+def test_a_retry_may_name_its_stack_by_id_but_no_other_action_may_use_its_token(emulator, cfn):
+    stack = emulator.deploy(body({"A": setting()}))
+    request = {"TemplateBody": body({"A": setting("new")}), "ClientRequestToken": "once"}
+    first = cfn.update_stack(StackName="stack", **request)
+    assert cfn.update_stack(StackName=stack.id, **request)["OperationId"] == first["OperationId"]
+    refused("TokenAlreadyExistsException", cfn.create_stack, StackName="stack", **request)
+
+
+@pytest.mark.parametrize(
+    ("members", "constraint"),
+    [
+        ({"StackName": "a" * 129}, "have length less than or equal to 128"),
+        ({"ClientRequestToken": "a b"}, "satisfy regular expression pattern: [a-zA-Z0-9][-a-zA-Z0-9]*"),
+        ({"OnFailure": "PANIC"}, "satisfy enum value set: [DO_NOTHING, ROLLBACK, DELETE]"),
+        ({"NotificationARNs": ["topic"] * 6}, "have length less than or equal to 5"),
+        ({"RollbackConfiguration": {"MonitoringTimeInMinutes": 181}}, "have value less than or equal to 180"),
+    ],
+)
+def test_a_member_is_held_to_the_limits_of_the_model(cfn, members, constraint):
+    request = {"StackName": "stack", "TemplateBody": body({"A": setting()}), **members}
+    assert refused("ValidationError", cfn.create_stack, **request)["message"].endswith(f"Member must {constraint}")
+    assert cfn.list_stacks()["StackSummaries"] == []
 
 
 def test_describe_type_gives_the_registry_schema(cfn):
@@ -117,10 +133,8 @@ def test_describe_type_gives_the_registry_schema(cfn):
 
 
 def test_other_operations_say_that_they_are_not_implemented(cfn):
-    assert (
-        "DetectStackDrift is not implemented"
-        in refused("NotImplemented", cfn.detect_stack_drift, StackName="a")["message"]
-    )
+    error = refused("NotImplemented", cfn.detect_stack_drift, StackName="a")
+    assert "DetectStackDrift is not implemented" in error["message"]
 
 
 def test_a_change_sets_name_is_taken_only_while_it_can_be_executed(emulator, cfn):

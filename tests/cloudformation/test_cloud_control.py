@@ -79,10 +79,8 @@ def test_a_patch_works_by_index_and_may_drop_outputs(control, finished, cluster)
     ):
         assert finished(control.update_resource(**cluster, PatchDocument=patch(*steps)))["OperationStatus"] == "SUCCESS"
     model = read(control, cluster)
-    assert (model["SlurmConfiguration"]["SlurmCustomSettings"], model["Tags"]) == (
-        [entry | {"ParameterValue": "2"}],
-        {"New": "2"},
-    )
+    assert model["SlurmConfiguration"]["SlurmCustomSettings"] == [entry | {"ParameterValue": "2"}]
+    assert model["Tags"] == {"New": "2"}
 
 
 @pytest.mark.parametrize(
@@ -113,19 +111,22 @@ def test_failures_are_progress_events_that_can_be_listed(emulator, control, fini
 
 
 def test_client_tokens_and_concurrent_requests(control):
-    first, again = (
-        control.create_resource(**CLUSTER, DesiredState=state(), ClientToken="once")["ProgressEvent"] for _ in "12"
-    )
+    request = {**CLUSTER, "DesiredState": state(), "ClientToken": "once"}
+    first = control.create_resource(**request)["ProgressEvent"]
+    again = control.create_resource(**request)["ProgressEvent"]
     assert first["RequestToken"] == again["RequestToken"]
-    refused(
-        "ClientTokenConflictException",
-        control.create_resource,
-        **CLUSTER,
-        DesiredState=state(Size="LARGE"),
-        ClientToken="once",
-    )
+    refused("ClientTokenConflictException", control.create_resource, **request | {"DesiredState": state(Size="LARGE")})
     refused("ConcurrentOperationException", control.delete_resource, **CLUSTER, Identifier=again["Identifier"])
     assert len(control.list_resources(**CLUSTER)["ResourceDescriptions"]) == 1
+
+
+def test_requests_come_in_pages_and_a_made_up_token_is_refused(control):
+    events = [control.create_resource(**CLUSTER, DesiredState=state())["ProgressEvent"] for _ in range(3)]
+    pages = control.get_paginator("list_resource_requests").paginate(PaginationConfig={"PageSize": 1})
+    listed = [[event["RequestToken"] for event in page["ResourceRequestStatusSummaries"]] for page in pages]
+    assert listed == [[event["RequestToken"]] for event in events]
+    error = refused("ValidationException", control.list_resource_requests, NextToken="made-up")
+    assert error["message"] == "made-up is not a valid NextToken"
 
 
 def test_wrong_types_states_and_tokens_are_refused(control):

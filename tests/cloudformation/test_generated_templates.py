@@ -14,9 +14,11 @@ from tests.support import create_all, send, signed
 
 
 def places(node):
-    for key, part in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
-        yield node, key
-        yield from places(part)
+    if isinstance(node, dict | list):
+        keys = node.keys() if isinstance(node, dict) else range(len(node))
+        for key in keys:
+            yield node, key
+            yield from places(node[key])
 
 
 def damaged(data, original, replacements):
@@ -96,13 +98,10 @@ def test_a_damaged_cloud_control_request_is_refused_or_ends(emulator, pcs, caplo
     @settings(max_examples=200)
     @given(st.data(), st.sampled_from(["CreateResource", "UpdateResource", "GetResource", "ListResources"]))
     def check(data, operation):
-        request = {
-            name: part if isinstance(part, str) else json.dumps(part)
-            for name, part in damaged(data, original, ANYTHING).items()
-        }
-        assert send(emulator.endpoint_url, "POST", "/", request, {"X-Amz-Target": f"CloudApiService.{operation}"})[
-            0
-        ] in (200, 400)
+        members = damaged(data, original, ANYTHING)
+        request = {name: part if isinstance(part, str) else json.dumps(part) for name, part in members.items()}
+        status, _ = send(emulator.endpoint_url, "POST", "/", request, {"X-Amz-Target": f"CloudApiService.{operation}"})
+        assert status in (200, 400)
         emulator.settle()
         assert not any(record.exc_info for record in caplog.records)
 

@@ -29,6 +29,14 @@ def failure(emulator, *arguments, **options):
     return caught.value
 
 
+def create(cfn, **members):
+    return cfn.create_stack(StackName="stack", TemplateBody=CLUSTER.read_text(), Capabilities=IAM, **members)["StackId"]
+
+
+def physical_ids(stack):
+    return {name: resource.physical_id for name, resource in stack.resources.items()}
+
+
 def delete(emulator, cfn, name="stack", **members):
     stack_id = described(cfn, name)["StackId"]
     cfn.delete_stack(StackName=name, **members)
@@ -37,7 +45,7 @@ def delete(emulator, cfn, name="stack", **members):
 
 
 def test_creation_waits_for_each_pcs_resource_on_the_emulators_clock(emulator, cfn):
-    cfn.create_stack(StackName="stack", TemplateBody=CLUSTER.read_text(), Capabilities=IAM)
+    create(cfn)
     for seconds, last in ((299, "Cluster"), (1, "Group"), (300, "Queue"), (59, "Queue")):
         emulator.advance(seconds)
         assert f"{last} CREATE_IN_PROGRESS" in story(cfn)
@@ -94,10 +102,8 @@ def test_a_refusal_fails_the_resource_with_pcss_reason_and_rolls_back(emulator, 
     assert str(error).startswith("Group (AWS::PCS::ComputeNodeGroup) CREATE_FAILED")
     assert "SMALL cluster allows 32" in str(error)
     assert (error.stack.status, statuses(emulator)) == ("ROLLBACK_COMPLETE", {})
-    assert (
-        "ROLLBACK_COMPLETE state"
-        in refused("ValidationError", cfn.update_stack, StackName="stack", UsePreviousTemplate=True)["message"]
-    )
+    refusal = refused("ValidationError", cfn.update_stack, StackName="stack", UsePreviousTemplate=True)
+    assert "ROLLBACK_COMPLETE state" in refusal["message"]
 
 
 @pytest.mark.parametrize(
@@ -110,9 +116,7 @@ def test_a_refusal_fails_the_resource_with_pcss_reason_and_rolls_back(emulator, 
 )
 def test_an_asked_for_failure_ends_as_the_caller_chose(emulator, cfn, option, status, left):
     emulator.fail_next("CreateComputeNodeGroup", code="NoCapacity", message="Sold out.")
-    stack_id = cfn.create_stack(StackName="stack", TemplateBody=CLUSTER.read_text(), Capabilities=IAM, **option)[
-        "StackId"
-    ]
+    stack_id = create(cfn, **option)
     emulator.settle()
     assert (described(cfn, stack_id)["StackStatus"], len(statuses(emulator))) == (status, left)
     assert "NoCapacity: Sold out." in str(cfn.describe_stack_events(StackName=stack_id))
@@ -120,7 +124,7 @@ def test_an_asked_for_failure_ends_as_the_caller_chose(emulator, cfn, option, st
 
 def test_a_stack_that_was_left_failed_can_be_finished_by_an_update(emulator, cfn):
     emulator.fail_next("CreateComputeNodeGroup")
-    cfn.create_stack(StackName="stack", TemplateBody=CLUSTER.read_text(), Capabilities=IAM, DisableRollback=True)
+    create(cfn, DisableRollback=True)
     emulator.settle()
     cfn.update_stack(StackName="stack", UsePreviousTemplate=True, Capabilities=IAM, DisableRollback=True)
     emulator.settle()
@@ -150,16 +154,30 @@ def test_a_replacement_makes_the_new_repoints_and_then_removes_the_old(emulator,
     order = ["Group UPDATE_COMPLETE", "Queue UPDATE_COMPLETE", "stack UPDATE_COMPLETE_CLEANUP_IN_PROGRESS"]
     assert in_order(story(cfn, since=len(before.events)), *order, "Group DELETE_COMPLETE", "stack UPDATE_COMPLETE")
     assert [group["id"] for group in details(emulator, "ComputeNodeGroup")] == [after.outputs["GroupId"]]
-    assert (after.outputs["GroupId"] != before.outputs["GroupId"], after.outputs["ClusterId"]) == (
-        True,
-        before.outputs["ClusterId"],
-    )
+    assert after.outputs["GroupId"] != before.outputs["GroupId"]
+    assert after.outputs["ClusterId"] == before.outputs["ClusterId"]
 
 
 def test_replacing_a_cluster_replaces_its_children_whose_names_are_free_in_the_new_one(emulator):
-    before, after = emulator.deploy(CLUSTER), emulator.deploy(CLUSTER, {"Size": "MEDIUM"})
+    before = emulator.deploy(CLUSTER)
+    after = emulator.deploy(CLUSTER, {"Size": "MEDIUM"})
     assert after.resources["Queue"].physical_id != before.resources["Queue"].physical_id
     assert [cluster["size"] for cluster in details(emulator, "Cluster")] == ["MEDIUM"]
+
+
+def test_a_resource_that_cannot_exist_twice_is_deleted_before_it_is_replaced(emulator, cfn, ec2):
+    made = emulator.prerequisites()
+
+    def associating(table):
+        properties = {"SubnetId": made.subnet_id, "RouteTableId": table}
+        return body({"Link": {"Type": "AWS::EC2::SubnetRouteTableAssociation", "Properties": properties}})
+
+    old, new = (ec2.create_route_table(VpcId=made.vpc_id)["RouteTable"]["RouteTableId"] for _ in range(2))
+    before = emulator.deploy(associating(old))
+    emulator.deploy(associating(new))
+    in_use = ec2.describe_route_tables(Filters=[{"Name": "association.subnet-id", "Values": [made.subnet_id]}])
+    assert [table["RouteTableId"] for table in in_use["RouteTables"]] == [new]
+    assert "Link DELETE_IN_PROGRESS" not in story(cfn, since=len(before.events))
 
 
 @trusting
@@ -184,9 +202,7 @@ def test_a_failed_update_rolls_back_to_the_same_resources(emulator, cfn, change,
     emulator.fail_next(failing)
     after = failure(emulator, CLUSTER, change).stack
     assert (after.status, after.outputs) == ("UPDATE_ROLLBACK_COMPLETE", before.outputs)
-    assert {n: r.physical_id for n, r in after.resources.items()} == {
-        n: r.physical_id for n, r in before.resources.items()
-    }
+    assert physical_ids(after) == physical_ids(before)
     assert list(statuses(emulator).values()) == ["ACTIVE"] * 3
     assert details(emulator, "ComputeNodeGroup")[0]["scalingConfiguration"]["maxInstanceCount"] == 1
     assert details(emulator, "Queue")[0]["computeNodeGroupConfigurations"] == [
@@ -203,6 +219,38 @@ def test_a_version_upgrade_cannot_be_rolled_back_but_can_be_skipped(emulator, cf
     assert described(cfn)["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
 
 
+def test_only_a_resource_whose_rollback_failed_can_be_skipped_and_force_skips_them_all(emulator, cfn):
+    emulator.deploy(CLUSTER)
+    failure(emulator, CLUSTER, {"Version": "26.05", "Nodes": 40})
+    error = refused("ValidationError", cfn.continue_update_rollback, StackName="stack", ResourcesToSkip=["Vpc"])
+    assert error["message"] == "ResourcesToSkip must be in the UPDATE_FAILED state: [Vpc]"
+    cfn.continue_update_rollback(StackName="stack", ForceRollback=True)
+    emulator.settle()
+    assert described(cfn)["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
+
+
+def test_an_update_that_was_left_failed_can_be_rolled_back(emulator, cfn):
+    emulator.deploy(CLUSTER)
+    too_many = {"UsePreviousTemplate": True, "Parameters": given(Nodes=40), "Capabilities": IAM}
+    cfn.update_stack(StackName="stack", DisableRollback=True, **too_many)
+    emulator.settle()
+    assert described(cfn)["StackStatus"] == "UPDATE_FAILED"
+    cfn.rollback_stack(StackName="stack")
+    emulator.settle()
+    assert described(cfn)["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
+
+
+def test_another_stacks_output_is_sought_in_the_account_of_the_role(emulator):
+    def reading(role_arn):
+        source = {"StackName": "stack", "OutputName": "O", "RoleArn": role_arn}
+        return body({"A": setting({"Fn::GetStackOutput": source})})
+
+    emulator.deploy(body({"A": setting()}, Outputs={"O": {"Value": "v"}}))
+    assert emulator.deploy(reading("arn:aws:iam::123456789012:role/reader"), name="user").status == "CREATE_COMPLETE"
+    for name, role_arn in (("foreign", "arn:aws:iam::111111111111:role/reader"), ("malformed", "reader")):
+        assert "Stack with id stack does not exist" in str(failure(emulator, reading(role_arn), name=name))
+
+
 def test_an_update_can_be_cancelled(emulator, cfn):
     before = emulator.deploy(CLUSTER)
     cfn.update_stack(StackName="stack", UsePreviousTemplate=True, Parameters=given(Size="LARGE"), Capabilities=IAM)
@@ -214,7 +262,7 @@ def test_an_update_can_be_cancelled(emulator, cfn):
 
 
 def test_a_property_that_is_removed_is_cleared(emulator):
-    plain, full = cluster_template(), cluster_template()
+    full = cluster_template()
     custom = {"SlurmCustomSettings": [{"ParameterName": "OverTimeLimit", "ParameterValue": 5}]}
     changes = {
         "Cluster": {
@@ -233,14 +281,12 @@ def test_a_property_that_is_removed_is_cleared(emulator):
     assert details(emulator, "ComputeNodeGroup")[0]["slurmConfiguration"]["gresCustomSettings"] == [
         {"AutoDetect": "nvml"}
     ]
-    emulator.deploy(plain)
+    emulator.deploy(cluster_template())
     cluster, group, queue = (resource["details"] for resource in emulator.state()["resources"])
     del cluster["slurmConfiguration"]["authKey"]
     assert cluster["slurmConfiguration"] == {"scaleDownIdleTimeInSeconds": 600, "slurmRest": {"mode": "NONE"}}
-    assert (group["purchaseOption"], {"amiId", "slurmConfiguration"} & (group.keys() | queue.keys())) == (
-        "ONDEMAND",
-        set(),
-    )
+    assert group["purchaseOption"] == "ONDEMAND"
+    assert not {"amiId", "slurmConfiguration"} & (group.keys() | queue.keys())
 
 
 def test_no_change_is_no_update(emulator, cfn):
@@ -257,10 +303,8 @@ def test_a_failed_deletion_can_retain_what_is_in_the_way(emulator, cfn, pcs):
     create_queue(pcs)
     refused("ValidationError", cfn.delete_stack, StackName="stack", RetainResources=["Cluster"])
     failed = delete(emulator, cfn)
-    assert (failed["StackStatus"], failed["StackStatusReason"]) == (
-        "DELETE_FAILED",
-        "The following resource(s) failed to delete: [Cluster]. ",
-    )
+    assert failed["StackStatus"] == "DELETE_FAILED"
+    assert failed["StackStatusReason"] == "The following resource(s) failed to delete: [Cluster]. "
     assert delete(emulator, cfn, RetainResources=["Cluster"])["StackStatus"] == "DELETE_COMPLETE"
     assert statuses(emulator)["demo"] == "ACTIVE"
 
@@ -289,9 +333,7 @@ def test_retain_policies_keep_replaced_and_deleted_resources(emulator, cfn):
 @pytest.mark.parametrize("interruption", ["deletion", "timeout"])
 def test_a_creation_can_be_cut_short(emulator, cfn, interruption):
     limit = {"TimeoutInMinutes": 2} if interruption == "timeout" else {}
-    stack_id = cfn.create_stack(StackName="stack", TemplateBody=CLUSTER.read_text(), Capabilities=IAM, **limit)[
-        "StackId"
-    ]
+    stack_id = create(cfn, **limit)
     emulator.advance(100)
     if interruption == "deletion":
         cfn.delete_stack(StackName="stack")
@@ -310,10 +352,8 @@ def test_an_export_in_use_can_be_neither_changed_nor_deleted_nor_claimed(emulato
         "Outputs": {"Got": {"Value": {"Fn::GetAtt": "A.Value"}}},
     }
     assert emulator.deploy(user, name="user").outputs == {"Got": "one"}
-    assert (cfn.list_exports()["Exports"][0]["Value"], cfn.list_imports(ExportName="shared")["Imports"]) == (
-        "one",
-        ["user"],
-    )
+    assert cfn.list_exports()["Exports"][0]["Value"] == "one"
+    assert cfn.list_imports(ExportName="shared")["Imports"] == ["user"]
     assert "already exported by stack stack" in str(failure(emulator, exporting("one"), name="rival"))
     assert "Cannot update export shared as it is in use by user" in str(failure(emulator, exporting("two")))
     kept = delete(emulator, cfn)

@@ -52,11 +52,8 @@ def test_a_child_is_created_updated_and_deleted_with_its_parent(emulator, cfn, u
 
     upload(CLUSTER.read_text().replace("c6i", "c7i"))
     second = emulator.deploy(parent(Nodes=2))
-    assert (
-        [group["id"] for group in details(emulator, "ComputeNodeGroup")]
-        == [second.outputs["Group"]]
-        != [first.outputs["Group"]]
-    )
+    assert [group["id"] for group in details(emulator, "ComputeNodeGroup")] == [second.outputs["Group"]]
+    assert second.outputs["Group"] != first.outputs["Group"]
     cfn.delete_stack(StackName="stack")
     emulator.settle()
     assert (cfn.describe_stacks()["Stacks"], statuses(emulator)) == ([], {})
@@ -68,10 +65,8 @@ def test_a_childs_failure_is_the_first_cause_and_all_rolls_back(emulator, cfn, u
         DeployError, match=r"^Group \(AWS::PCS::ComputeNodeGroup\) CREATE_FAILED.*It happened in stack-Child-"
     ):
         emulator.deploy(parent(Nodes=40))
-    assert ([stack["StackStatus"] for stack in cfn.describe_stacks()["Stacks"]], statuses(emulator)) == (
-        ["ROLLBACK_COMPLETE"],
-        {},
-    )
+    assert [stack["StackStatus"] for stack in cfn.describe_stacks()["Stacks"]] == ["ROLLBACK_COMPLETE"]
+    assert statuses(emulator) == {}
 
 
 @pytest.mark.parametrize("where", ["in the child", "after the child"])
