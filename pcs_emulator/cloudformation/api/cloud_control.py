@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import pydantic
@@ -12,8 +13,8 @@ from pydantic_core import from_json
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.account_client import AccountClient, acting_as
 from pcs_emulator.cloudformation.api.resource_models import conformed, invalid, patched, settable
-from pcs_emulator.cloudformation.engine.resource_steps import ProviderStep
-from pcs_emulator.cloudformation.errors import ResourceError, already_exists
+from pcs_emulator.cloudformation.engine.resource_steps import ProviderStep, create_unless_taken
+from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order, Provider
@@ -111,11 +112,12 @@ class CloudControl:
             raise Refusal("NotImplemented", message)
         try:
             with acting_as(self._client.caller.in_role(given.role_arn, "CloudControl")):
-                return json_reply(self._replay(given, action) or _ACTIONS[action](self, given))
+                reply = self._replay(given, action) or _ACTIONS[action](self, given)
         except ResourceError as error:
             handler = f"HandlerErrorCode: {error.code}, RequestToken: {request_id()}"
             message = f"{given.type_name} Handler returned status FAILED: {error.message} ({handler})"
             raise Refusal(_EXCEPTIONS.get(error.code, "GeneralServiceException"), message) from None
+        return json_reply({name: value for name, value in reply.items() if value is not None})
 
     def _replay(self, given: _Given, action: str) -> Members | None:
         if not given.client_token:
@@ -133,13 +135,7 @@ class CloudControl:
         properties = conformed(provider, given.parsed("desired_state", dict))
         if read_only := sorted(properties.keys() & schemas.of(provider.type).read_only):
             raise invalid(f"Model validation failed (readOnlyProperties [{', '.join(read_only)}] cannot be specified)")
-
-        async def create(order: Order) -> None:
-            if name := provider.taken_name(self._client, properties):
-                raise already_exists(provider.type, name)
-            await provider.create(order)
-
-        return self._start(given, "CREATE", create, self._order(provider, properties, {}))
+        return self._start(given, "CREATE", partial(create_unless_taken, provider), self._order(provider, properties))
 
     def get_resource(self, given: _Given) -> Members:
         model = given.provider.read(self._client, given.key)
@@ -162,7 +158,7 @@ class CloudControl:
             order.desired = Desired(settable(provider, model))
             await provider.delete(order)
 
-        return self._start(given, "DELETE", delete, self._order(provider, {}, {}))
+        return self._start(given, "DELETE", delete, self._order(provider, {}))
 
     def list_resources(self, given: _Given) -> Members:
         provider = given.provider
@@ -176,8 +172,8 @@ class CloudControl:
         else:
             members = {"maxResults": given.max_results, "nextToken": given.next_token}
             models, token = provider.list_page(self._client, clusterIdentifier=wanted.get("ClusterId"), **members)
-        reply = {"TypeName": provider.type, "ResourceDescriptions": [_description(provider, model) for model in models]}
-        return reply | {"NextToken": token} if token else reply
+        shown = [_description(provider, model) for model in models]
+        return {"TypeName": provider.type, "ResourceDescriptions": shown, "NextToken": token}
 
     def _page(self, given: _Given, items: list[Members], name: Callable[[Members], str]) -> Page[Members]:
         try:
@@ -208,11 +204,11 @@ class CloudControl:
             if wanted := given.resource_request_status_filter.get(name):
                 events = [event for event in events if event[member] in wanted]
         shown, token = self._page(given, events, lambda event: str(event["RequestToken"]))
-        return {"ResourceRequestStatusSummaries": shown} | ({"NextToken": token} if token else {})
+        return {"ResourceRequestStatusSummaries": shown, "NextToken": token}
 
-    def _order(self, provider: Provider, new: Properties, old: Properties) -> Order:
+    def _order(self, provider: Provider, new: Properties, old: Properties | None = None) -> Order:
         resource = StackResource(provider.type.rpartition(":")[2], provider.type, Desired(new))
-        return Order(self._client, resource, Desired(new), Desired(old), None)
+        return Order(self._client, resource, Desired(new), Desired(old or {}), None)
 
     def _start(self, given: _Given, verb: str, step: ProviderStep, order: Order) -> Members:
         key = None if verb == "CREATE" else given.key
@@ -236,7 +232,9 @@ class CloudControl:
             except Exception as error:
                 report("FAILED", ErrorCode="InternalFailure", StatusMessage=report_fault(error))
             else:
-                report("SUCCESS", **({"StatusMessage": " ".join(order.notes)} if order.notes else {}))
+                if order.notes:
+                    event["StatusMessage"] = " ".join(order.notes)
+                report("SUCCESS")
 
         report("IN_PROGRESS")
         self._requests[event["RequestToken"]] = _Accepted(given, event, self._tasks.spawn(work))

@@ -227,7 +227,7 @@ class Engine:
         if failed or was_cancelled:
             creations = _failed_to("create", [name for name in failed if name in new], stack)
             updates = _failed_to("update", [name for name in failed if name not in new], stack)
-            return ResourceError(creations + updates or "Cancelled")
+            return ResourceError(creations + updates if failed else "Cancelled")
         return self._set_outputs(stack)
 
     def _set_outputs(self, stack: Stack) -> Setback | None:

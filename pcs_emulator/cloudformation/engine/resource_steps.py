@@ -61,9 +61,7 @@ class ResourceSteps:
             if in_the_way:
                 await _delete_unless_gone(provider, self._order(in_the_way, "DELETE"))
                 self._stack.superseded.remove(in_the_way)
-            if name := provider.taken_name(order.client, order.properties):
-                raise already_exists(resource.type, name)
-            await provider.create(order)
+            await create_unless_taken(provider, order)
             await waits.for_creation_policy(order)
 
         resource.desired = desired
@@ -176,6 +174,12 @@ class ResourceSteps:
 
     def _set(self, resource: StackResource, status: str, reason: str | None = None) -> None:
         self._registry.set_resource_status(self._stack, resource, status, reason)
+
+
+async def create_unless_taken(provider: Provider, order: Order) -> None:
+    if name := provider.taken_name(order.client, order.properties):
+        raise already_exists(order.resource.type, name)
+    await provider.create(order)
 
 
 async def _delete_unless_gone(provider: Provider, order: Order) -> None:
