@@ -1,11 +1,11 @@
 """One call to a service other than PCS, parsed once."""
 
+import copy
 import functools
 import logging
-from collections.abc import Callable
-from pathlib import Path
-from traceback import walk_tb
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
 from pcs_emulator.account.mirrors.trail import Trail
@@ -13,17 +13,23 @@ from pcs_emulator.account.moto.space import Space
 from pcs_emulator.calls.chain import Chain
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.log import log_line, logger
-from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.kernel.paging import BadToken, Page
+from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.kernel.wire import Reply, Request, named_action
 from pcs_emulator.pcs.store.records import Region
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.answers import Answers
 
+if TYPE_CHECKING:
+    from pcs_emulator.account.moto.protocols import Codec
+
+T = TypeVar("T")
 Members = dict[str, Any]
 Forward = Callable[["Exchange"], Reply]
+# A service's corrections by action. That of "*" comes before any other. One that gives None leaves the reply to moto.
+Actions = dict[str, Callable[["Exchange"], Reply | None]]
 
-_PACKAGE = Path(__file__).parents[1]
-_PASSING_ON = ("exchange.py", "app.py", "intercept.py")
+_INVOCATIONS = ("Invoke", "InvokeAsync", "InvokeWithResponseStream")
 
 
 class Surroundings(NamedTuple):
@@ -36,24 +42,23 @@ class Surroundings(NamedTuple):
     trail: Trail
 
 
+class LongPoll(NamedTuple):
+    seconds: int
+    look_again: Callable[[], Reply | None]  # None while nothing has come.
+
+
 class Exchange:
     def __init__(self, around: Surroundings, caller: Caller, service: str, request: Request, forward: Forward) -> None:
+        if service == "sqs" and request.path != "/":  # Older clients send to the queue's URL, and name it nowhere else.
+            request = request._replace(path="/", query=f"{request.query}&QueueUrl={request.path.rpartition('/')[2]}")
         self.state, self.space, self.chain, self.answers, self.trail = around
         self.caller = caller
+        self.scope = caller.scope
         self.service = service
         self.request = request
+        self.action = named_action(request) or self.codec.action
+        self.wait: LongPoll | None = None  # Set by a call that found nothing, and may wait without the lock.
         self._forward = forward
-        self.action, self._in_path = named_action(request), Members()
-        if not self.action:
-            from pcs_emulator.account.moto import protocols
-
-            self.action, self._in_path = protocols.match_route(service, request)
-        # A long poll that found nothing: how many seconds it may wait, and whether something has come.
-        self.wait: tuple[int, Callable[[], bool]] | None = None
-
-    @property
-    def scope(self) -> Scope:
-        return self.caller.scope
 
     @property
     def region(self) -> Region:
@@ -64,10 +69,14 @@ class Exchange:
         return self.state.timeline.now
 
     @functools.cached_property
-    def members(self) -> Members:
-        from pcs_emulator.account.moto import protocols
+    def codec(self) -> "Codec":
+        from pcs_emulator.account.moto.protocols import Codec
 
-        return protocols.read_members(self.service, self.action, self.request, self._in_path)
+        return Codec(self.service, self.request, named_action(self.request))
+
+    @functools.cached_property
+    def members(self) -> Members:
+        return self.codec.read_members()
 
     @functools.cached_property
     def form(self) -> dict[str, str]:
@@ -75,41 +84,51 @@ class Exchange:
         return dict(parse_qsl(self.request.query) + parse_qsl(self.request.body.decode(errors="replace")))
 
     def backend(self, service: str) -> Any:
-        try:
-            return self.space.backend(service, self.scope)
-        except KeyError:
-            raise Refusal("InvalidRequest", f"moto has no {service} in the region {self.scope.region}.") from None
+        return self.space.backend(service, self.scope)
 
     def reply(self, **result: Any) -> Reply:
-        from pcs_emulator.account.moto import protocols
+        return self.codec.write_reply(result)
 
-        return protocols.write_reply(self.service, self.action, self.request, result)
-
-    def error_in(self, reply: Reply) -> tuple[str, str]:
-        from pcs_emulator.account.moto import protocols
-
-        return protocols.read_error(self.service, self.request, reply)
-
-    def proceed(self) -> Reply:
-        """moto's own answer. It meets many bad requests with a crash; a 5xx would be retried and hide the cause."""
+    def page(
+        self, items: Sequence[T], token: str | None, size: int | None, code: str = "InvalidPaginationToken", **how: Any
+    ) -> Page[T]:
+        """Without a size, all the rest. `code` is the error for a bad token, and `how` is for the pager."""
+        if not size or size < 0:
+            size = len(items)
         try:
-            return self._forward(self)
-        except Refusal:
-            raise
-        except Exception as error:
-            if _is_ours(error):
-                raise
-            logger.debug("moto raised", exc_info=True)
-            message = f"moto could not serve this {self.service} request: {type(error).__name__}: {error!s:.500}"
-            if isinstance(error, ModuleNotFoundError):
-                message += f". Install its extra: pip install 'moto[{self.service}]'"
-            log_line(logging.WARNING, message)
-            code = "NotImplemented" if isinstance(error, NotImplementedError) else "InvalidRequest"
-            raise Refusal(code, message) from None
+            return self.state.pager.page((self.scope, self.service, self.action), items, token, size, **how)
+        except BadToken as problem:
+            raise Refusal(code, f"The token {problem}.") from None
+
+    def paged_reply(self, member: str, items: list[Members]) -> Reply:
+        page = self.page(items, self.members.get("NextToken"), self.members.get("MaxResults"))
+        return self.reply(**{member: page.items}, NextToken=page.token)
+
+    def proceed(self, **changes: Any) -> Reply:
+        """moto's own answer, to the request with these members changed. None takes a member out."""
+        sent = copy.copy(self)
+        if changes:
+            members = {name: value for name, value in (self.members | changes).items() if value is not None}
+            sent.request = self.codec.write_request(members)
+        with self.calling_moto():
+            return self._forward(sent)
+
+    def calling_moto(self) -> AbstractContextManager[None]:
+        return self.space.calling(self._crashed)
+
+    def _crashed(self, error: Exception) -> Refusal:
+        """A 5xx would be retried, and hide the cause."""
+        logger.debug("moto raised", exc_info=error)
+        message = f"moto could not serve this {self.service} request: {type(error).__name__}: {error!s:.500}"
+        if isinstance(error, ModuleNotFoundError):
+            message += f". Install its extra: pip install 'moto[{self.service}]'"
+        log_line(logging.WARNING, message)
+        return Refusal("NotImplemented" if isinstance(error, NotImplementedError) else "InvalidRequest", message)
 
 
-def _is_ours(error: Exception) -> bool:
-    """Whether it was raised by one of our patches, inside moto."""
-    *_, (frame, _) = walk_tb(error.__traceback__)
-    path = Path(frame.f_code.co_filename)
-    return path.is_relative_to(_PACKAGE) and path.name not in _PASSING_ON
+def to_moto_app(exchange: Exchange) -> Reply:
+    from pcs_emulator.account.moto import app
+
+    if exchange.service == "lambda" and exchange.action in _INVOCATIONS:
+        raise Refusal("NotImplemented", "The emulator does not invoke Lambda functions: moto would need Docker.")
+    return app.answer(exchange.request, exchange.scope.account)

@@ -1,11 +1,9 @@
 """How a call to another service is run: mirror what PCS has done, correct, and let moto answer."""
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from importlib import import_module
 
-from pcs_emulator.account.exchange import Exchange, Forward, Surroundings
+from pcs_emulator.account.exchange import Exchange, Forward, LongPoll, Surroundings, to_moto_app
 from pcs_emulator.account.lookups import MotoAccount
 from pcs_emulator.account.mirrors.alarms import AlarmMirror
 from pcs_emulator.account.mirrors.base import Mirror
@@ -27,29 +25,6 @@ from pcs_emulator.slurm.answers import Answers
 # These can block for long, and touch nothing of PCS's, so no lock is held around them.
 _BLOCKING_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "swf"})
 _LOOKS_A_SECOND = 20  # Of a long poll.
-# By signing name, the module in corrections/.
-_CORRECTIONS = {
-    **{name: name for name in ("ec2", "fsx", "iam", "logs", "s3", "secretsmanager", "sqs", "ssm", "sts", "tagging")},
-    "elasticfilesystem": "efs",
-    "cloudtrail": "cloudtrail",
-    "lambda": "awslambda",
-    "monitoring": "cloudwatch",
-    **dict.fromkeys(("autoscaling", "eks", "elasticmapreduce"), "launchers"),
-}
-
-
-def to_moto_app(exchange: Exchange) -> Reply:
-    from pcs_emulator.account.moto import app
-
-    return app.forward(exchange)
-
-
-@functools.cache
-def _correction(service: str) -> Callable[[Exchange], Reply]:
-    if service not in _CORRECTIONS:
-        return Exchange.proceed
-    serve: Callable[[Exchange], Reply] = import_module(f"{__package__}.corrections.{_CORRECTIONS[service]}").serve
-    return serve
 
 
 class Gateway:
@@ -82,40 +57,37 @@ class Gateway:
             return refusal_reply(request, service, refusal)
 
     def _run(self, exchange: Exchange) -> Reply:
+        from pcs_emulator.account.services import table
+
         may_unlock = not exchange.caller.is_provider  # A provider runs inside a step of the timeline.
         if exchange.service in _BLOCKING_SERVICES:
-            with self._outside.unlocked() if may_unlock else nullcontext():
-                return self._space.unlocked(exchange.proceed)
+            world_unlocked = self._outside.unlocked() if may_unlock else nullcontext()
+            with world_unlocked, self._space.unlocked():
+                return exchange.proceed()
         with self.entered(exchange.service, exchange.scope, exchange.action):
-            reply = _correction(exchange.service)(exchange)
-        return self._poll(exchange, reply) if may_unlock else reply
+            reply = table.serve(exchange)
+        if exchange.wait and may_unlock:
+            return self._poll(exchange, exchange.wait) or reply
+        return reply
 
-    def _poll(self, exchange: Exchange, reply: Reply) -> Reply:
-        """A long poll that found nothing asks again once something has come."""
-        seconds = exchange.wait[0] if exchange.wait else 0
-        for _ in range(seconds * _LOOKS_A_SECOND):
+    def _poll(self, exchange: Exchange, wait: LongPoll) -> Reply | None:
+        for _ in range(wait.seconds * _LOOKS_A_SECOND):
             with self._outside.unlocked():
                 self._outside.ended.wait(1 / _LOOKS_A_SECOND)
             if self._outside.ended.is_set():
                 break
             with self.entered(exchange.service, exchange.scope):
-                if exchange.wait and exchange.wait[1]():
-                    exchange.wait = None
-                    reply = _correction(exchange.service)(exchange)
-            if not exchange.wait:
-                break
-        return reply
+                if reply := wait.look_again():
+                    return reply
+        return None
 
     @contextmanager
     def entered(self, service: str, scope: Scope, action: str = "") -> Iterator[Space]:
         """moto's state, with all that PCS has left in the service so far."""
         with self._space as space:
-            _correction(service)
             for mirror in self._mirrors:
                 if service in mirror.seen_by or f"{service}:{action}" in mirror.seen_by:
                     mirror.show(scope)
-            if service in ("iam", "sts"):
-                space.identities.clear()
             yield space
 
     def close(self) -> None:

@@ -14,25 +14,21 @@ def identify(state: State, space: Space, key: str, region: str) -> Caller:
         return node._replace(scope=Scope(node.scope.account, region))
     if len(key) == 12 and key.isascii() and key.isdigit():
         return Caller(Scope(key, region))
-    if key.startswith(("AKIA", "ASIA")) and (
-        caller := space.identity((key, region), lambda: _iam_identity(space, key, region))
-    ):
-        return caller
+    if key.startswith(("AKIA", "ASIA")):
+        with space:
+            if caller := _iam_identity(space, key, region):
+                return caller
     scope = Scope(os.environ.get("MOTO_ACCOUNT_ID", DEFAULT_ACCOUNT), region)
     return Caller(scope, instance_id=key if key.startswith("i-") else None)
 
 
 def _iam_identity(space: Space, key: str, region: str) -> Caller | None:
-    with space:
-        for scope in [Scope(account, region) for account in space.accounts("iam")]:
-            iam = space.existing("iam", scope)
-            if iam and key in iam.access_keys:
-                arn = space.backend("sts", scope).get_caller_identity(key, region)[1]
-                session = arn.rpartition("/")[2]
-                return Caller(
-                    scope,
-                    arn,
-                    session if ":assumed-role/" in arn and session.startswith("i-") else None,
-                    access_key=key,
-                )
+    for account in space.accounts("iam"):
+        scope = Scope(account, region)
+        iam = space.existing("iam", scope)
+        if iam and key in iam.access_keys:
+            _, arn, _ = space.backend("sts", scope).get_caller_identity(key, region)
+            session = arn.rpartition("/")[2]
+            is_node = ":assumed-role/" in arn and session.startswith("i-")
+            return Caller(scope, arn, session if is_node else None, access_key=key)
     return None

@@ -1,10 +1,15 @@
 """PCS's questions about the account, answered from moto without loading it for nothing."""
 
 import base64
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from pcs_emulator.account import instance_types, principals
-from pcs_emulator.account.moto.space import Space, kept
+from pcs_emulator.account import principals
+from pcs_emulator.account.moto import amis, instance_types
+from pcs_emulator.account.moto.objects import find_role, find_subnet, kept
+from pcs_emulator.account.moto.space import Space
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.pcs.account import SERVICE_ROLE, InstanceType, LaunchTemplate, Reservation, Subnet
 from pcs_emulator.policy.evaluation import Principal
@@ -16,10 +21,6 @@ class Reservations(dict[str, Reservation]):
     """By id."""
 
 
-def moto_subnet(ec2: Any, subnet_id: str) -> Any:
-    return next((zone[subnet_id] for zone in list(ec2.subnets.values()) if subnet_id in zone), None) if ec2 else None
-
-
 class MotoAccount:
     def __init__(self, space: Space) -> None:
         self._space = space
@@ -27,70 +28,71 @@ class MotoAccount:
         self.unshown_roles: dict[tuple[str, str], float] = {}
         self._addresses: set[tuple[Scope, str, str]] = set()
 
-    def _existing(self, service: str, scope: Scope) -> Any:
+    @contextmanager
+    def _existing(self, service: str, scope: Scope) -> Iterator[Any]:
+        """The backend or None, with the space's lock held."""
         with self._space as space:
-            return space.existing(service, scope)
+            yield space.existing(service, scope)
 
     def subnet(self, scope: Scope, subnet_id: str) -> Subnet | None:
-        if not (subnet := moto_subnet(self._existing("ec2", scope), subnet_id)):
-            return None
-        blocks = [association["ipv6CidrBlock"] for association in subnet.ipv6_cidr_block_association_set]
-        return Subnet(subnet.vpc_id, blocks[0] if blocks else None, subnet.availability_zone)
+        with self._existing("ec2", scope) as ec2:
+            if not (subnet := find_subnet(ec2, subnet_id)):
+                return None
+            blocks = [association["ipv6CidrBlock"] for association in subnet.ipv6_cidr_block_association_set]
+            return Subnet(subnet.vpc_id, blocks[0] if blocks else None, subnet.availability_zone)
 
     def security_group_vpc(self, scope: Scope, group_id: str) -> str | None:
-        ec2 = self._existing("ec2", scope)
-        group = ec2.get_security_group_from_id(group_id) if ec2 else None
-        return str(group.vpc_id) if group else None
+        with self._existing("ec2", scope) as ec2:
+            group = ec2 and ec2.get_security_group_from_id(group_id)
+            return str(group.vpc_id) if group else None
 
     def has_outbound_rule(self, scope: Scope, group_id: str) -> bool | None:
-        ec2 = self._existing("ec2", scope)
-        group = ec2.get_security_group_from_id(group_id) if ec2 else None
-        return bool(group.egress_rules) if group else None
+        with self._existing("ec2", scope) as ec2:
+            group = ec2 and ec2.get_security_group_from_id(group_id)
+            return bool(group.egress_rules) if group else None
 
     def reservation(self, scope: Scope, reservation_id: str) -> Reservation | None:
-        ec2 = self._existing("ec2", scope)
-        return kept(ec2, Reservations).get(reservation_id) if ec2 else None
+        with self._existing("ec2", scope) as ec2:
+            return kept(ec2, Reservations).get(reservation_id) if ec2 else None
 
     def image_architecture(self, scope: Scope, image_id: str) -> str | None:
-        image = (ec2 := self._existing("ec2", scope)) and ec2.amis.get(image_id)
-        return image.architecture if image and image.architecture in ("arm64", "x86_64") else None
+        with self._existing("ec2", scope) as ec2:
+            image = ec2 and ec2.amis.get(image_id)
+            return image.architecture if image and image.architecture in ("arm64", "x86_64") else None
 
     def launch_template(self, scope: Scope, template_id: str) -> dict[str, LaunchTemplate] | None:
-        ec2 = self._existing("ec2", scope)
-        if not (template := ec2 and ec2.launch_templates.get(template_id)):
-            return None
-        versions = {str(version.number): _template_version(version) for version in template.versions}
-        aliases = {"$Latest": template.versions[-1].number, "$Default": template.default_version_number}
-        return versions | {alias: versions[str(number)] for alias, number in aliases.items() if str(number) in versions}
+        with self._existing("ec2", scope) as ec2:
+            if not (template := ec2 and ec2.launch_templates.get(template_id)):
+                return None
+            versions = {str(version.number): _template_version(version) for version in template.versions}
+            aliases = {"$Latest": str(template.latest_version_number), "$Default": str(template.default_version_number)}
+        return versions | {alias: versions[number] for alias, number in aliases.items() if number in versions}
 
     def has_image(self, scope: Scope, image_id: str) -> bool:
-        from pcs_emulator.account import images
-
-        with self._space:
-            return images.exists(self._space, scope, image_id)
+        """moto's default images are slow to load, so they are the last place to look."""
+        with self._space as space:
+            return any(image_id in amis.ec2_backend(space, scope, defaults).amis for defaults in (False, True))
 
     def has_key_pair(self, scope: Scope, name: str) -> bool:
-        ec2 = self._existing("ec2", scope)
-        return bool(ec2 and name in ec2.key_pairs)
+        with self._existing("ec2", scope) as ec2:
+            return bool(ec2 and name in ec2.key_pairs)
 
     def instance_type(self, name: str) -> InstanceType | None:
         return instance_types.by_name().get(name)
 
     def profile_role_arns(self, scope: Scope, profile_arn: str) -> list[str] | None:
-        iam = self._existing("iam", scope)
-        own_account = profile_arn.split(":")[4] == scope.account
-        profile = iam.instance_profiles.get(profile_arn.rpartition("/")[2]) if iam and own_account else None
-        return [role.arn for role in profile.roles] if profile else None
+        arn = Arn.parse(profile_arn)
+        with self._existing("iam", scope) as iam:
+            profile = iam.instance_profiles.get(arn.name) if iam and arn.account == scope.account else None
+            return [role.arn for role in profile.roles] if profile else None
 
     def principal(self, caller: Caller) -> Principal | None:
         with self._space as space:
-            return space.identity(caller, lambda: principals.calling(space, caller))
+            return principals.calling(space, caller)
 
     def has_service_role(self, scope: Scope) -> bool:
-        if (scope.account, scope.partition) in self.unshown_roles:
-            return True
-        with self._space as space:
-            return bool(principals.role_named(space.existing("iam", scope), SERVICE_ROLE))
+        with self._existing("iam", scope) as iam:
+            return (scope.account, scope.partition) in self.unshown_roles or bool(find_role(iam, SERVICE_ROLE))
 
     def add_service_role(self, scope: Scope, time: float) -> None:
         self.unshown_roles.setdefault((scope.account, scope.partition), time)
@@ -102,18 +104,19 @@ class MotoAccount:
             return bool((logs and logs.deliveries) or (bridge and bridge.event_buses["default"].rules))
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool:
-        return self._bucket_owner(bucket) is not None
+        with self._space as space:
+            return _bucket_owner(space, bucket) is not None
 
     def s3_object(self, scope: Scope, bucket: str, key: str, version: str | None) -> bytes | None:
-        with self._space:
-            owner = self._bucket_owner(bucket)
+        with self._space as space:
+            owner = _bucket_owner(space, bucket)
             found = owner.get_object(bucket, key, version_id=version) if owner else None
             return bytes(found.value) if found else None
 
     def reserve_address(self, scope: Scope, subnet_id: str) -> str | None:
-        with self._space:
+        with self._existing("ec2", scope) as ec2:
             try:
-                address = str(moto_subnet(self._existing("ec2", scope), subnet_id).get_available_subnet_ip(None))
+                address = str(find_subnet(ec2, subnet_id).get_available_subnet_ip(None))
             except StopIteration:
                 return None
         self._addresses.add((scope, subnet_id, address))
@@ -122,8 +125,8 @@ class MotoAccount:
     def release_address(self, scope: Scope, subnet_id: str, address: str) -> None:
         if (scope, subnet_id, address) in self._addresses:
             self._addresses.remove((scope, subnet_id, address))
-            with self._space:
-                if subnet := moto_subnet(self._existing("ec2", scope), subnet_id):
+            with self._existing("ec2", scope) as ec2:
+                if subnet := find_subnet(ec2, subnet_id):
                     subnet.del_subnet_ip(address)
 
     def release_all(self) -> None:
@@ -137,14 +140,14 @@ class MotoAccount:
 
     def tag_bucket(self, bucket: str, tags: dict[str, str]) -> None:
         """With CloudFormation's own tags, which the API refuses."""
-        with self._space:
-            if owner := self._bucket_owner(bucket):
-                owner.tagger.tag_resource(owner.buckets[bucket].arn, [{"Key": k, "Value": v} for k, v in tags.items()])
-
-    def _bucket_owner(self, bucket: str) -> Any:
         with self._space as space:
-            every_s3 = (s3 for partitions in space.accounts("s3").values() for s3 in partitions.values())
-            return next((s3 for s3 in every_s3 if bucket in s3.buckets), None)
+            if owner := _bucket_owner(space, bucket):
+                owner.tagger.tag_resource(owner.buckets[bucket].arn, owner.tagger.convert_dict_to_tags_input(tags))
+
+
+def _bucket_owner(space: Space, bucket: str) -> Any:
+    every_s3 = (s3 for partitions in space.accounts("s3").values() for s3 in partitions.values())
+    return next((s3 for s3 in every_s3 if bucket in s3.buckets), None)
 
 
 def _template_version(version: Any) -> LaunchTemplate:

@@ -1,15 +1,23 @@
 """The policies of IAM's users and roles, as moto holds them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
+from pcs_emulator.account.moto.objects import find_role, kept
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.policy.evaluation import Policy, Principal, read
 
 
-def role_named(iam: Any, name: str) -> Any:
-    return next((role for role in iam.roles.values() if role.name == name), None) if iam else None
+@dataclass
+class Extras:
+    """What moto forgets: a user's boundary, and a session's managed policies and tags."""
+
+    boundary_arn: str | None = None
+    policy_arns: Sequence[str] = ()
+    tags: dict[str, str] = field(default_factory=dict)
 
 
 def readable(name: str, document: Any) -> Policy:
@@ -20,9 +28,9 @@ def readable(name: str, document: Any) -> Policy:
 
 
 def _managed(iam: Any, arn: str) -> Policy:
-    policy = iam.managed_policies.get(arn)
-    documents = (version.document for version in policy.versions if version.is_default) if policy else ()
-    return next((readable(policy.name, document) for document in documents), ())
+    if not (policy := iam.managed_policies.get(arn)):
+        return ()
+    return next((readable(policy.name, version.document) for version in policy.versions if version.is_default), ())
 
 
 def _own(iam: Any, owner: Any) -> list[Policy]:
@@ -32,30 +40,33 @@ def _own(iam: Any, owner: Any) -> list[Policy]:
 
 def of(iam: Any, owner: Any, session: Any = None) -> Principal:
     """`owner` is a user, a role or a group."""
+    if hasattr(owner, "assume_role_policy_document"):
+        boundary_arn = owner.permissions_boundary_arn
+        tags = {tag["Key"]: tag["Value"] for tag in owner.tags}
+        keys = {"principaltype": "AssumedRole", "userid": f"{owner.id}:{session.session_name if session else ''}"}
+    else:
+        boundary_arn = kept(owner, Extras).boundary_arn
+        tags = iam.tagger.get_tag_dict_for_resource(owner.arn)
+        keys = {"principaltype": "User", "userid": owner.id, "username": owner.name}
+    session_policies = []
+    if session:
+        tags |= kept(session, Extras).tags
+        session_policies = [readable("session", session.policy)] if session.policy else []
+        session_policies += [_managed(iam, arn) for arn in kept(session, Extras).policy_arns]
+    keys["principalarn"] = owner.arn
+    keys |= {f"principaltag/{key.lower()}": value for key, value in tags.items()}
     groups = [group for group in iam.groups.values() if owner in group.users]
-    is_role, boundary = hasattr(owner, "assume_role_policy_document"), getattr(owner, "permissions_boundary_arn", None)
-    listed = owner.tags if is_role else iam.tagger.list_tags_for_resource(owner.arn)["Tags"]
-    tags = {tag["Key"]: tag["Value"] for tag in (listed.values() if isinstance(listed, dict) else listed)}
-    keys = {f"aws:principaltag/{key.lower()}": value for key, value in (tags | getattr(session, "tags", {})).items()}
-    keys |= {"aws:principalarn": owner.arn, "aws:principaltype": "AssumedRole" if is_role else "User"}
-    keys |= (
-        {"aws:userid": f"{owner.id}:{getattr(session, 'session_name', '')}"}
-        if is_role
-        else {"aws:userid": owner.id, "aws:username": owner.name}
-    )
-    inline = [readable("session", session.policy)] if session and session.policy else []
-    return Principal(
-        [policy for each in (owner, *groups) for policy in _own(iam, each)],
-        _managed(iam, boundary) if boundary else None,
-        inline + [_managed(iam, arn) for arn in getattr(session, "policy_arns", ())],
-        {key: [value] for key, value in keys.items()},
-    )
+    policies = [policy for holder in (owner, *groups) for policy in _own(iam, holder)]
+    boundary = _managed(iam, boundary_arn) if boundary_arn else None
+    return Principal(policies, boundary, session_policies, {f"aws:{key}": [value] for key, value in keys.items()})
 
 
 def calling(space: Space, caller: Caller) -> Principal | None:
-    iam, sts, name = space.existing("iam", caller.scope), space.existing("sts", caller.scope), caller.principal_name
+    iam = space.existing("iam", caller.scope)
+    name = caller.principal_name
     if ":assumed-role/" not in caller.arn:
         return of(iam, iam.users[name]) if iam and name in iam.users else None
-    if role := role_named(iam, name):
-        return of(iam, role, sts and caller.access_key and sts.get_assumed_role_from_access_key(caller.access_key))
+    if role := find_role(iam, name):
+        sts = space.existing("sts", caller.scope)
+        return of(iam, role, sts and sts.get_assumed_role_from_access_key(caller.access_key))
     return None if caller.instance_id else Principal([])  # A node's profile may have been taken on trust.

@@ -1,9 +1,9 @@
 """A request to any of AWS's services but PCS as a call for the chain."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.account.exchange import Exchange, Forward
 from pcs_emulator.calls import names
 from pcs_emulator.calls.call import Call
 from pcs_emulator.kernel.arn import Arn
@@ -12,13 +12,11 @@ from pcs_emulator.kernel.wire import Reply, WrittenRefusal
 from pcs_emulator.policy.evaluation import Need
 
 _NEED_NO_PERMISSION = ("sts:AssumeRoleWithWebIdentity", "sts:GetCallerIdentity", "sts:GetSessionToken")
-_NAMING_MEMBER = re.compile(
-    r".*(name|id|identifier|arn|url)s?(list)?|bucket|key|resources?|cluster|family", re.IGNORECASE
-)
+_NAMING_MEMBER = re.compile(r"(?i).*(name|id|identifier|arn|url)s?(list)?|bucket|key|resources?|cluster|family")
 
 
 class ServiceCall(Call[Reply]):
-    def __init__(self, exchange: Exchange, answer: Callable[[Exchange], Reply], also_needs: Sequence[str] = ()) -> None:
+    def __init__(self, exchange: Exchange, answer: Forward, also_needs: Sequence[str] = ()) -> None:
         request = exchange.request
         super().__init__(exchange.service, exchange.action or request.method, exchange.caller)
         self.resource = request.path[:200] if request.path != "/" else None
@@ -57,7 +55,7 @@ class ServiceCall(Call[Reply]):
     def run(self) -> Reply:
         reply = self._answer(self._exchange)
         if reply.status >= 400:
-            raise WrittenRefusal(*self._exchange.error_in(reply), reply)
+            raise WrittenRefusal(*self._exchange.codec.read_error(reply), reply)
         return reply
 
     def denied(self, message: str) -> Refusal:

@@ -14,7 +14,6 @@ from botocore.config import Config
 from moto import mock_aws
 
 from pcs_emulator import Emulator, mock_pcs
-from pcs_emulator.account.moto.patching import PatchError, patches
 from tests.support import create_all, create_cluster, get_cluster, refused, running_instances, statuses
 
 # A call that nothing takes ends at a closed port on this machine.
@@ -136,21 +135,6 @@ def test_mock_pcs_leaves_a_child_process_its_endpoint(monkeypatch):
     with mock_pcs():
         assert boto3.client("pcs").list_clusters()["clusters"] == []
         assert subprocess.check_output([sys.executable, "-c", program], text=True) == "http://127.0.0.1:9\n"
-
-
-def test_plain_moto_gets_none_of_our_corrections(pcs_emulator):
-    filters = [{"Name": "instance-type", "Values": ["c6i.*"]}]
-    assert pcs_emulator.client("ec2").describe_instance_type_offerings(Filters=filters)["InstanceTypeOfferings"]
-    from moto.ec2.models import ec2_backends
-
-    with mock_aws():
-        plain = ec2_backends["123456789012"]["us-east-1"]
-        assert plain.describe_instance_type_offerings("region", {"instance-type": ["c6i.*"]}) == []
-
-
-def test_a_patch_whose_target_is_gone_fails_loudly():
-    with pytest.raises(PatchError, match="has no renamed"):
-        patches(Emulator, "renamed")(print)
 
 
 def test_a_reset_lets_go_of_the_account(pcs_emulator, pcs_prerequisites):

@@ -60,6 +60,67 @@ def test_pages_of_instances_cover_each_once(emulator, pcs, ec2):
     ]
 
 
+def test_a_token_outlives_the_instance_that_it_leads_to(emulator, pcs, ec2):
+    create_all(emulator, pcs, least=8, most=8)
+    ids = [node.instance_id for node in emulator.nodes("demo")]
+    query = {"MaxResults": 5, "Filters": [{"Name": "instance-state-name", "Values": ["running"]}]}
+    token = ec2.describe_instances(**query)["NextToken"]
+    ec2.terminate_instances(InstanceIds=[ids[0], ids[5]])
+    (rest,) = ec2.describe_instances(**query, NextToken=token)["Reservations"]
+    assert [instance["InstanceId"] for instance in rest["Instances"]][:2] == ids[6:]
+    refused("InvalidPaginationToken", ec2.describe_instances, NextToken=ids[1])
+
+
+def test_without_a_page_size_all_instances_are_listed(ec2, pcs_prerequisites):
+    for _ in range(101):
+        ec2.run_instances(ImageId=pcs_prerequisites.ami_id, MinCount=1, MaxCount=1)
+    listing = ec2.describe_instances()
+    assert (len(listing["Reservations"]), "NextToken" in listing) == (101, False)
+
+
+def test_a_version_inherits_from_its_source_and_can_be_launched(ec2, pcs_prerequisites):
+    named = {"LaunchTemplateId": pcs_prerequisites.launch_template_id}
+    user_data = base64.b64encode(b"#!/bin/sh\n").decode()
+    create = ec2.create_launch_template_version
+    create(**named, SourceVersion="1", LaunchTemplateData={"UserData": user_data})
+    made = create(**named, SourceVersion="$Latest", LaunchTemplateData={"InstanceType": "c6i.large"})
+    assert made["LaunchTemplateVersion"]["LaunchTemplateData"] == {
+        "ImageId": pcs_prerequisites.ami_id,
+        "InstanceType": "c6i.large",
+        "SecurityGroupIds": [pcs_prerequisites.security_group_id],
+        "UserData": user_data,
+    }
+    assert ec2.run_instances(LaunchTemplate={**named, "Version": "3"}, MinCount=1, MaxCount=1)["Instances"]
+    refused("InvalidLaunchTemplateId.VersionNotFound", create, **named, SourceVersion="9", LaunchTemplateData={})
+
+
+def test_what_a_cluster_uses_cannot_be_deleted(emulator, pcs, ec2, pcs_prerequisites):
+    create_all(emulator, pcs, ids=pcs_prerequisites)
+    interface_id = ec2.describe_network_interfaces()["NetworkInterfaces"][0]["NetworkInterfaceId"]
+    refused("InvalidNetworkInterface.InUse", ec2.delete_network_interface, NetworkInterfaceId=interface_id)
+    refused("DependencyViolation", ec2.delete_subnet, SubnetId=pcs_prerequisites.subnet_id)
+    refused("DependencyViolation", ec2.delete_security_group, GroupId=pcs_prerequisites.security_group_id)
+    refused("DependencyViolation", ec2.delete_security_group, GroupName="AWSPCS-prerequisites-1")
+    refused("DryRunOperation", ec2.delete_security_group, GroupId=pcs_prerequisites.security_group_id, DryRun=True)
+
+
+def test_a_route_needs_an_attached_gateway(ec2, pcs_prerequisites):
+    gateway_id = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+    table_id = ec2.create_route_table(VpcId=pcs_prerequisites.vpc_id)["RouteTable"]["RouteTableId"]
+    route = {"RouteTableId": table_id, "GatewayId": gateway_id, "DestinationCidrBlock": "0.0.0.0/0"}
+    refused("InvalidParameterValue", ec2.create_route, **route)
+    ec2.attach_internet_gateway(InternetGatewayId=gateway_id, VpcId=pcs_prerequisites.vpc_id)
+    assert ec2.create_route(**route)["Return"]
+
+
+def test_a_rule_that_names_a_group_keeps_its_description(ec2, pcs_prerequisites):
+    group_id = pcs_prerequisites.security_group_id
+    pairs = [{"GroupId": group_id, "Description": "Slurm"}]
+    rule = {"IpProtocol": "tcp", "FromPort": 6817, "ToPort": 6817, "UserIdGroupPairs": pairs}
+    (made,) = ec2.authorize_security_group_ingress(GroupId=group_id, IpPermissions=[rule])["SecurityGroupRules"]
+    assert made["Description"] == "Slurm"
+
+
 def reserved(ec2, ids, reservation, **data):
     target = {"CapacityReservationTarget": {"CapacityReservationId": reservation["CapacityReservationId"]}}
     return template(ec2, ids, CapacityReservationSpecification=target, **data)

@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pcs_emulator import mock_pcs
+from pcs_emulator.kernel.outside import OutsideWork
 from tests.support import (
     NO_RETRIES,
     create_all,
@@ -62,6 +65,46 @@ def test_a_long_poll_holds_nobody_up(emulator, pcs):
         create_all(emulator, pcs, ids=emulator.prerequisites())
         sqs.send_message(QueueUrl=url, MessageBody="done")
         assert poll.result()["Messages"][0]["Body"] == "done"
+
+
+@pytest.fixture
+def is_waiting(monkeypatch):
+    """Set once a call has let go of the lock."""
+    event = threading.Event()
+    unlocked = OutsideWork.unlocked
+    monkeypatch.setattr(OutsideWork, "unlocked", lambda outside: event.set() or unlocked(outside))
+    return event
+
+
+def poll_and_send(sqs, is_waiting, poll):
+    url = sqs.create_queue(QueueName="work", Attributes={"ReceiveMessageWaitTimeSeconds": "20"})["QueueUrl"]
+    with ThreadPoolExecutor() as pool:
+        polling = pool.submit(poll, QueueUrl=url)
+        assert is_waiting.wait(60)
+        sqs.send_message(QueueUrl=url, MessageBody="done")
+        return polling.result()
+
+
+def test_a_long_poll_under_mock_pcs_waits_without_the_lock_and_is_one_call(is_waiting):
+    with mock_pcs() as emulator:
+        sqs = emulator.client("sqs")
+        assert poll_and_send(sqs, is_waiting, sqs.receive_message)["Messages"][0]["Body"] == "done"
+        assert [call.operation for call in emulator.calls("sqs")] == ["CreateQueue", "SendMessage", "ReceiveMessage"]
+
+
+def test_so_does_that_of_an_older_client_which_posts_a_form_to_the_queue(emulator, is_waiting):
+    headers = {
+        "Authorization": "AWS4-HMAC-SHA256 Credential=a/20260101/us-east-1/sqs/aws4_request,",
+        "Content-Type": "application/x-www-form-urlencoded",
+    }
+    form = b"Action=ReceiveMessage&AttributeName.1=All"
+
+    def poll(**_):
+        return send(emulator.endpoint_url, "POST", "/123456789012/work", form, headers)
+
+    _, reply = poll_and_send(emulator.client("sqs"), is_waiting, poll)
+    assert b"<Body>done</Body><Attribute>" in reply
+    assert emulator.calls("sqs")[-1].operation == "ReceiveMessage"
 
 
 @pytest.mark.pcs(timing="instant", quotas={"clusters": 16})

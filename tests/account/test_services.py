@@ -84,3 +84,24 @@ def test_a_policy_may_have_booleans_and_numbers_in_its_conditions(emulator):
     create = emulator.client("iam").create_policy
     assert create(PolicyName="tls", PolicyDocument=document)["Policy"]
     refused("MalformedPolicyDocument", create, PolicyName="typo", PolicyDocument=document.replace("Bool", "Bol"))
+
+
+def test_a_roles_own_policies_may_lack_a_version(emulator):
+    iam = emulator.client("iam")
+    trust = {
+        "Statement": [{"Effect": "Allow", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": "sts:AssumeRole"}]
+    }
+    inline = {"Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": "*"}]}
+    iam.create_role(RoleName="node", AssumeRolePolicyDocument="{}")
+    iam.update_assume_role_policy(RoleName="node", PolicyDocument=json.dumps(trust))
+    iam.put_role_policy(RoleName="node", PolicyName="s3", PolicyDocument=json.dumps(inline))
+    assert iam.get_role(RoleName="node")["Role"]["AssumeRolePolicyDocument"] == trust
+    assert iam.get_role_policy(RoleName="node", PolicyName="s3")["PolicyDocument"] == inline
+
+
+def test_a_backup_policy_can_be_put_and_read(emulator):
+    efs = emulator.client("efs")
+    system = {"FileSystemId": efs.create_file_system(Backup=True)["FileSystemId"]}
+    efs.put_backup_policy(**system, BackupPolicy={"Status": "DISABLED"})
+    assert efs.describe_backup_policy(**system)["BackupPolicy"] == {"Status": "DISABLED"}
+    refused("FileSystemNotFound", efs.describe_backup_policy, FileSystemId="fs-00000000")

@@ -32,7 +32,7 @@ def test_a_fault_in_a_transition_ends_it(emulator, pcs, broken):
     assert (get_cluster(pcs)["status"], FAULT in get_cluster(pcs)["errorInfo"][0]["message"]) == ("CREATE_FAILED", True)
 
 
-@pytest.mark.parametrize("target", ["account.mirrors.ec2.Ec2Mirror.show", "account.images.ec2_backend"])
+@pytest.mark.parametrize("target", ["account.mirrors.ec2.Ec2Mirror.show", "account.moto.amis.ec2_backend"])
 def test_a_fault_around_moto_is_not_blamed_on_moto(emulator, broken, target):
     broken(target)
     headers = {"Authorization": "AWS4-HMAC-SHA256 Credential=a/20260101/us-east-1/ec2/aws4_request,"}

@@ -8,10 +8,11 @@ from typing import Any
 
 from botocore import UNSIGNED, xform_name
 from botocore.config import Config
-from moto.core.models import botocore_stubber
 
 from pcs_emulator.account.botocore.sessions import isolated_session
 from pcs_emulator.account.botocore.wire import as_request, as_response
+from pcs_emulator.account.moto import mock
+from pcs_emulator.account.moto.patching import setting
 from pcs_emulator.kernel.wire import Reply, Request
 
 _send: ContextVar[Callable[[Request], Reply]] = ContextVar("send")
@@ -21,7 +22,7 @@ _CREATION_LOCK = threading.Lock()
 @functools.cache
 def _session() -> Any:
     session = isolated_session()
-    session.unregister("before-send", botocore_stubber)  # Or each call would run twice under mock_aws.
+    session.unregister("before-send", mock.stubber())  # Or each call would run twice under mock_aws.
     session.register("before-send", _answer)
     return session
 
@@ -65,9 +66,6 @@ def call(
         request.headers["authorization"] = signed
         return serve(signing_name, request)
 
-    token = _send.set(send)
-    try:
+    with setting(_send, send):
         reply: dict[str, Any] = getattr(client, xform_name(operation))(**members)
-    finally:
-        _send.reset(token)
     return reply

@@ -17,11 +17,11 @@ class _Body(io.BytesIO):
 
 def as_request(prepared: Any) -> Request:
     url = urlsplit(prepared.url)
-    headers = {name.lower(): _text(value) for name, value in prepared.headers.items()} | {"host": url.netloc}
+    headers = {name.lower(): _text(value) for name, value in prepared.headers.items()}
+    headers["host"] = url.netloc
     body = prepared.body.read() if hasattr(prepared.body, "read") else prepared.body or b""
-    return Request(
-        prepared.method, url.path or "/", url.query, headers, body.encode() if isinstance(body, str) else bytes(body)
-    )
+    content = body.encode() if isinstance(body, str) else bytes(body)
+    return Request(prepared.method, url.path or "/", url.query, headers, content)
 
 
 def as_response(prepared: Any, reply: Reply) -> Any:

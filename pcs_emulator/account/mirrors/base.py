@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 from weakref import WeakSet
 
-from pcs_emulator.account.moto.space import Space, kept
+from pcs_emulator.account.moto.objects import kept
+from pcs_emulator.account.moto.space import Space, UnknownRegion
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.pcs.store.facts import Fact
 from pcs_emulator.pcs.store.state import State
@@ -74,9 +75,10 @@ class RecordMirror(Mirror, Generic[R]):
             return
         try:
             backend = self.backend(scope)
-        except KeyError:  # A region that moto does not know.
+        except UnknownRegion:
             return
-        if self not in (writers := kept(backend, _Writers)):
+        writers = kept(backend, _Writers)
+        if self not in writers:
             writers.add(self)
             if scope in self._shown:  # The mock that owns the account has been reset.
                 self._changed[scope] = dict.fromkeys(self.live(scope))

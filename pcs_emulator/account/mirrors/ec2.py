@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pcs_emulator.account.mirrors.base import RecordMirror
+from pcs_emulator.account.moto import amis
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.pcs.store.facts import ClusterFact, Fact, GroupChanged, InstanceForgotten, NodeChanged
 from pcs_emulator.pcs.store.records import Cluster, Group, Instance
@@ -12,7 +13,8 @@ Record = Cluster | Group | Instance
 
 
 class Ec2Mirror(RecordMirror[Record]):
-    service, seen_by = "ec2", ("ec2", "ssm:SendCommand", "tagging")
+    service = "ec2"
+    seen_by = ("ec2", "ssm:SendCommand", "tagging")
 
     def note(self, fact: Fact) -> None:
         if isinstance(fact, ClusterFact):
@@ -26,19 +28,18 @@ class Ec2Mirror(RecordMirror[Record]):
         for cluster in self.state.region(scope).clusters:
             yield cluster
             for group in cluster.groups:
-                yield from [group] if group.nodes_made_from else []
+                if group.nodes_made_from:
+                    yield group
                 yield from group.instances
 
     def is_gone(self, record: Record) -> bool:
         return record.is_forgotten if isinstance(record, Instance) else record.is_deleted
 
     def backend(self, scope: Scope) -> Any:
-        from pcs_emulator.account import images
-
-        return images.ec2_backend(self.space, scope, with_default_images=False)
+        return amis.ec2_backend(self.space, scope, with_default_images=False)
 
     def write(self, backend: Any, record: Record, shown: Any) -> Any:
-        from pcs_emulator.account.mirrors import ec2_objects
+        from pcs_emulator.account.moto import ec2_objects
 
         if isinstance(record, Cluster):
             return shown or ec2_objects.add_interface(backend, record)
@@ -50,7 +51,7 @@ class Ec2Mirror(RecordMirror[Record]):
         return instance
 
     def erase(self, backend: Any, record: Record, shown: Any) -> None:
-        from pcs_emulator.account.mirrors import ec2_objects
+        from pcs_emulator.account.moto import ec2_objects
 
         if isinstance(record, Instance):
             ec2_objects.remove_instance(backend, shown, record)

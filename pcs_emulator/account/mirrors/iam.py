@@ -1,9 +1,16 @@
 """PCS's service-linked role, which the creation of a cluster makes if it is missing."""
 
+import hashlib
+
 from pcs_emulator.account.mirrors.base import Mirror
+from pcs_emulator.account.moto import aws_policies
+from pcs_emulator.account.moto.objects import find_role, moment
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.pcs.account import SERVICE_ROLE
 from pcs_emulator.pcs.store.state import State
+
+_PRINCIPAL = "pcs.amazonaws.com"
 
 
 class RoleMirror(Mirror):
@@ -14,7 +21,16 @@ class RoleMirror(Mirror):
         self._unshown = unshown
 
     def show(self, scope: Scope) -> None:
-        from pcs_emulator.account.corrections.iam import add_service_linked_role
-
-        if (time := self._unshown.pop((scope.account, scope.partition), None)) is not None:
-            add_service_linked_role(self.space.backend("iam", scope), time)
+        time = self._unshown.pop((scope.account, scope.partition), None)
+        if time is None or find_role(self.space.existing("iam", scope), SERVICE_ROLE):
+            return
+        iam = self.space.backend("iam", scope)
+        path = f"/aws-service-role/{_PRINCIPAL}/"
+        trust = aws_policies.trust_policy(_PRINCIPAL)
+        role = iam.create_role(SERVICE_ROLE, trust, path, None, "", [], "3600", linked_service=_PRINCIPAL)
+        # Neither its id nor its date may depend on when somebody first looked.
+        del iam.roles[role.id]
+        role.id = "AROA" + hashlib.sha256(f"{iam.account_id} {SERVICE_ROLE}".encode()).hexdigest()[:17].upper()
+        role.create_date = moment(int(time))
+        iam.roles[role.id] = role
+        iam.attach_role_policy(aws_policies.add(iam, "AWSPCSServiceRolePolicy"), SERVICE_ROLE)

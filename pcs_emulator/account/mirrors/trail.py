@@ -4,6 +4,7 @@ from collections import deque
 
 from pcs_emulator.calls.log import MAX_CALLS, CallLog, Entry
 from pcs_emulator.kernel.journal import Journal
+from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.pcs.store.facts import CallCompleted, Fact
 
 
@@ -17,7 +18,7 @@ class Trail:
         if isinstance(fact, CallCompleted):
             self._changes.append(fact.entry)
 
-    def newest_first(self) -> list[Entry]:
+    def newest_first(self, scope: Scope) -> list[Entry]:
         self._cursor.catch_up()
-        by_id = {entry.id: entry for entry in (*self._log.to_pcs, *self._changes)}
+        by_id = {entry.id: entry for entry in (*self._log.to_pcs, *self._changes) if entry.caller.scope == scope}
         return sorted(by_id.values(), reverse=True)

@@ -1,4 +1,4 @@
-"""The HTTP requests that moto makes for SNS, Firehose and EventBridge. They stay near, and wait for the lock to go."""
+"""What moto would send out of the process: HTTP requests for SNS, Firehose and EventBridge, and Lambda's events."""
 
 import ipaddress
 import logging
@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import requests
 
-from pcs_emulator.account.moto.patching import current_space, patches
+from pcs_emulator.account.moto.patching import blamed, current_space, is_private
 from pcs_emulator.kernel.log import log_line
 
 TIMEOUT_SECONDS = 5
@@ -24,12 +24,12 @@ def _is_near(host: str) -> bool:
         return bool(_NEAR_NAME.fullmatch(host))
 
 
-@patches(requests.api, "request")
-@patches(requests, "request")
-def _defer(original: Any, method: str, url: str, **options: Any) -> requests.Response:
+def defer(original: Any, method: str, url: str, **options: Any) -> requests.Response:
+    """A request stays near, and waits for the lock to go."""
     members = {name: options.get(name) for name in ("data", "headers", "json", "params")}
-    prepared = requests.Request(method, url, **members).prepare()
-    host, space = urlsplit(prepared.url or "").hostname or "", current_space.get()
+    prepared = blamed(requests.Request(method, url, **members).prepare, is_ours=False)()
+    host = urlsplit(prepared.url or "").hostname or ""
+    space = current_space.get()
     if space and _is_near(host):
         space.deliveries.append(partial(_send, prepared, host))
     else:
@@ -46,3 +46,11 @@ def _send(prepared: requests.PreparedRequest, host: str) -> None:
             session.send(prepared, timeout=TIMEOUT_SECONDS, allow_redirects=False, stream=True).close()
         except requests.RequestException as error:
             log_line(logging.WARNING, f"A delivery to {host} failed: {type(error).__name__}")
+
+
+def drop_invocation(original: Any, function: Any, event: Any = None) -> Any:
+    """Queues, topics, buckets and rules would have moto run the function in Docker."""
+    if not is_private():  # Under a mock, moto's own configuration decides.
+        return original(function, event)
+    log_line(logging.WARNING, f"The function {function.function_name} was not invoked: the emulator runs none.")
+    return "", False, ""

@@ -1,92 +1,92 @@
-"""Importing this makes each of moto's process-wide stores look up the calling world's private one, if it has one."""
+"""Patches that make each of moto's process-wide stores look up the calling world's private one, if it has one."""
 
 import inspect
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from moto.core.base_backend import AccountSpecificBackend, BackendDict, InstanceTrackerMeta
+from moto.core.base_backend import BackendDict
 from moto.core.model_instances import reset_model_data
 
-from pcs_emulator.account.moto import deliveries  # noqa: F401  (No backend may run before its HTTP is fenced in.)
-from pcs_emulator.account.moto.patching import current_space, patches, require
+from pcs_emulator.account.moto.objects import kept
+from pcs_emulator.account.moto.patching import blamed, current_space, is_private
 
-_READS_AND_WRITES = (
+DICT_METHODS = (
     *("__contains__", "__delitem__", "__iter__", "__len__", "__setitem__"),
     *("clear", "get", "items", "keys", "pop", "values"),
 )
-_OWNERS_BY_NAME = ("bucket_accounts", "master_accounts")  # S3's and Organizations' indexes across accounts.
 _process_wide_instances: dict[type, list[Any]] = {}
 
 
-def _private(key: Any, kind: Callable[[], Any]) -> Any:
+def _store(key: Any, kind: Callable[[], Any], process_wide: Any = None) -> Any:
     space = current_space.get()
     if not space or space.private is None:
-        return None
-    if key not in space.private:
-        space.private[key] = kind()
-    return space.private[key]
+        return process_wide
+    return space.private.setdefault(key, kind())
 
 
-def _redirect(name: str) -> None:
-    @patches(BackendDict, name)
-    def method(original: Any, accounts: Any, *arguments: Any) -> Any:
-        private = _private(accounts, dict)
-        return original(accounts, *arguments) if private is None else getattr(private, name)(*arguments)
+def redirect(name: str, original: Any, accounts: Any, *arguments: Any) -> Any:
+    if not is_private():
+        return original(accounts, *arguments)
+    return getattr(_store(accounts, dict), name)(*arguments)
 
 
-@patches(BackendDict, "__getitem__")
-def _account(original: Any, accounts: Any, account: str) -> Any:
-    if (private := _private(accounts, dict)) is None:
+def regions_of(original: Any, accounts: Any, account: str) -> Any:
+    if not is_private():
         return original(accounts, account)
-    if account not in private:
-        regions = accounts._use_boto3_regions, accounts._additional_regions
-        private.setdefault(account, AccountSpecificBackend(accounts.service_name, account, accounts.backend, *regions))
-    return private[account]
+    blamed(accounts._create_account_specific_backend, is_ours=False)(account)
+    return _store(accounts, dict)[account]
 
 
-def _index(name: str) -> property:
+class ServicesInUse:
+    """The services that have a backend. moto's reset and its Tagging API go through them."""
+
+    def __init__(self, process_wide: list[Any]) -> None:
+        self._process_wide = process_wide
+
+    def __get__(self, *owner: object) -> Any:
+        return _store(self, list, self._process_wide)
+
+
+def index_across_accounts(name: str) -> property:
+    """S3 has one of buckets, and Organizations one of members."""
+
     def read(accounts: Any) -> Any:
-        private = _private(name, dict)
-        return vars(accounts)[name] if private is None else private
+        return _store(name, dict, vars(accounts)[name])
 
     return property(read, lambda accounts, value: vars(accounts).update({name: value}))
 
 
-def _tracked(model: type) -> list[Any]:
+def tracked(model: type) -> Any:
     """moto lists every object that it makes, and its S3 closes the files of all that are listed when it resets."""
-    if (private := _private(model, list)) is not None:
-        return private  # type: ignore[no-any-return]
-    return _process_wide_instances.setdefault(model, vars(model).get("instances_tracked", []))
+    return _store(model, list, _process_wide_instances.setdefault(model, vars(model).get("instances_tracked", [])))
 
 
-def _forget_tracked(model: type, empty: list[Any]) -> None:
+def forget_tracked(model: type, empty: list[Any]) -> None:
     vars(model).get("instances_tracked", []).clear()
     _process_wide_instances[model] = empty
 
 
-for _name in _READS_AND_WRITES:
-    _redirect(_name)
-for _name in _OWNERS_BY_NAME:
-    setattr(BackendDict, _name, _index(_name))
-InstanceTrackerMeta.instances_tracked = property(_tracked, _forget_tracked)
+def free_addresses(original: Any, subnet: Any) -> Any:
+    """moto keeps these in a cache of the process, and with them every subnet's EC2 with all its images."""
+    if not is_private():  # Plain moto may be using this subnet too.
+        return original(subnet)
+    return kept(subnet, subnet.cidr.hosts)
 
 
 def clear(private: dict[Any, Any] | None) -> None:
     """As moto's own reset, which would also rebuild each backend just before dropping it."""
-    in_use = require(BackendDict, "_instances") if private is None else list(private)
-    for accounts in [each for each in in_use if isinstance(each, BackendDict)]:
+    for accounts in list(BackendDict._instances):
         for regions in list(accounts.values()):
             if accounts.service_name != "ec2":  # Others may hold files or threads.
                 regions.reset()
             regions.clear()  # A cache of moto's keeps `regions` itself alive.
         accounts.clear()
-    if private is None:
-        in_use.clear()
-        reset_model_data()
-        if subnets := sys.modules.get("moto.ec2.models.subnets"):  # Its cache would keep each EC2 alive.
-            inspect.unwrap(
-                subnets.Subnet._base_avail_ip_iterator, stop=lambda f: hasattr(f, "cache_clear")
-            ).cache_clear()
-    else:
+    if private is not None:
         private.clear()
+        return
+    BackendDict._instances.clear()
+    reset_model_data()
+    if subnets := sys.modules.get("moto.ec2.models.subnets"):  # Its cache would keep each EC2 alive.
+        addresses = subnets.Subnet._base_avail_ip_iterator
+        inspect.unwrap(addresses, stop=lambda function: hasattr(function, "cache_clear")).cache_clear()

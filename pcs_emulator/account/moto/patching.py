@@ -1,10 +1,14 @@
-"""Changes to moto's classes. Each sleeps unless an emulator is calling, so plain moto stays as it is."""
+"""How a part of moto is replaced. A patch sleeps unless an emulator is calling, so plain moto stays as it is."""
 
 import functools
 import inspect
-from collections.abc import Callable
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 class ActiveSpace(Protocol):
@@ -13,37 +17,64 @@ class ActiveSpace(Protocol):
 
 
 current_space: ContextVar[ActiveSpace | None] = ContextVar("current_space", default=None)
-
-F = TypeVar("F", bound=Callable[..., Any])
+# Whether the request that botocore is sending goes to an emulator, so that no `mock_aws` may answer it first.
+is_intercepted: ContextVar[bool] = ContextVar("is_intercepted", default=False)
 
 
 class PatchError(RuntimeError):
     pass
 
 
-def require(target: Any, name: str) -> Any:
-    if not hasattr(target, name):
-        raise PatchError(
-            f"{target!r} has no {name}, which the emulator relies on. Install the versions that it asks for."
-        )
-    return getattr(target, name)
+class Patch(NamedTuple):
+    target: str  # A module, or "module:Class".
+    name: str
+    replacement: Callable[..., Any]  # Gets the original as its first argument.
+    is_awake: Callable[[], object] = current_space.get
 
-
-def patches(target: Any, name: str | None = None) -> Callable[[F], F]:
-    """The function stands in for the target's of the same name, and gets that one as its first argument."""
-
-    def install(replacement: F) -> F:
-        member = name or replacement.__name__
-        original = require(target, member)
+    def install(self) -> None:
+        target = pkgutil.resolve_name(self.target)
+        if not hasattr(target, self.name):
+            missing = f"{self.target} has no {self.name}"
+            raise PatchError(f"{missing}, which the emulator relies on. Install the versions that it asks for.")
+        original = getattr(target, self.name)
+        replacement = blamed(functools.partial(self.replacement, blamed(original, is_ours=False)), is_ours=True)
 
         @functools.wraps(original)
         def dispatch(*arguments: Any, **options: Any) -> Any:
-            if current_space.get():
-                return replacement(original, *arguments, **options)
-            return original(*arguments, **options)
+            function = replacement if self.is_awake() else original
+            return function(*arguments, **options)
 
-        is_static = isinstance(inspect.getattr_static(target, member), staticmethod)
-        setattr(target, member, staticmethod(dispatch) if is_static else dispatch)
-        return replacement
+        is_static = isinstance(inspect.getattr_static(target, self.name), staticmethod)
+        setattr(target, self.name, staticmethod(dispatch) if is_static else dispatch)
 
-    return install
+
+def blamed(function: Callable[..., T], is_ours: bool) -> Callable[..., T]:
+    """Marks whose fault an error is that the function raises. The innermost mark stays."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> T:
+        try:
+            return function(*arguments, **options)
+        except Exception as error:
+            vars(error).setdefault("is_fault_of_patch", is_ours)
+            raise
+
+    return call
+
+
+def is_fault_of_patch(error: Exception) -> bool:
+    return getattr(error, "is_fault_of_patch", False)
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def is_private() -> bool:
+    space = current_space.get()
+    return space is not None and space.private is not None

@@ -5,12 +5,13 @@ import importlib.util
 import inspect
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib import import_module
 from importlib.resources import files
-from typing import Any
+from typing import Any, Protocol
 
-from pcs_emulator.account.gateway import Gateway
+from pcs_emulator.account.moto import amis
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
 
@@ -22,6 +23,10 @@ _LAUNCHERS = ("autoscaling", "ec2", "emr")
 
 class Unable(Exception):
     """moto cannot do it, though AWS could."""
+
+
+class _Entrance(Protocol):
+    def entered(self, service: str, scope: Scope) -> AbstractContextManager[Space]: ...
 
 
 class Watched(dict[str, Any]):
@@ -55,7 +60,8 @@ class Watched(dict[str, Any]):
 def model_of(type_name: str) -> Any:
     """None if moto has none. Raises Unable if it has, but needs an extra."""
     service = type_name.split("::")[1].lower()
-    if not (package := service if service in _SAME_NAME else _PACKAGES.get(service)):
+    package = service if service in _SAME_NAME else _PACKAGES.get(service)
+    if not package:
         return None
     try:
         import_module(f"moto.{package}.models")
@@ -63,9 +69,8 @@ def model_of(type_name: str) -> Any:
         raise Unable(f"moto needs {error.name} for it. Install that with: pip install 'moto[{package}]'") from None
     from moto.core.common_models import CloudFormationModel
 
-    return next(
-        (model for model in CloudFormationModel.__subclasses__() if model.cloudformation_type() == type_name), None
-    )
+    models = CloudFormationModel.__subclasses__()
+    return next((model for model in models if model.cloudformation_type() == type_name), None)
 
 
 @functools.cache
@@ -80,35 +85,34 @@ def _load_attribute_errors() -> None:
 
 
 class MotoResource:
-    def __init__(self, gateway: Gateway, scope: Scope, type_name: str) -> None:
-        self._gateway, self._scope, self._type = gateway, scope, type_name
+    def __init__(self, gateway: _Entrance, scope: Scope, type_name: str) -> None:
+        self._gateway = gateway
+        self._scope = scope
+        self._type = type_name
         self._model = model_of(type_name)
         self._made: Any = None
 
     def create(self, name: str, properties: Watched, logical_id: str, stack_id: str) -> str | None:
         """Gives the physical id, if moto has one."""
         names = {"LogicalId": logical_id, "StackId": stack_id, "ResourceType": self._type}
+        entry = self._entry(properties)
         with self._calling():
-            self._made = self._model.create_from_cloudformation_json(
-                name, self._entry(properties), *self._scope, **names
-            )
+            self._made = self._model.create_from_cloudformation_json(name, entry, *self._scope, **names)
             return self._physical_id()
 
     def adopt(self, physical_id: str, name: str) -> None:
         """Find the object of a resource that was not made through this one."""
         with self._calling():
             newest_first = reversed(self._model.instances_tracked)
-            self._made = next(
-                each for each in newest_first if getattr(each, "physical_resource_id", None) in (physical_id, name)
-            )
+            wanted = (physical_id, name)
+            self._made = next(made for made in newest_first if getattr(made, "physical_resource_id", None) in wanted)
 
     def update(self, name: str, properties: Watched) -> str | None:
         if "update_from_cloudformation_json" in vars(self._model):
+            entry = self._entry(properties)
             with self._calling():
-                self._made = (
-                    self._model.update_from_cloudformation_json(self._made, name, self._entry(properties), *self._scope)
-                    or self._made
-                )
+                updated = self._model.update_from_cloudformation_json(self._made, name, entry, *self._scope)
+            self._made = updated or self._made
         return self._physical_id()
 
     def delete(self, physical_id: str, properties: dict[str, Any]) -> bool:
@@ -130,32 +134,21 @@ class MotoResource:
         return None
 
     def _physical_id(self) -> str | None:
-        return next(
-            (str(found) for name in ("physical_resource_id", "arn") if (found := getattr(self._made, name, None))), None
-        )
+        found = getattr(self._made, "physical_resource_id", None) or getattr(self._made, "arn", None)
+        return str(found) if found else None
 
     def _entry(self, properties: dict[str, Any]) -> dict[str, Any]:
         return {"Type": self._type, "Properties": properties}
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
-        from moto.core.exceptions import HTTPException, ServiceException
-
-        from pcs_emulator.account import images
-        from pcs_emulator.account.moto import isolation  # noqa: F401
-
         package = self._model.__module__.split(".")[1]
-        with self._gateway.entered(
-            "ec2" if package in _LAUNCHERS else package.removeprefix("aws"), self._scope
-        ) as space:
-            try:
-                if package in _LAUNCHERS:
-                    images.ec2_backend(space, self._scope, with_default_images=True)
-                yield
-            except (HTTPException, ServiceException) as error:
-                code = getattr(error, "error_type", None) or error.code
-                raise Refusal(str(code), str(getattr(error, "message", error))) from None
-            except Exception as error:  # As in a call, moto meets what it does not expect with a crash.
-                raise Unable(
-                    f"moto could not handle these properties: {type(error).__name__}: {error!s:.300}"
-                ) from None
+        service = "ec2" if package in _LAUNCHERS else package
+        with self._gateway.entered(service, self._scope) as space, space.calling(_unable):
+            if package in _LAUNCHERS:
+                amis.ec2_backend(space, self._scope, with_default_images=True)
+            yield
+
+
+def _unable(crash: Exception) -> Unable:
+    return Unable(f"moto could not handle these properties: {type(crash).__name__}: {crash!s:.300}")

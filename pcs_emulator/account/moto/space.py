@@ -2,33 +2,36 @@
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import Token
-from importlib import import_module
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-from pcs_emulator.account.moto.patching import current_space
+from pcs_emulator.account.moto.patching import current_space, is_fault_of_patch, setting
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
 
 # "shared" is the process's own state, which this world may clear; "borrowed" is the same, but somebody else's.
 Ownership = Literal["private", "shared", "borrowed"]
-T = TypeVar("T")
 
 _GLOBAL_SERVICES = ("iam", "s3", "sts")
 _PROCESS_LOCK = threading.RLock()
 
 
+class UnknownRegion(Refusal):
+    pass
+
+
 def is_mock_active() -> bool:
-    return bool(getattr(getattr(sys.modules.get("moto.core.models"), "MockAWS", None), "_nested_count", 0))
+    mock = getattr(sys.modules.get("moto.core.models"), "MockAWS", None)
+    return bool(mock and mock._nested_count)
 
 
-def kept(backend: Any, kind: Callable[[], T]) -> T:
-    """State of ours that belongs to a moto backend, and so goes when that is reset."""
-    ours = vars(backend).setdefault("_pcs_emulator", {})
-    if kind not in ours:
-        ours[kind] = kind()
-    found: T = ours[kind]
-    return found
+def load_moto() -> None:
+    """With its patches. Each way into moto starts here."""
+    from pcs_emulator.account.moto import patches
+
+    patches.install("core")
 
 
 class Space:
@@ -38,8 +41,6 @@ class Space:
         self.ownership = ownership
         self.private: dict[Any, Any] | None = {} if ownership == "private" else None
         self.deliveries: list[Callable[[], None]] = []  # HTTP requests of moto's, to send once no lock is held.
-        # Callers and policies that were looked up since the last call to IAM or STS.
-        self.identities: dict[object, Any] = {}
         self._lock = threading.RLock() if ownership == "private" else _PROCESS_LOCK
         self._entered: list[Token[Any]] = []
 
@@ -52,28 +53,36 @@ class Space:
         current_space.reset(self._entered.pop())
         self._lock.release()
 
-    def identity(self, key: object, look_up: Callable[[], T]) -> T:
-        """A shared account may change without a call through us, so nothing is kept of one."""
-        found: T | None = self.identities.get(key)
-        if found is None and (found := look_up()) is not None and self.private is not None:
-            self.identities[key] = found
-        return found  # type: ignore[return-value]
+    def unlocked(self) -> AbstractContextManager[None]:
+        """In place of `with space:`, for the few services that block."""
+        return setting(current_space, self)
 
-    def unlocked(self, work: Callable[[], T]) -> T:
-        """For the few services that block."""
-        token = current_space.set(self)
+    @contextmanager
+    def calling(self, crashed: Callable[[Exception], Exception]) -> Iterator[None]:
+        """Around moto's code. Its errors become refusals. It meets much with a crash, which `crashed` explains."""
+        from moto.core.exceptions import HTTPException, ServiceException
+
+        load_moto()
         try:
-            return work()
-        finally:
-            current_space.reset(token)
+            yield
+        except (HTTPException, ServiceException) as error:
+            code = getattr(error, "error_type", None) or error.code
+            raise Refusal(str(code), str(getattr(error, "message", error))) from None
+        except Exception as error:
+            if isinstance(error, Refusal) or is_fault_of_patch(error):
+                raise
+            raise crashed(error) from None
 
     def backend(self, service: str, scope: Scope) -> Any:
-        import_module(f"moto.{service}.models")
-        return self._accounts(service)[scope.account][_place(service, scope)]
+        """`service` is the name of moto's package."""
+        try:
+            return self._load(service)[scope.account][_place(service, scope)]
+        except KeyError:
+            raise UnknownRegion("InvalidRequest", f"moto has no {service} in the region {scope.region}.") from None
 
-    def accounts(self, service: str) -> dict[str, Any]:
+    def accounts(self, service: str) -> Any:
         """A service's backends by account. Loads nothing: what was never loaded holds nothing of a user's."""
-        return self._accounts(service) or {}
+        return self._load(service) if f"moto.{service}" in sys.modules else {}
 
     def existing(self, service: str, scope: Scope) -> Any:
         return self.accounts(service).get(scope.account, {}).get(_place(service, scope))
@@ -85,12 +94,12 @@ class Space:
             with self:
                 isolation.clear(self.private)
 
-    def _accounts(self, service: str) -> Any:
+    def _load(self, service: str) -> Any:
+        from moto.backends import get_backend
+
         assert current_space.get() is self, "moto's state is reached inside `with space:` alone"
-        accounts = getattr(sys.modules.get(f"moto.{service}.models"), f"{service.removeprefix('aws')}_backends", None)
-        if accounts is not None:
-            import_module("pcs_emulator.account.moto.isolation")
-        return accounts
+        load_moto()
+        return get_backend(service)
 
 
 def _place(service: str, scope: Scope) -> str:

@@ -14,25 +14,24 @@ _COMPARISONS = {
 
 
 def can_evaluate(alarm: Any) -> bool:
-    is_metric = alarm.metric_name in metrics.METRICS and metrics.is_statistic(
-        alarm.statistic or alarm.extended_statistic or ""
-    )
+    statistic = alarm.statistic or alarm.extended_statistic or ""
+    is_metric = alarm.metric_name in metrics.METRICS and metrics.is_statistic(statistic)
     has_window = alarm.period and 0 < int(alarm.period) * int(alarm.evaluation_periods or 0) <= 7 * 86_400
     return bool(is_metric and has_window and alarm.threshold is not None and alarm.comparison_operator in _COMPARISONS)
 
 
 def state_at(alarm: Any, meter: Any, time: float) -> str | None:
     """None to keep the present one."""
-    period, count, compare = int(alarm.period), int(alarm.evaluation_periods), _COMPARISONS[alarm.comparison_operator]
-    periods = [
-        metrics.values(meter, alarm.metric_name, time + 1 - period * (n + 1), time + 1 - period * n, time)
-        for n in range(count)
-    ]
-    name, missing = alarm.statistic or alarm.extended_statistic, alarm.treat_missing_data
-    breaching = sum(
-        compare(metrics.statistic(name, each), float(alarm.threshold)) if each else missing == "breaching"
-        for each in periods
-    )
+    period = int(alarm.period)
+    count = int(alarm.evaluation_periods)
+    ends = [time + 1 - period * back for back in range(count)]
+    periods = [metrics.values(meter, alarm.metric_name, end - period, end, time) for end in ends]
+    missing = alarm.treat_missing_data
     if not any(periods) and missing not in ("breaching", "notBreaching"):
         return None if missing == "ignore" else "INSUFFICIENT_DATA"
-    return "ALARM" if breaching >= int(alarm.datapoints_to_alarm or count) else "OK"
+    compare = _COMPARISONS[alarm.comparison_operator]
+    statistic = alarm.statistic or alarm.extended_statistic
+    breaches = sum(compare(metrics.statistic(statistic, found), float(alarm.threshold)) for found in periods if found)
+    if missing == "breaching":
+        breaches += periods.count([])
+    return "ALARM" if breaches >= int(alarm.datapoints_to_alarm or count) else "OK"

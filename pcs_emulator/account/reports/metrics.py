@@ -31,8 +31,10 @@ def next_minute(time: float) -> int:
 
 def values(meter: Meter, name: str, start: float, end: float, now: float) -> list[float]:
     """One for each whole minute from `start` up to, but without, `end`."""
-    first, last = next_minute(max(start, meter.readings[0].time)), min(next_minute(end) - 60, meter.end or now, now)
-    return [METRICS[name](reading) for time in range(first, int(last) + 1, 60) if (reading := meter.at(time))]
+    first = next_minute(max(start, meter.readings[0].time))
+    last = min(next_minute(end) - 60, meter.end or now, now)
+    readings = (meter.at(time) for time in range(first, int(last) + 1, 60))
+    return [METRICS[name](reading) for reading in readings if reading]
 
 
 def is_statistic(name: str) -> bool:
@@ -42,4 +44,5 @@ def is_statistic(name: str) -> bool:
 def statistic(name: str, found: list[float]) -> float:
     if name in _STATISTICS:
         return float(_STATISTICS[name](found))
-    return float(sorted(found)[max(0, math.ceil(len(found) * float(name[1:]) / 100) - 1)])
+    rank = math.ceil(len(found) * float(name[1:]) / 100)
+    return float(sorted(found)[max(0, rank - 1)])

@@ -1,0 +1,120 @@
+"""CloudWatch's answers for the namespace AWS/PCS."""
+
+import datetime
+import logging
+
+from pcs_emulator.account.exchange import Actions, Exchange, Members
+from pcs_emulator.account.mirrors.alarms import Evaluation
+from pcs_emulator.account.moto.objects import cluster_metric, kept, moment, timestamp
+from pcs_emulator.account.reports import metrics
+from pcs_emulator.account.reports.alarms import can_evaluate
+from pcs_emulator.account.reports.metrics import NAMESPACE
+from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.log import log_line
+from pcs_emulator.kernel.wire import Reply
+
+_MAX_STATISTICS_POINTS = 1440
+_MAX_DATA_POINTS = 100_800
+
+
+def _periods(exchange: Exchange, metric: Members, period: int, most: int) -> dict[datetime.datetime, list[float]]:
+    """The values in each period that has any, by its start."""
+    start = timestamp(exchange.members["StartTime"])
+    end = timestamp(exchange.members["EndTime"])
+    if start >= end:
+        raise Refusal("InvalidParameterValue", "The parameter StartTime must be less than the parameter EndTime.")
+    if period % 60:
+        raise Refusal("InvalidParameterValue", "The parameter Period must be a multiple of 60.")
+    if (end - start) / period > most:
+        message = f"The request covers more than {most} datapoints. Raise Period or shorten the range."
+        raise Refusal("InvalidParameterCombination", message)
+    dimensions = {dimension["Name"]: dimension["Value"] for dimension in metric.get("Dimensions", [])}
+    meter = exchange.state.meters.get((exchange.scope, dimensions.pop("ClusterId", "")))
+    periods = {}
+    if meter and not dimensions and metric.get("MetricName") in metrics.METRICS:
+        for time in range(int(start // 60 * 60), int(end), period):
+            if values := metrics.values(meter, metric["MetricName"], time, min(time + period, end), exchange.now):
+                periods[moment(time)] = values
+    return periods
+
+
+def _check_statistics(*names: str) -> None:
+    for name in names:
+        if not metrics.is_statistic(name):
+            raise Refusal("InvalidParameterValue", f"The emulator has no statistic {name:.100} for {NAMESPACE}.")
+
+
+def _statistics(exchange: Exchange) -> Reply | None:
+    given = exchange.members
+    if given["Namespace"] != NAMESPACE:
+        return None
+    plain = given.get("Statistics", [])
+    extended = given.get("ExtendedStatistics", [])
+    _check_statistics(*plain, *extended)
+    points = []
+    for time, values in _periods(exchange, given, given["Period"], _MAX_STATISTICS_POINTS).items():
+        point = {"Timestamp": time, "Unit": "Count", **{name: metrics.statistic(name, values) for name in plain}}
+        point["ExtendedStatistics"] = {name: metrics.statistic(name, values) for name in extended} or None
+        points.append(point)
+    return exchange.reply(Label=given["MetricName"], Datapoints=points if given.get("Unit", "Count") == "Count" else [])
+
+
+def _data(exchange: Exchange) -> Reply | None:
+    queries = exchange.members["MetricDataQueries"]
+    namespaces = {query.get("MetricStat", {}).get("Metric", {}).get("Namespace") for query in queries}
+    if NAMESPACE not in namespaces:
+        return None
+    if len(namespaces) > 1:
+        raise Refusal("NotImplemented", f"Expressions and other namespaces beside {NAMESPACE} are not implemented.")
+    results = [_result(exchange, query) for query in queries if query.get("ReturnData", True)]
+    return exchange.reply(MetricDataResults=results, Messages=[])
+
+
+def _result(exchange: Exchange, query: Members) -> Members:
+    wanted = query["MetricStat"]
+    _check_statistics(wanted["Stat"])
+    periods = _periods(exchange, wanted["Metric"], wanted["Period"], _MAX_DATA_POINTS)
+    times = sorted(periods, reverse=exchange.members.get("ScanBy") != "TimestampAscending")
+    return {
+        "Id": query["Id"],
+        "Label": query.get("Label", wanted["Metric"].get("MetricName")),
+        "StatusCode": "Complete",
+        "Timestamps": times,
+        "Values": [metrics.statistic(wanted["Stat"], periods[time]) for time in times],
+    }
+
+
+def _list(exchange: Exchange) -> Reply:
+    """moto filters and pages them among its own."""
+    watch = exchange.backend("cloudwatch")
+    cluster_ids = [cluster_id for scope, cluster_id in exchange.state.meters if scope == exchange.scope]
+    ours = [cluster_metric(NAMESPACE, name, cluster_id) for cluster_id in cluster_ids for name in metrics.METRICS]
+    motos = watch.metric_data
+    watch.metric_data = motos + ours
+    try:
+        return exchange.proceed()
+    finally:
+        watch.metric_data = motos
+
+
+def _put_alarm(exchange: Exchange) -> Reply:
+    alarms = exchange.backend("cloudwatch").alarms
+    name = exchange.members["AlarmName"]
+    state = alarms[name].state_value if name in alarms else "INSUFFICIENT_DATA"
+    reply = exchange.proceed()
+    if reply.status == 200 and alarms[name].namespace == NAMESPACE:
+        if can_evaluate(alarms[name]):
+            alarms[name].state_value = state
+            kept(alarms[name], Evaluation).until = exchange.now
+        else:
+            reason = "it needs a known metric, a statistic and a fixed threshold"
+            log_line(logging.WARNING, f"The alarm {name} is not evaluated: {reason}.")
+    return reply
+
+
+ACTIONS: Actions = {
+    "GetMetricData": _data,
+    "GetMetricStatistics": _statistics,
+    "ListMetrics": _list,
+    "PutMetricAlarm": _put_alarm,
+}

@@ -1,0 +1,44 @@
+"""EC2 as PCS users need it: with public images, the resources of HPC, and refusing to delete what is in use."""
+
+from pcs_emulator.account.exchange import Actions, Exchange
+from pcs_emulator.account.moto import amis
+from pcs_emulator.account.services.ec2 import (
+    fields,
+    instances,
+    launch_templates,
+    network,
+    placement_groups,
+    reservations,
+)
+
+_ACTIONS_ON_IMAGES = frozenset(
+    """CopyImage CopySnapshot CreateFleet CreateImage CreateVolume DeleteSnapshot DeregisterImage DescribeImageAttribute
+    DescribeImages DescribeSnapshotAttribute DescribeSnapshots ModifyImageAttribute ModifySnapshotAttribute
+    ModifySpotFleetRequest RegisterImage RequestSpotFleet RequestSpotInstances RunInstances""".split()  # noqa: SIM905
+)
+
+
+def _prepare(exchange: Exchange) -> None:
+    amis.ec2_backend(exchange.space, exchange.scope, _needs_default_images(exchange))
+    fields.check(exchange)
+
+
+def _needs_default_images(exchange: Exchange) -> bool:
+    if exchange.action in ("CreateTags", "DeleteTags"):
+        return any(value.startswith(("ami-", "snap-")) for value in exchange.form.values())
+    return exchange.action in _ACTIONS_ON_IMAGES
+
+
+def _add_default_images(exchange: Exchange) -> None:
+    amis.ec2_backend(exchange.space, exchange.scope, with_default_images=True)
+
+
+ACTIONS: Actions = {
+    "*": _prepare,
+    **instances.ACTIONS,
+    **launch_templates.ACTIONS,
+    **network.ACTIONS,
+    **placement_groups.ACTIONS,
+    **reservations.ACTIONS,
+}
+OF_LAUNCHERS: Actions = {"*": _add_default_images}  # Other services that launch instances from moto's default images.

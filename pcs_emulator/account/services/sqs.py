@@ -1,0 +1,33 @@
+"""Long polls. moto would wait with the lock held, so it only looks, and the gateway does the waiting."""
+
+from pcs_emulator.account.exchange import Actions, Exchange, LongPoll
+from pcs_emulator.kernel.wire import Reply
+
+_LONGEST_WAIT = 20
+
+
+def _receive(exchange: Exchange) -> Reply | None:
+    queue = exchange.backend("sqs").queues.get(exchange.members["QueueUrl"].rpartition("/")[2])
+    if not queue:
+        return None
+    seconds = exchange.members.get("WaitTimeSeconds", int(queue.receive_message_wait_time_seconds))
+    if not 0 < seconds <= _LONGEST_WAIT:
+        return None
+
+    def look_again() -> Reply | None:
+        if not queue.messages:
+            return None
+        reply = exchange.proceed(WaitTimeSeconds=0)
+        return None if _is_empty(reply) else reply
+
+    first = exchange.proceed(WaitTimeSeconds=0)
+    if _is_empty(first):
+        exchange.wait = LongPoll(seconds, look_again)
+    return first
+
+
+def _is_empty(reply: Reply) -> bool:
+    return reply.status == 200 and b"ReceiptHandle" not in reply.body  # In JSON or in XML.
+
+
+ACTIONS: Actions = {"ReceiveMessage": _receive}
