@@ -1,6 +1,7 @@
-"""The controls, once. Python, HTTP and `Emulator.connect` all call these, with JSON in and out."""
+"""The controls, once. Python, HTTP, `Emulator.connect` and the command line all call these."""
 
-from pcs_emulator.controls import faults, jobs, nodes, overview, permissions, stacks, time, world  # noqa: F401
-from pcs_emulator.controls.table import CONTROLS
+from pcs_emulator.controls import faults, jobs, nodes, overview, stacks, time, world
+from pcs_emulator.controls.control import Control
 
-__all__ = ["CONTROLS"]
+_MODULES = (faults, jobs, nodes, overview, stacks, time, world)
+CONTROLS = {name: value for module in _MODULES for name, value in vars(module).items() if isinstance(value, Control)}

@@ -2,118 +2,117 @@
 
 import json
 import zlib
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import ConfigDict, Field
 
+from pcs_emulator.controls import results
+from pcs_emulator.controls.control import Text, Times, control
 from pcs_emulator.controls.naming import check_status, find
-from pcs_emulator.controls.table import OnCluster, Text, control
-from pcs_emulator.core.lock import Core
+from pcs_emulator.controls.results import as_time
+from pcs_emulator.core.world import World
 from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.settings import Input
-from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.pcs.access import CONTROLLER_IS_UP
 from pcs_emulator.pcs.store.records import Cluster, Queue
 from pcs_emulator.slurm.answers import CommandAnswer, JobOutcome
+from pcs_emulator.slurm.description import FIELDS, Dropped, Reader
+from pcs_emulator.slurm.errors import SlurmError
+
+if TYPE_CHECKING:  # The scheduler is slow to import, and most runs have no job.
+    from pcs_emulator.slurm.jobs import Job, User
+    from pcs_emulator.slurm.scheduler import Scheduler
 
 DEFAULT_USER = "ec2-user"
+_ExitCode = Annotated[int, Field(ge=0, le=255)]
 
 
-class _Submit(Input):
+class _WithSlurmMembers(Input):
     model_config = ConfigDict(extra="allow")
-    queue: Text
-    script: str = ""
-    user: Text = DEFAULT_USER
 
 
-class _Outcome(Input):
-    name: Text = "*"
-    seconds: Annotated[float, Field(ge=0, le=10**9)] | None = None
-    exit_code: Annotated[int, Field(ge=0, le=255)] | None = None
-    times: Annotated[int, Field(ge=1)] | None = None
-
-
-class _Token(OnCluster):
-    user: Text = DEFAULT_USER
-
-
-class _Answer(Input):
-    pattern: Text
-    stdout: str = ""
-    stderr: str = ""
-    exit_code: Annotated[int, Field(ge=0, le=255)] = 0
-
-
-def _user(name: str) -> Any:
+def _user(name: str) -> "User":
     from pcs_emulator.slurm.jobs import User
 
     number = {"root": 0, DEFAULT_USER: 1000}.get(name, 10_000 + zlib.crc32(name.encode(errors="replace")) % 10**9)
     return User(name, number, number)
 
 
-@control("POST")
-def submit_job(core: Core, given: _Submit) -> Any:
+@control("POST", member="id", base=_WithSlurmMembers)
+def submit_job(world: World, /, queue: Text, script: str = "", user: Text = DEFAULT_USER, **members: Any) -> int:
     from pcs_emulator.slurm import commands, scheduler
-    from pcs_emulator.slurm.description import FIELDS, Dropped, Reader
-    from pcs_emulator.slurm.errors import SlurmError
 
-    script = given.script if given.script.startswith("#!") else f"#!/bin/sh\n{given.script}"
-    defaults = {"current_working_directory": f"/home/{given.user}", "environment": ["PATH=/usr/bin:/bin"]}
-    reader, members = Reader(), json.loads(json.dumps(given.model_extra, default=str))
-    with core as world:
-        queue = find(world.state, Queue, given.queue)
-        check_status(queue.cluster, CONTROLLER_IS_UP)
-        try:
-            read = reader.job(defaults | {"partition": queue.name, "script": script} | members, "")
-            if unknown := sorted(members.keys() - FIELDS.keys()):
-                raise ControlError(f"A Slurm job has no member {unknown[0]:.100}.")
-            if reader.errors:
-                raise reader.errors[0]
-            own = scheduler.of(world.state, world.answers, queue.cluster)
-            own.purge()
-            return {"id": commands.submit(own, _user(given.user), read).id}
-        except SlurmError as error:
-            raise ControlError(f"Slurm refuses the job: {error}") from None
-        except Dropped:
-            raise ControlError(" ".join(reversed(reader.warnings[-1]))) from None
-
-
-@control("POST")
-def job_outcome(core: Core, given: _Outcome) -> None:
-    with core as world:
-        world.answers.job_outcomes.append(JobOutcome(**given.model_dump()))
-
-
-@control("POST")
-def jobs(core: Core, given: OnCluster) -> Any:
-    with core as world:
-        own: Any = find(world.state, Cluster, given.cluster).workload
-        return {"jobs": [describe_job(own, job) for job in (own.history.values() if own else ())]}
-
-
-def describe_job(scheduler: Any, job: Any) -> dict[str, Any]:
-    times = {"submit_time": job.submitted_at, "start_time": job.started_at, "end_time": job.ended_at}
-    return {name: time and iso8601(time, 6) for name, time in times.items()} | {
-        "id": job.id,
-        "name": job.name,
-        "user": job.user.name,
-        "queue": ",".join(job.partitions),
-        "state": job.state,
-        "reason": scheduler.reason(job),
-        "exit_code": None if job.unfinished else job.exit_code,
-        "nodes": [node.name for node in job.shares],
+    if unknown := sorted(members.keys() - FIELDS.keys()):
+        raise ControlError(f"A Slurm job has no member {unknown[0]:.100}.")
+    partition = find(world.state, Queue, queue)
+    check_status(partition.cluster, CONTROLLER_IS_UP)
+    given = {
+        "current_working_directory": f"/home/{user}",
+        "environment": ["PATH=/usr/bin:/bin"],
+        "partition": partition.name,
+        "script": script if script.startswith("#!") else f"#!/bin/sh\n{script}",
+        **json.loads(json.dumps(members, default=str)),  # A path, say, becomes text.
     }
+    reader = Reader()
+    try:
+        description = reader.job(given, "")
+        if reader.errors:
+            raise reader.errors[0]
+        slurm = scheduler.of(world.state, world.answers, partition.cluster)
+        slurm.purge()
+        return commands.submit(slurm, _user(user), description).id
+    except SlurmError as error:
+        raise ControlError(f"Slurm refuses the job: {error}") from None
+    except Dropped:
+        warning, member = reader.warnings[-1]
+        raise ControlError(f"{member} {warning}") from None
 
 
 @control("POST")
-def slurm_token(core: Core, given: _Token) -> Any:
+def job_outcome(
+    world: World,
+    name: Text = "*",
+    seconds: Annotated[float, Field(ge=0, le=10**9)] | None = None,
+    exit_code: _ExitCode | None = None,
+    times: Times | None = None,
+) -> None:
+    world.answers.job_outcomes.append(JobOutcome(name, seconds, exit_code, times))
+
+
+@control("POST", member="jobs")
+def jobs(world: World, cluster: Text) -> list[results.Job]:
+    slurm = scheduler_of(find(world.state, Cluster, cluster))
+    return [describe_job(slurm, job) for job in slurm.history.values()] if slurm else []
+
+
+def scheduler_of(cluster: Cluster) -> "Scheduler | None":
+    """None before its first job."""
+    return cast("Scheduler | None", cluster.workload)
+
+
+def describe_job(slurm: "Scheduler", job: "Job") -> results.Job:
+    return results.Job(
+        id=job.id,
+        name=job.name,
+        user=job.user.name,
+        queue=",".join(job.partitions),
+        state=job.state,
+        reason=slurm.reason(job),
+        exit_code=None if job.unfinished else job.exit_code,
+        nodes=[node.name for node in job.shares],
+        submit_time=as_time(job.submitted_at),
+        start_time=None if job.started_at is None else as_time(job.started_at),
+        end_time=None if job.ended_at is None else as_time(job.ended_at),
+    )
+
+
+@control("POST", member="token")
+def slurm_token(world: World, cluster: Text, user: Text = DEFAULT_USER) -> str:
     from pcs_emulator.slurm import tokens
 
-    with core as world:
-        return {"token": tokens.sign(world.state, find(world.state, Cluster, given.cluster), _user(given.user))}
+    return tokens.sign(world.state, find(world.state, Cluster, cluster), _user(user))
 
 
 @control("POST")
-def answer_command(core: Core, given: _Answer) -> None:
-    with core as world:
-        world.answers.commands.append(CommandAnswer(**given.model_dump()))
+def answer_command(world: World, pattern: Text, stdout: str = "", stderr: str = "", exit_code: _ExitCode = 0) -> None:
+    world.answers.commands.append(CommandAnswer(pattern, stdout, stderr, exit_code))

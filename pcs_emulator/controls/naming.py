@@ -33,5 +33,9 @@ def one_named(candidates: list[R], noun: str, name: str) -> R:
     if not found:
         raise unknown_choice(noun, name, [f"{resource.name} ({resource.id})" for resource in candidates[:50]])
     if len(found) > 1:
-        raise ControlError(f"The name {name} is ambiguous. Choose from: {', '.join(r.view.arn for r in found[:50])}.")
+        raise ambiguous(name, [resource.view.arn for resource in found])
     return found[0]
+
+
+def ambiguous(name: str, choices: list[str]) -> ControlError:
+    return ControlError(f"The name {name} is ambiguous. Choose from: {', '.join(choices[:50])}.")

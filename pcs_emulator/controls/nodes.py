@@ -1,108 +1,78 @@
 """Nodes."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from pcs_emulator.controls.naming import check_status, find
-from pcs_emulator.controls.table import OnCluster, Text, control
-from pcs_emulator.core.lock import Core
+from pcs_emulator.controls import results
+from pcs_emulator.controls.control import Text, control
+from pcs_emulator.controls.naming import ambiguous, check_status, find
+from pcs_emulator.core.world import World
 from pcs_emulator.kernel.errors import ControlError, unknown_choice
-from pcs_emulator.kernel.settings import Input
+from pcs_emulator.kernel.settings import Count
 from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.records import Cluster, Group, Instance, Node
-from pcs_emulator.pcs.store.state import State
-
-
-class _Scale(Input):
-    node_group: Text
-    count: int
-
-
-class _Limit(Input):
-    instance_type: Text
-    count: Annotated[int, Field(ge=0)] | None
-    subnet: Text | None = None
-
-
-class _FailBoot(Input):
-    node_group: Text
-    times: Annotated[int, Field(ge=0)] = 1
-
-
-class _Interrupt(Input):
-    node: Text
-    reason: Literal["spot", "health"] = "spot"
 
 
 @control("POST")
-def scale(core: Core, given: _Scale) -> None:
-    with core as world:
-        group = find(world.state, Group, given.node_group)
-        check_status(group, ("ACTIVE", "UPDATING", "UPDATE_FAILED"))
-        scaling = group.view.scaling_configuration
-        least, most = scaling.min_instance_count, scaling.max_instance_count
-        if not least <= given.count <= most:
-            raise ControlError(f"count: {group.name} scales between {least} and {most}, not to {given.count}.")
-        fleet.scale(world.state, group, given.count)
+def scale(world: World, node_group: Text, count: int) -> None:
+    group = find(world.state, Group, node_group)
+    check_status(group, ("ACTIVE", "UPDATING", "UPDATE_FAILED"))
+    least = group.view.scaling_configuration.min_instance_count
+    most = group.view.scaling_configuration.max_instance_count
+    if not least <= count <= most:
+        raise ControlError(f"count: {group.name} scales between {least} and {most}, not to {count}.")
+    fleet.scale(world.state, group, count)
 
 
-@control("POST")
-def nodes(core: Core, given: OnCluster) -> Any:
-    with core as world:
-        groups = find(world.state, Cluster, given.cluster).groups
-        return {"nodes": [_describe(node) for group in groups for node in group.nodes]}
+@control("POST", member="nodes")
+def nodes(world: World, cluster: Text) -> list[results.Node]:
+    return [_describe(node) for group in find(world.state, Cluster, cluster).groups for node in group.nodes]
 
 
-def _describe(node: Node) -> dict[str, Any]:
+def _describe(node: Node) -> results.Node:
     instance = node.instance
-    return {
-        "name": node.name,
-        "group": node.group.name,
-        "state": "+".join(node.states),
-        "instance_id": instance and instance.id,
-        "instance_type": instance and instance.type,
-        "subnet_id": instance and instance.subnet_id,
-        "reason": node.shown_reason,
-    }
+    return results.Node(
+        name=node.name,
+        group=node.group.name,
+        state="+".join(node.states),
+        instance_id=instance.id if instance else None,
+        instance_type=instance.type if instance else None,
+        subnet_id=instance.subnet_id if instance else None,
+        reason=node.shown_reason,
+    )
 
 
 @control("POST")
-def limit_capacity(core: Core, given: _Limit) -> None:
-    with core as world:
-        state, pool = world.state, (given.instance_type, given.subnet)
-        if not re.fullmatch(r"[a-z0-9-]+\.[a-z0-9-]+", given.instance_type):
-            raise ControlError(f"instance_type: {given.instance_type:.100} does not look like c6i.xlarge.")
-        if given.count is None:
-            state.capacity.limits.pop(pool, None)
-        else:
-            state.capacity.limits[pool] = given.count
-        fleet.retry_now(state)
+def limit_capacity(world: World, instance_type: Text, count: Count | None, subnet: Text | None = None) -> None:
+    if not re.fullmatch(r"[a-z0-9-]+\.[a-z0-9-]+", instance_type):
+        raise ControlError(f"instance_type: {instance_type:.100} does not look like c6i.xlarge.")
+    if count is None:
+        world.state.capacity.limits.pop((instance_type, subnet), None)
+    else:
+        world.state.capacity.limits[instance_type, subnet] = count
+    fleet.retry_now(world.state)
 
 
 @control("POST")
-def fail_boot(core: Core, given: _FailBoot) -> None:
-    with core as world:
-        boots = world.state.failing_boots
-        boots[given.node_group] = given.times and boots.get(given.node_group, 0) + given.times
+def fail_boot(world: World, node_group: Text, times: Count = 1) -> None:
+    boots = world.state.failing_boots
+    boots[node_group] = boots.get(node_group, 0) + times if times else 0
 
 
 @control("POST")
-def interrupt(core: Core, given: _Interrupt) -> None:
-    with core as world:
-        instance = _find_instance(world.state, given.node)
-        if given.reason == "health":
-            fleet.replace(world.state, instance, "EC2_HEALTH_CHECK_FAILED")
-        else:
-            instance.was_reclaimed = True
-            fleet.lose(world.state, instance.node, "EXTERNALLY_TERMINATED")
+def interrupt(world: World, node: Text, reason: Literal["spot", "health"] = "spot") -> None:
+    instance = _find_instance(list(world.state.instances.values()), node)
+    if reason == "health":
+        fleet.replace(world.state, instance, "EC2_HEALTH_CHECK_FAILED")
+    else:
+        instance.was_reclaimed = True
+        fleet.lose(world.state, instance.node, "EXTERNALLY_TERMINATED")
 
 
-def _find_instance(state: State, name: str) -> Instance:
-    found = [instance for instance in state.instances.values() if name in (instance.id, instance.node.name)]
+def _find_instance(instances: list[Instance], name: str) -> Instance:
+    found = [instance for instance in instances if name in (instance.id, instance.node.name)]
     if not found:
-        raise unknown_choice("node with an instance", name, [each.node.name for each in state.instances.values()][:50])
+        raise unknown_choice("node with an instance", name, [other.node.name for other in instances[:50]])
     if len(found) > 1:
-        raise ControlError(f"The name {name} is ambiguous. Choose from: {', '.join(each.id for each in found[:50])}.")
+        raise ambiguous(name, [instance.id for instance in found])
     return found[0]

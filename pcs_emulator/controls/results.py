@@ -2,37 +2,49 @@
 
 import datetime
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, PlainSerializer, WrapSerializer
+
+from pcs_emulator.kernel.errors import ControlError
 
 
-class _Subscriptable:
-    """Members can also be read by key, as in the JSON that the HTTP controls give."""
+def _written_in(unit: str) -> PlainSerializer:
+    """pydantic's own form leaves a fraction of zero out, and such times do not sort as text."""
+    return PlainSerializer(lambda time: time.isoformat(timespec=unit).replace("+00:00", "Z"))
 
-    def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
+
+Time = Annotated[datetime.datetime, _written_in("microseconds")]
+
+
+def as_time(timestamp: float) -> datetime.datetime:
+    try:
+        return datetime.datetime.fromtimestamp(timestamp, datetime.UTC)
+    except ValueError:
+        raise ControlError("The clock has passed the year 9999. Reset the emulator.") from None
 
 
 @dataclass(frozen=True)
-class Call(_Subscriptable):
+class Call:
     """One call. `outcome` is "OK" or the exception's name, and `reason` is that exception's message."""
 
     operation: str
     parameters: dict[str, Any]
     outcome: str
-    time: datetime.datetime
+    time: Time
     resource: str | None
     reason: str | None
     account: str
     region: str
-    id: int = 0
-    service: str = "pcs"
-    caller: str = ""  # An ARN.
-    stack: str | None = None  # The name of the stack that made the call.
-    has_parameters: bool = True  # False if they were not kept.
+    id: int
+    service: str
+    caller: str  # An ARN.
+    stack: str | None  # The name of the stack that made the call.
+    has_parameters: bool  # False if they were not kept.
 
 
 @dataclass(frozen=True)
-class Job(_Subscriptable):
+class Job:
     """`state` and `reason` are Slurm's. A job whose nodes still boot is RUNNING."""
 
     id: int
@@ -43,13 +55,13 @@ class Job(_Subscriptable):
     reason: str
     exit_code: int | None
     nodes: list[str]
-    submit_time: datetime.datetime
-    start_time: datetime.datetime | None
-    end_time: datetime.datetime | None
+    submit_time: Time
+    start_time: Time | None
+    end_time: Time | None
 
 
 @dataclass(frozen=True)
-class Node(_Subscriptable):
+class Node:
     """`state` is Slurm's, with its flags: "IDLE+CLOUD+POWERED_DOWN"."""
 
     name: str
@@ -62,7 +74,7 @@ class Node(_Subscriptable):
 
 
 @dataclass(frozen=True)
-class Prerequisites(_Subscriptable):
+class Prerequisites:
     vpc_id: str
     subnet_id: str
     security_group_id: str
@@ -72,7 +84,7 @@ class Prerequisites(_Subscriptable):
 
 
 @dataclass(frozen=True)
-class StackResource(_Subscriptable):
+class StackResource:
     logical_id: str
     type: str
     physical_id: str | None
@@ -81,23 +93,35 @@ class StackResource(_Subscriptable):
 
 
 @dataclass(frozen=True)
-class StackEvent(_Subscriptable):
-    time: datetime.datetime
+class StackEvent:
+    time: Annotated[datetime.datetime, _written_in("milliseconds")]
     logical_id: str
     type: str
     status: str
     reason: str | None
 
 
+# In JSON they are a list.
+_ByLogicalId = Annotated[
+    dict[str, StackResource],
+    BeforeValidator(lambda listed: {resource["logical_id"]: resource for resource in listed}),
+    WrapSerializer(lambda resources, as_json: list(as_json(resources).values())),
+]
+
+
 @dataclass(frozen=True)
-class Stack(_Subscriptable):
+class Stack:
     """`resources` are by logical id, and `events` come oldest first."""
 
     id: str
     name: str
     status: str
+    reason: str | None
+    first_failure: str | None
+    failed_in: str | None  # The name of this stack, or of a nested one.
+    parent: str | None
     outputs: dict[str, str]
-    resources: dict[str, StackResource]
+    resources: _ByLogicalId
     events: list[StackEvent]
 
 

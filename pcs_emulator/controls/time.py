@@ -1,62 +1,51 @@
 """The clock, and suspension."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
+from pcs_emulator.controls.control import Text, control
 from pcs_emulator.controls.naming import check_status, find
-from pcs_emulator.controls.table import Nothing, OnCluster, control
+from pcs_emulator.controls.results import Time, as_time
 from pcs_emulator.core.lock import Core
+from pcs_emulator.core.world import World
 from pcs_emulator.kernel.errors import ControlError
-from pcs_emulator.kernel.settings import Input
-from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.pcs import lifecycle
 from pcs_emulator.pcs.store.records import Cluster
 
 _YEAR_9000 = 221_845_392_000
 
 
-class _Advance(Input):
-    seconds: Annotated[float, Field(ge=0)]
+@control("GET", member="time")
+def clock(world: World) -> Time:
+    return as_time(world.state.timeline.now)
 
 
-class _Settle(Input):
-    jobs: bool = False
+@control("POST", member="time")
+def advance(world: World, seconds: Annotated[float, Field(ge=0)]) -> Time:
+    if world.state.timeline.now + seconds > _YEAR_9000:
+        raise ControlError(f"seconds: {seconds} would take the clock past the year 9000.")
+    world.state.timeline.advance(seconds)
+    return as_time(world.state.timeline.now)
 
 
-@control("GET")
-def clock(core: Core, given: Nothing) -> Any:
-    with core as world:
-        return {"time": iso8601(world.state.timeline.now, 6)}
-
-
-@control("POST")
-def advance(core: Core, given: _Advance) -> Any:
-    with core as world:
-        if world.state.timeline.now + given.seconds > _YEAR_9000:
-            raise ControlError(f"seconds: {given.seconds} would take the clock past the year 9000.")
-        world.state.timeline.advance(given.seconds)
-        return clock(core, Nothing())
+@control("POST", member="time")
+def settle(core: Core, jobs: bool = False) -> Time:
+    core.settle(jobs)
+    return clock.run(core, {})
 
 
 @control("POST")
-def settle(core: Core, given: _Settle) -> Any:
-    core.settle(given.jobs)
-    return clock(core, Nothing())
+def suspend(world: World, cluster: Text) -> None:
+    _move_cluster(world, cluster, lifecycle.SUSPEND)
 
 
 @control("POST")
-def suspend(core: Core, given: OnCluster) -> None:
-    _move_cluster(core, given.cluster, lifecycle.SUSPEND)
+def resume(world: World, cluster: Text) -> None:
+    _move_cluster(world, cluster, lifecycle.RESUME)
 
 
-@control("POST")
-def resume(core: Core, given: OnCluster) -> None:
-    _move_cluster(core, given.cluster, lifecycle.RESUME)
-
-
-def _move_cluster(core: Core, name: str, transition: lifecycle.Transition) -> None:
-    with core as world:
-        cluster = find(world.state, Cluster, name)
-        check_status(cluster, transition.allowed_from)
-        lifecycle.begin(world.state, cluster, transition)
+def _move_cluster(world: World, name: str, transition: lifecycle.Transition) -> None:
+    cluster = find(world.state, Cluster, name)
+    check_status(cluster, transition.allowed_from)
+    lifecycle.begin(world.state, cluster, transition)

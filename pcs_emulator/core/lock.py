@@ -1,25 +1,38 @@
-"""The present World and its lock."""
+"""The present World, its lock, and those who share it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 
 from pcs_emulator.account.moto.space import Ownership, is_mock_active
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel import timeline
 from pcs_emulator.kernel.outside import current_work
-from pcs_emulator.kernel.settings import Settings
+from pcs_emulator.kernel.settings import Settings, merged
+from pcs_emulator.policy.least import Grant
+
+
+@dataclass(eq=False)
+class _Choice:
+    """The settings that were asked for through one core."""
+
+    at_start: Mapping[str, Any]
+    since_reset: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Core:
     """`with core as world:` takes the lock and applies every deadline that is due."""
 
     def __init__(self, settings: Settings, ownership: Ownership = "private") -> None:
-        self._initial_settings = settings
         self._lock = threading.Condition()
         self._resetting_thread: int | None = None
+        self._choice = _Choice(settings.model_dump())
+        self._choices = [self._choice]  # With those of its guests. The later wins.
         # Set by whoever serves this core:
         self.endpoint_url: Callable[[], str] = str
+        self.before_reset: Callable[[], None] = lambda: None
         self.fill: Callable[[], None] = lambda: None  # Makes what a new world starts with.
         self._world = self._new_world(ownership)
 
@@ -63,10 +76,24 @@ class Core:
                 elif not clock.skip_to_next_deadline(jobs and clock.is_settled and world.state.has_jobs_under_way):
                     return
 
-    def needed(self) -> list[set[tuple[str, str]]]:
+    def needed(self, except_by: str | None = None) -> set[Grant]:
         """The permissions that calls have needed. It does not move the clock, so it cannot fail."""
         with self._lock:
-            return [set(grants) for grants in self._world.chain.needed.values()]
+            by_principal = self._world.chain.needed
+            return {grant for name, grants in by_principal.items() if name != except_by for grant in grants}
+
+    def configure(self, changes: Mapping[str, Any]) -> Settings:
+        with self as world:
+            world.configure(changes)
+            self._choice.since_reset = merged(self._choice.since_reset, changes)
+            return world.state.settings
+
+    def leave(self) -> None:
+        """Take back the settings that were asked for through this core. The world goes on for those who share it."""
+        with self._lock:
+            if self._choice in self._choices:
+                self._choices.remove(self._choice)
+                self._adopt(self._chosen())
 
     def end(self) -> None:
         """Stop whatever still runs or waits for this world. It needs no lock, so a busy emulator can be stopped."""
@@ -76,20 +103,59 @@ class Core:
         """Others see the old world or the new one filled. If filling fails, the old one stays."""
         with self._lock:
             self._lock.wait_for(lambda: not self._resetting_thread)
+            self.before_reset()
+            for choice in self._choices:
+                choice.since_reset = {}
             old = self._world
             if old.space.ownership == "borrowed" and not is_mock_active():
                 ownership = ownership or "private"
-            self._world = self._new_world(ownership or old.space.ownership)
+            new = self._new_world(ownership or old.space.ownership)
+            self._world = new
             self._resetting_thread = threading.get_ident()
             try:
                 self.fill()
             except BaseException:
-                old, self._world = self._world, old
+                self._world = old
+                new.close()
                 raise
+            else:
+                old.close()
             finally:
                 self._resetting_thread = None
                 self._lock.notify_all()
-                old.close()
 
     def _new_world(self, ownership: Ownership) -> World:
-        return World(self._initial_settings, ownership, self._lock, lambda: self.endpoint_url())
+        return World(self._chosen(), ownership, self._lock, lambda: self.endpoint_url())
+
+    def _chosen(self) -> Settings:
+        settings = Settings()
+        for choice in self._choices:
+            settings = settings.changed(merged(choice.at_start, choice.since_reset))
+        return settings
+
+    def _adopt(self, settings: Settings) -> None:
+        """Only what differs, since setting the seed again would restart its ids."""
+        present = self._world.state.settings
+        if changes := {name: value for name, value in settings if value != getattr(present, name)}:
+            with self as world:
+                world.configure(changes)
+
+
+class GuestCore(Core):
+    """Its host's world, with these settings on top until it leaves. It clears nothing."""
+
+    def __init__(self, host: Core, settings: Mapping[str, Any]) -> None:
+        self._host = host
+        self._choice = _Choice(settings)
+        with self._lock:
+            self._adopt(self._world.state.settings.changed(settings))
+            self._choices.append(self._choice)
+
+    def __getattr__(self, name: str) -> Any:
+        """The lock, the world and all else that is not set above."""
+        return getattr(self._host, name)
+
+    def reset(self, ownership: Ownership | None = None) -> None:
+        with self._lock:
+            self._choice.since_reset = {}
+            self._adopt(self._chosen())

@@ -3,13 +3,14 @@
 import functools
 import secrets
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from pcs_emulator.account.gateway import Gateway
 from pcs_emulator.account.lookups import MotoAccount
 from pcs_emulator.account.moto.space import Ownership, Space
 from pcs_emulator.calls.chain import Chain
+from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.pcs import lifecycle
@@ -46,6 +47,15 @@ class World:
     def has_cloudformation(self) -> bool:
         """Asking spares those who use none of it the import."""
         return "cloudformation" in vars(self)
+
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        state = self.state
+        state.settings = state.settings.changed(changes)
+        state.timeline.manual = state.settings.timing == "manual"
+        if "seed" in changes:
+            state.streams = Streams(state.settings.seed)
+        if "enforce_eol" in changes:
+            lifecycle.enforce_end_of_life(state)
 
     def close(self) -> None:
         self.outside.end()

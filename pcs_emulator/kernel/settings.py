@@ -1,17 +1,17 @@
 """What a user can set."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypedDict, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pcs_emulator.kernel.errors import ControlError, unknown_choice
 
+Count = Annotated[int, Field(ge=0)]
 Timing = Literal["fast", "instant", "manual", "realistic"]
 QuotaName = Literal["clusters", "creating_clusters", "node_groups", "queues", "tags"]
 
 AWS_QUOTAS: dict[QuotaName, int] = {"clusters": 5, "creating_clusters": 1, "node_groups": 10, "queues": 10, "tags": 50}
-TIMINGS: tuple[str, ...] = get_args(Timing)
 
 
 class Input(BaseModel):
@@ -38,24 +38,33 @@ def read(model: type[InputT], members: Mapping[str, Any]) -> InputT:
 
 
 class Settings(Input):
-    timing: Timing = "fast"
-    strict: bool = False
-    enforce_eol: bool = False
-    quotas: dict[QuotaName, Annotated[int, Field(ge=0)]] = AWS_QUOTAS
-    seed: int | None = None
-    run_custom_resources: bool = False
-    wait_for_signals: bool = False
-    local_endpoints: bool = False
-    enforce_iam: bool = False
+    """Each is also a flag and an environment variable, and its description is the flag's help."""
+
+    timing: Timing = Field(default="fast", description="how long transitions take")
+    strict: bool = Field(default=False, description="refuse subnets, templates and the like that the account lacks")
+    enforce_eol: bool = Field(default=False, description="apply the Slurm end-of-life calendar")
+    quotas: dict[QuotaName, Count] = Field(default=AWS_QUOTAS, description=f"one of {', '.join(AWS_QUOTAS)}")
+    seed: int | None = Field(default=None, description="make ids repeatable")
+    run_custom_resources: bool = Field(default=False, description="run the inline Python of templates")
+    wait_for_signals: bool = Field(default=False, description="make wait conditions and creation policies wait")
+    local_endpoints: bool = Field(default=False, description="report Slurm's REST endpoint as this server")
+    enforce_iam: bool = Field(default=False, description="authorize the calls of emulated IAM users and roles")
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
-        """These settings with the given ones replaced. Quotas are replaced one by one."""
-        given = read(Settings, changes)
-        update = {name: getattr(given, name) for name in given.model_fields_set}
-        return self.model_copy(update=update | {"quotas": self.quotas | update.get("quotas", {})})
+        """These settings with the given ones replaced."""
+        read(Settings, changes)
+        return Settings(**merged(self.model_dump(), changes))
+
+
+def merged(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """Of two sets of valid settings. Quotas are replaced one by one."""
+    quotas = {**earlier.get("quotas", {}), **later.get("quotas", {})}
+    return {**earlier, **later, "quotas": quotas}
 
 
 class SettingArguments(TypedDict, total=False):
+    """`Settings` again, since a type checker takes keyword arguments from nothing but a TypedDict."""
+
     timing: Timing
     strict: bool
     enforce_eol: bool

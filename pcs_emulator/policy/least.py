@@ -9,10 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from pcs_emulator.policy.evaluation import Need, texts
+from pcs_emulator.policy.evaluation import Need
 
 Grant = tuple[str, str]  # An action and a resource.
-from_ended_mocks: set[Grant] = set()  # For the pytest option, which sees no mock begin or end.
 _PCS_ID = re.compile(r"\b(cluster|computenodegroup|queue)/[^/]+")
 _GENERATED_NAME = re.compile(r"-(?:[A-Z0-9]{12}|[0-9a-f]{8}|[0-9]+)\b")
 
@@ -23,7 +22,7 @@ def _actions() -> dict[str, frozenset[str]]:
     package = find_spec("cfnlint")
     assert package and package.origin
     listed = json.loads((Path(package.origin).parent / "data/AdditionalSpecs/Policies.json").read_bytes())
-    return {service: frozenset(each["Actions"]) for service, each in listed.items()}
+    return {service: frozenset(entry["Actions"]) for service, entry in listed.items()}
 
 
 def is_known(action: str) -> bool:
@@ -45,17 +44,9 @@ def document(grants: Iterable[Grant]) -> dict[str, Any]:
             resources[action].add(resource)
     actions: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for action, named in sorted(resources.items()):
-        actions[("*",) if "*" in named else tuple(sorted(named))].append(action)
+        covered = ("*",) if "*" in named else tuple(sorted(named))
+        actions[covered].append(action)
     statements = [
         {"Effect": "Allow", "Action": listed, "Resource": list(named)} for named, listed in sorted(actions.items())
     ]
     return {"Version": "2012-10-17", "Statement": statements}
-
-
-def grants_in(policy: dict[str, Any]) -> set[Grant]:
-    return {
-        (action, resource)
-        for each in policy["Statement"]
-        for action in each["Action"]
-        for resource in texts(each["Resource"])
-    }

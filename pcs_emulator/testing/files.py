@@ -10,8 +10,9 @@ def read_template(path: str | os.PathLike[str]) -> str:
 
     try:
         with open(path, "rb") as file:
-            if len(content := file.read(MAX_TEMPLATE_BYTES + 1)) > MAX_TEMPLATE_BYTES:
-                raise ControlError(f"{path} is larger than a template may be ({MAX_TEMPLATE_BYTES} bytes).")
+            content = file.read(MAX_TEMPLATE_BYTES + 1)
+        if len(content) > MAX_TEMPLATE_BYTES:
+            raise ControlError(f"{path} is larger than a template may be ({MAX_TEMPLATE_BYTES} bytes).")
         return file_text(content, str(path))
     except OSError as error:
         raise ControlError(f"Cannot read {path}: {error.strerror}.") from None

@@ -2,81 +2,63 @@
 
 import functools
 import inspect
-import os
 import unittest
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar, Unpack, cast, overload
-from unittest.mock import patch
 
-from pcs_emulator.account.botocore.intercept import mocking
-from pcs_emulator.account.moto.space import is_mock_active
-from pcs_emulator.kernel.scope import DEFAULT_REGION
-from pcs_emulator.kernel.settings import SettingArguments, Settings
-from pcs_emulator.policy import least
+from pcs_emulator.kernel.settings import SettingArguments, Settings, read
 from pcs_emulator.testing import explanation
-from pcs_emulator.testing.emulator import Emulator, hosts
-from pcs_emulator.testing.redirect import redirecting
-from pcs_emulator.web.router import route
+from pcs_emulator.testing.emulator import Emulator, EmulatorAt
+from pcs_emulator.testing.hosting import Local, hosting
 
 Target = TypeVar("Target", bound=Callable[..., Any])
-
-
-@contextmanager
-def _mocking(settings: SettingArguments) -> Iterator[Emulator]:
-    emulator = Emulator(**settings)
-    with ExitStack() as stack:
-        if not (hosts or is_mock_active()):  # As with mock_aws, inner mocks share, and the outermost clears.
-            emulator._core.reset("shared")
-        stack.enter_context(
-            patch.dict(os.environ, AWS_DEFAULT_REGION=os.environ.get("AWS_DEFAULT_REGION", DEFAULT_REGION))
-        )
-        stack.enter_context(mocking(functools.partial(route, emulator._core)))
-        stack.enter_context(redirecting(emulator._core))
-        stack.callback(emulator.stop)
-        hosts.append(emulator)
-        stack.callback(hosts.remove, emulator)
-        try:
-            yield emulator
-        except BaseException as error:
-            with suppress(Exception):  # Some exceptions take no attributes, and nothing may hide the real one.
-                setattr(error, explanation.ATTRIBUTE, explanation.sections(emulator))
-            raise
-        finally:
-            least.from_ended_mocks.update(*emulator._core.needed())
 
 
 class PcsMock:
     """A context manager that gives the Emulator, and a decorator of functions, async functions and classes."""
 
-    def __init__(self, settings: SettingArguments) -> None:
-        Settings().changed(settings)
+    def __init__(self, settings: dict[str, Any]) -> None:
+        read(Settings, settings)
         self._settings = settings
-        self._entered: list[ExitStack] = []
+        self._started: list[Local] = []
+
+    def start(self) -> Emulator:
+        local = hosting.start_mock(self._settings)
+        self._started.append(local)
+        return EmulatorAt(local)
+
+    def stop(self) -> None:
+        if not self._started:
+            raise RuntimeError("Called stop() before start().")
+        hosting.end_mock(self._started.pop())
 
     def __enter__(self) -> Emulator:
-        stack = ExitStack()
-        emulator = stack.enter_context(_mocking(self._settings))
-        self._entered.append(stack)
-        return emulator
+        return self.start()
 
-    def __exit__(self, *exception: Any) -> None:
-        self._entered.pop().__exit__(*exception or (None, None, None))
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if error is not None and self._started:
+                vars(error)[explanation.ATTRIBUTE] = explanation.sections(EmulatorAt(self._started[-1]))
+        finally:
+            self.stop()
 
     def __call__(self, target: Target) -> Target:
         return cast(Target, self._wrap_class(target) if inspect.isclass(target) else self._wrap(target))
 
     def _wrap(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Each call has a mock of its own, since threads and coroutines end in any order."""
+
         async def run_async(*args: Any, **kwargs: Any) -> Any:
-            with self:
+            with PcsMock(self._settings):
                 return await function(*args, **kwargs)
 
         def run_generator(*args: Any, **kwargs: Any) -> Any:
-            with self:
+            with PcsMock(self._settings):
                 return (yield from function(*args, **kwargs))
 
         def run(*args: Any, **kwargs: Any) -> Any:
-            with self:
+            with PcsMock(self._settings):
                 return function(*args, **kwargs)
 
         if inspect.iscoroutinefunction(function):
@@ -88,9 +70,8 @@ class PcsMock:
         is_unittest = issubclass(cls, unittest.TestCase)
         for name in dir(cls):
             member = inspect.getattr_static(cls, name)
-            if name.startswith("_") or (
-                is_unittest and member is inspect.getattr_static(unittest.TestCase, name, None)
-            ):
+            is_unittests_own = is_unittest and member is inspect.getattr_static(unittest.TestCase, name, None)
+            if name.startswith("_") or is_unittests_own:
                 continue
             if isinstance(member, classmethod | staticmethod):
                 setattr(cls, name, type(member)(self._wrap(member.__func__)))
@@ -103,11 +84,14 @@ class PcsMock:
         return cls
 
     def _span_pytest_methods(self, cls: Any) -> None:
-        own_setup, own_teardown = getattr(cls, "setup_method", None), getattr(cls, "teardown_method", None)
+        own_setup = getattr(cls, "setup_method", None)
+        own_teardown = getattr(cls, "teardown_method", None)
 
         def call(hook: Callable[..., None] | None, test: object, method: object) -> None:
-            if hook:
-                hook(*(test, method)[: len(inspect.signature(hook).parameters)])
+            if hook and len(inspect.signature(hook).parameters) > 1:
+                hook(test, method)
+            elif hook:
+                hook(test)
 
         def setup_method(test: object, method: object = None) -> None:
             with ExitStack() as on_failure:
@@ -119,9 +103,10 @@ class PcsMock:
             try:
                 call(own_teardown, test, method)
             finally:
-                self.__exit__()
+                self.stop()
 
-        cls.setup_method, cls.teardown_method = setup_method, teardown_method
+        cls.setup_method = setup_method
+        cls.teardown_method = teardown_method
 
 
 @overload
@@ -130,5 +115,5 @@ def mock_pcs(target: Target, /) -> Target: ...
 def mock_pcs(**settings: Unpack[SettingArguments]) -> PcsMock: ...
 def mock_pcs(target: Any = None, /, **settings: Any) -> Any:
     """Serve every boto3 client in this process: PCS and CloudFormation by the emulator, the rest by moto."""
-    mock = PcsMock(cast(SettingArguments, settings))
+    mock = PcsMock(settings)
     return mock(target) if target else mock

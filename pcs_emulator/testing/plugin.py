@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import os
 import sys
+import threading
 import time
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pytest
 
 if TYPE_CHECKING:
     from pcs_emulator.controls.results import Prerequisites
     from pcs_emulator.testing.emulator import Emulator
+    from pcs_emulator.testing.hosting import Local
 
-_GRANTS = pytest.StashKey[set[tuple[str, str]]]()
-_SHARED = pytest.StashKey[list["Emulator"]]()
-_EMULATOR = pytest.StashKey["Emulator"]()
+_GRANTS = pytest.StashKey[set[tuple[str, str]]]()  # Those of xdist's workers.
+_USES = pytest.StashKey[list["_Use"]]()  # The same one, for each fixture that is active.
 _ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": "testing",
     "AWS_SECRET_ACCESS_KEY": "testing",
@@ -42,59 +44,42 @@ _UNSET_PREFIXES = (
 )
 
 
+class _Use(NamedTuple):
+    emulator: Emulator
+    local: Local
+    ending: ExitStack
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--pcs-least-policy", metavar="FILE", help="write the IAM policy that the run's calls needed")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.stash[_GRANTS], config.stash[_SHARED] = set(), []
+    config.stash[_GRANTS] = set()
+    config.stash[_USES] = []
     config.addinivalue_line("markers", "pcs(**settings): settings of the PCS emulator for this test")
 
 
 @pytest.fixture(scope="session")
-def _pcs_server() -> Iterator[Emulator]:
-    from pcs_emulator.testing.emulator import Emulator, hosts
+def _pcs_server() -> Iterator[Local]:
+    from pcs_emulator.testing.hosting import hosting
 
-    enclosing, hosts[:] = hosts[:], []  # The session's own server is nobody's guest, wherever it is first needed.
-    emulator = Emulator()
-    hosts[:] = enclosing
-    with emulator:
-        yield emulator
+    server = hosting.for_session()
+    yield server
+    server.stop()
 
 
 @contextmanager
-def _clean(server: Emulator, settings: Any) -> Iterator[Emulator]:
-    """Inside `mock_pcs` a guest of that mock. Inside `mock_aws` the account is borrowed."""
-    from pcs_emulator.account.moto.space import is_mock_active
-    from pcs_emulator.testing.emulator import Emulator, hosts
-
-    if hosts:
-        with Emulator(**settings) as guest:
-            yield guest
-        return
-    server._core.reset("borrowed" if is_mock_active() else "private")
-    try:
-        server.configure(**settings)
-        yield server
-    finally:
-        server._core.reset("private")
-
-
-@contextmanager
-def _reached_by_every_client(emulator: Emulator) -> Iterator[None]:
+def _reached_by_every_client(local: Local) -> Iterator[None]:
     from pcs_emulator.account.botocore.intercept import intercepting
     from pcs_emulator.testing.redirect import redirecting
     from pcs_emulator.web.router import route
 
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        intercepting(partial(route, emulator._core)),
-        redirecting(emulator._core),
-    ):
+    with pytest.MonkeyPatch.context() as patch, intercepting(partial(route, local.core)), redirecting(local.core):
         for name in [name for name in os.environ if name.startswith(_UNSET_PREFIXES)]:
             patch.delenv(name)
         no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
-        ours = {"AWS_ENDPOINT_URL": emulator.endpoint_url, "no_proxy": no_proxy, "NO_PROXY": no_proxy}
+        ours = {"AWS_ENDPOINT_URL": local.url(), "no_proxy": no_proxy, "NO_PROXY": no_proxy}
         for name, value in (_ENVIRONMENT | ours).items():
             patch.setenv(name, value)
         _forget_default_session()
@@ -102,8 +87,8 @@ def _reached_by_every_client(emulator: Emulator) -> Iterator[None]:
     _forget_default_session()
 
 
-def _settings(request: pytest.FixtureRequest) -> Any:
-    settings: Any = {"timing": "realistic"} if "pcs_virtual_time" in request.fixturenames else {}
+def _settings(request: pytest.FixtureRequest) -> dict[str, Any]:
+    settings: dict[str, Any] = {"timing": "realistic"} if "pcs_virtual_time" in request.fixturenames else {}
     for marker in reversed(list(request.node.iter_markers("pcs"))):
         if marker.args:
             raise pytest.UsageError('The pcs marker takes settings by name, as in pcs(timing="manual").')
@@ -111,51 +96,49 @@ def _settings(request: pytest.FixtureRequest) -> Any:
     return settings
 
 
-@contextmanager
-def _provided(request: pytest.FixtureRequest, server: Emulator) -> Iterator[Emulator]:
-    """Inside a shared emulator it is that one, with the settings changed for as long as this lasts."""
-    shared, settings = request.config.stash[_SHARED], _settings(request)
-    if shared:
-        before = shared[-1].configure()
-        shared[-1]._restore(settings)
+def _begin_use(server: Local) -> _Use:
+    from pcs_emulator.testing.emulator import EmulatorAt
+    from pcs_emulator.testing.hosting import hosting
+
+    with ExitStack() as ending:
+        local = ending.enter_context(hosting.for_fixtures(server))
+        ending.enter_context(_reached_by_every_client(local))
+        return _Use(EmulatorAt(local), local, ending.pop_all())
+
+
+def _provide(request: pytest.FixtureRequest, server: Local) -> Iterator[Emulator]:
+    """Fixtures that overlap share one emulator until the last ends. Each one's settings hold as long as it does."""
+    from pcs_emulator.core.lock import GuestCore
+
+    uses = request.config.stash[_USES]
+    use = uses[0] if uses else _begin_use(server)
+    uses.append(use)
+    with ExitStack() as leaving:
         try:
-            yield shared[-1]
+            leaving.callback(GuestCore(use.local.core, _settings(request)).leave)  # A guest's settings outlast a reset.
+            yield use.emulator
         finally:
-            shared[-1]._restore({name: before[name] for name in settings})
-        return
-    with _clean(server, settings) as emulator, _reached_by_every_client(emulator):
-        yield emulator
-        if request.config.getoption("--pcs-least-policy"):
-            from pcs_emulator.policy import least
-
-            request.config.stash[_GRANTS] |= least.grants_in(emulator.least_policy())
-
-
-def _shared(request: pytest.FixtureRequest, server: Emulator) -> Iterator[Emulator]:
-    with _provided(request, server) as emulator:
-        request.config.stash[_SHARED].append(emulator)
-        yield emulator
-        request.config.stash[_SHARED].pop()
+            uses.pop()
+            if not uses:
+                use.ending.close()
 
 
 @pytest.fixture(scope="module")
-def pcs_emulator_module(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
+def pcs_emulator_module(request: pytest.FixtureRequest, _pcs_server: Local) -> Iterator[Emulator]:
     """One Emulator for a module's tests. The other fixtures use it, and do not reset it."""
-    yield from _shared(request, _pcs_server)
+    yield from _provide(request, _pcs_server)
 
 
 @pytest.fixture(scope="class")
-def pcs_emulator_class(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
+def pcs_emulator_class(request: pytest.FixtureRequest, _pcs_server: Local) -> Iterator[Emulator]:
     """One Emulator for a class's tests. The other fixtures use it, and do not reset it."""
-    yield from _shared(request, _pcs_server)
+    yield from _provide(request, _pcs_server)
 
 
 @pytest.fixture
-def pcs_emulator(request: pytest.FixtureRequest, _pcs_server: Emulator) -> Iterator[Emulator]:
+def pcs_emulator(request: pytest.FixtureRequest, _pcs_server: Local) -> Iterator[Emulator]:
     """A clean Emulator, which every boto3 client in this process and every subprocess of the test reaches."""
-    with _provided(request, _pcs_server) as emulator:
-        request.node.stash[_EMULATOR] = emulator
-        yield emulator
+    yield from _provide(request, _pcs_server)
 
 
 def _forget_default_session() -> None:
@@ -181,12 +164,10 @@ def pcs_prerequisites(pcs_emulator: Emulator) -> Prerequisites:
 @pytest.fixture
 def pcs_virtual_time(pcs_emulator: Emulator) -> Iterator[Any]:
     """freezegun holds the clock, and `time.sleep` in the test's thread moves it instead of waiting."""
-    import datetime
-    import threading
-
     import freezegun
 
-    real_sleep, test_thread = time.sleep, threading.current_thread()
+    real_sleep = time.sleep
+    test_thread = threading.current_thread()
 
     def sleep(seconds: float) -> None:
         if seconds < 0 or threading.current_thread() is not test_thread:
@@ -214,13 +195,15 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     if not report.failed or report.when == "teardown" or "pcs_emulator.testing.emulator" not in sys.modules:
         return
     from pcs_emulator.testing import explanation
-    from pcs_emulator.testing.emulator import hosts
+    from pcs_emulator.testing.emulator import EmulatorAt
+    from pcs_emulator.testing.hosting import hosting
 
-    running = [item.stash.get(_EMULATOR, None), *item.config.stash[_SHARED], *hosts]
-    if emulator := next(filter(None, running), None):
-        report.sections += explanation.sections(emulator)
+    if uses := item.config.stash[_USES]:
+        report.sections += explanation.sections(uses[0].emulator)
+    elif mock := hosting.first_mock:
+        report.sections += explanation.sections(EmulatorAt(mock))
     elif call.excinfo:  # A mock has ended by now, and left its account of things on the exception.
-        report.sections += getattr(call.excinfo.value, explanation.ATTRIBUTE, [])
+        report.sections += vars(call.excinfo.value).get(explanation.ATTRIBUTE, [])
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -231,14 +214,15 @@ def pytest_testnodedown(node: Any) -> None:
 
 @pytest.hookimpl(trylast=True)  # After the last fixtures have ended.
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    if not (path := session.config.getoption("--pcs-least-policy")):
+    path = session.config.getoption("--pcs-least-policy")
+    if not path:
         return
     from pcs_emulator.policy import least
+    from pcs_emulator.testing.hosting import hosting
 
-    grants = session.config.stash[_GRANTS] | least.from_ended_mocks
-    if (output := getattr(session.config, "workeroutput", None)) is not None:
-        output["pcs_grants"] = sorted(grants)
+    grants = session.config.stash[_GRANTS] | hosting.needed()
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["pcs_grants"] = sorted(grants)
     else:
-        (session.config.invocation_params.dir / path).write_text(
-            json.dumps(least.document(grants), indent=2) + "\n", "utf-8"
-        )
+        policy = json.dumps(least.document(grants), indent=2)
+        (session.config.invocation_params.dir / path).write_text(f"{policy}\n", "utf-8")

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from pcs_emulator.core.lock import Core
 from pcs_emulator.pcs.access import REST_PORT, serves_rest
+from pcs_emulator.pcs.store.records import Cluster
 
 
 def _target(core: Core, family: int, address: Any) -> Any:
@@ -18,19 +19,19 @@ def _target(core: Core, family: int, address: Any) -> Any:
         return address
     with core as world:
         is_local = world.state.settings.local_endpoints and address[0] == "127.0.0.1"
-        every = (cluster for region in world.state.regions.values() for cluster in region.clusters)
-        meant = [
-            each for each in every if is_local or address[0] in (each.interface.address, each.interface.ipv6_address)
-        ]
+        meant = [cluster for cluster in world.state.clusters() if is_local or _is_at(cluster, address[0])]
         if not any(map(serves_rest, meant)):
             return None if meant else address
-    return "::ffff:127.0.0.1" if family == socket.AF_INET6 else "127.0.0.1", urlsplit(core.endpoint_url()).port
+    loopback = "::ffff:127.0.0.1" if family == socket.AF_INET6 else "127.0.0.1"
+    return loopback, urlsplit(core.endpoint_url()).port
+
+
+def _is_at(cluster: Cluster, host: str) -> bool:
+    return host in (cluster.interface.address, cluster.interface.ipv6_address)
 
 
 @contextmanager
 def redirecting(core: Core) -> Iterator[None]:
-    connect, connect_ex = socket.socket.connect, socket.socket.connect_ex
-
     def redirected(original: Callable[..., Any], refuse: Callable[[], int]) -> Callable[..., Any]:
         def replacement(sock: socket.socket, address: Any) -> Any:
             target = _target(core, sock.family, address)
@@ -39,8 +40,8 @@ def redirecting(core: Core) -> Iterator[None]:
         return replacement
 
     with (
-        patch.object(socket.socket, "connect", redirected(connect, _refuse)),
-        patch.object(socket.socket, "connect_ex", redirected(connect_ex, lambda: errno.ECONNREFUSED)),
+        patch.object(socket.socket, "connect", redirected(socket.socket.connect, _refuse)),
+        patch.object(socket.socket, "connect_ex", redirected(socket.socket.connect_ex, lambda: errno.ECONNREFUSED)),
     ):
         yield
 

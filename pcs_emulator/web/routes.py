@@ -9,8 +9,8 @@ from werkzeug.exceptions import HTTPException
 
 from pcs_emulator.api.errors import ERRORS
 from pcs_emulator.controls import CONTROLS
+from pcs_emulator.controls.control import Control
 from pcs_emulator.controls.faults import FALLIBLE_OPERATIONS
-from pcs_emulator.controls.table import Control
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.log import report_fault
@@ -48,13 +48,11 @@ def _with_safe_headers(response: Response) -> Response:
     return response
 
 
-def _run(core: Core, control: Control) -> Response:
-    members: dict[str, Any] = (
-        request.args.to_dict() if control.path == "/_pcs/calls" else {} if control.method == "GET" else _members()
-    )
+def _run(core: Core, control: Control[Any]) -> Response:
+    members = request.args.to_dict() if control.method == "GET" else _members()
     if members.get("run_custom_resources"):
         raise ControlError("run_custom_resources runs code from templates, so it cannot be turned on over HTTP.")
-    return jsonify(control.run(core, members) or {})
+    return jsonify(control.to_json(control.run(core, members)))
 
 
 def _members() -> dict[str, Any]:
@@ -72,5 +70,6 @@ def _members() -> dict[str, Any]:
 def _http_error(error: HTTPException) -> tuple[Response, int]:
     message = error.description
     if error.code in (404, 405):
-        message = f"No such control. Choose from: {', '.join(f'{c.method} {c.path}' for c in CONTROLS.values())}."
+        choices = ", ".join(f"{control.method} {control.path}" for control in CONTROLS.values())
+        message = f"No such control. Choose from: {choices}."
     return jsonify(message=message), error.code or 400

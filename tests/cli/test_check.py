@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -88,6 +89,7 @@ def test_a_seed_that_fails_stops_the_server(tmp_path):
     for flags, text in (
         (["--stack", tmp_path / "bad.json"], "No export named absent"),
         (["--bucket", "b=/absent"], "not a folder"),
+        (["--bucket", f"no spaces={tmp_path}"], "--bucket no spaces: Parameter validation failed"),
     ):
         result = run_cli("--port", 0, *flags)
         assert (result.returncode, result.stdout) == (2, "")
@@ -99,3 +101,16 @@ def test_public_pcs_templates_deploy_and_delete():
     with serving("--strict", "--timing", "instant", "--run-custom-resources") as (_, url):
         result = subprocess.run([sys.executable, RUN_STACKS, url], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
+
+
+def test_the_least_policy_has_the_templates_calls_and_none_of_the_commands_own(tmp_path):
+    def actions(resources):
+        template = {"Parameters": {"Zone": {"Type": "AWS::EC2::AvailabilityZone::Name"}}, "Resources": resources}
+        (tmp_path / "t.json").write_text(json.dumps(template))
+        flags = ["--least-policy", "--enforce-iam", "--region", "eu-west-1", "--bucket", f"parts={tmp_path}"]
+        policy = json.loads(run_cli("check", tmp_path / "t.json", *flags).stdout)
+        return {action for statement in policy["Statement"] for action in statement["Action"]}
+
+    own = {"ec2:CreateKeyPair", "ec2:DescribeSubnets", "s3:CreateBucket", "s3:PutObject"}
+    assert actions({"A": setting("a")}) & own == set()
+    assert "ec2:CreateKeyPair" in actions({"Key": {"Type": "AWS::EC2::KeyPair", "Properties": {"KeyName": "mine"}}})

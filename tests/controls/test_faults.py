@@ -52,7 +52,7 @@ def test_only_after_commit_lets_the_operation_take_effect(emulator, pcs, after_c
 
 def test_an_error_can_be_limited_to_a_resource_or_an_account(emulator, pcs):
     cluster, _, _ = create_all(emulator, pcs)
-    emulator.inject_error(None, "ThrottlingException", resource=cluster["arn"])
+    emulator.inject_error("*", "ThrottlingException", resource=cluster["arn"])
     emulator.inject_error("CreateCluster", "ConflictException", resource="later")
     emulator.inject_error("ListClusters", "AccessDeniedException", account="111122223333")
     pcs.list_clusters()

@@ -1,44 +1,106 @@
 """Made-up control calls: each works, or is refused and leaves no trace."""
 
 import json
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcs_emulator.controls import CONTROLS
-from tests.strategies import ANYTHING
-from tests.support import create_all, send
+from tests.strategies import ANYTHING, WORDS
+from tests.support import create_all, create_cluster, send
+
+TEMPLATE = {"Parameters": {"Size": {"Type": "String", "Default": "1"}}}
+TEMPLATE["Resources"] = {"Handle": {"Type": "AWS::CloudFormation::WaitConditionHandle"}}
+# Where a member's type cannot tell what the world holds.
+NAMES = {
+    "cluster": ["demo", "asleep"],
+    "error": ["ThrottlingException"],
+    "instance_type": ["c6i.xlarge"],
+    "name": ["first", "second"],
+    "node": ["compute-1"],
+    "node_group": ["compute"],
+    "operation": ["CreateQueue", "DeleteCluster"],
+    "parameters": [{"Size": "2"}],
+    "principal": ["arn:aws:sts::123456789012:user/moto"],
+    "queue": ["jobs"],
+    "region": ["us-east-1"],
+    "account": ["123456789012"],
+    "run_custom_resources": [False],
+    "template": [json.dumps(TEMPLATE)],
+}
+DAMAGE = ANYTHING | st.sampled_from(["*", "\ud800", "x" * 5000, 10**30, 1e308])
 
 
-@pytest.mark.parametrize("name", [name for name, control in CONTROLS.items() if control.method != "GET"])
-def test_a_made_up_control_call_works_or_is_refused_with_a_cause(emulator, pcs, name):
-    create_all(emulator, pcs)
-    members = {
-        "advance": "seconds",
-        "configure": "strict enforce_eol quotas seed",
-        "deploy": "template name parameters tags region account",
-        "fail_next": "operation code message times resource account",
-        "inject_error": "operation error times after_commit resource account message delay",
-        "prerequisites": "region account",
-        "scale": "node_group count",
-    }.get(name, "cluster")
-    values = ANYTHING | st.sampled_from(["*", "CreateQueue", "ThrottlingException", "\ud800"])
+def fitting(schema):
+    if "anyOf" in schema:
+        return st.one_of([fitting(choice) for choice in schema["anyOf"]])
+    if "enum" in schema:
+        return st.sampled_from(schema["enum"])
+    if "pattern" in schema:
+        return st.from_regex(schema["pattern"], fullmatch=True)
+    match schema.get("type"):
+        case "null":
+            return st.none()
+        case "boolean":
+            return st.booleans()
+        case "integer" | "number":
+            return st.integers(schema.get("minimum", 0), 4)
+        case "array":
+            return st.lists(fitting(schema["items"]), max_size=2)
+        case "object":
+            keys = fitting(schema.get("propertyNames", {}))
+            return st.dictionaries(keys, fitting(schema["additionalProperties"]), max_size=2)
+    return WORDS.filter(bool)
 
-    @settings(max_examples=40)
-    @given(st.dictionaries(st.sampled_from(members.split()), values, max_size=3))
+
+@st.composite
+def arguments_of(draw, model):
+    """Each member fits or is left out, and then one may be damaged."""
+    schema = model.model_json_schema()
+    arguments = {}
+    for name, described in schema["properties"].items():
+        if name in schema.get("required", ()) or draw(st.booleans()):
+            arguments[name] = draw(st.sampled_from(NAMES[name]) if name in NAMES else fitting(described))
+    if draw(st.booleans()):
+        arguments[draw(st.sampled_from([*model.model_fields, "comment"]))] = draw(DAMAGE)
+    return arguments
+
+
+def call(url, control, arguments):
+    if control.method == "GET":
+        return send(url, "GET", f"{control.path}?{urlencode(arguments, errors='surrogatepass')}")
+    return send(url, control.method, control.path, arguments)
+
+
+@pytest.mark.pcs(timing="manual")
+@pytest.mark.parametrize("name", CONTROLS)
+def test_a_made_up_control_call_works_or_is_refused_with_a_cause(pcs_emulator, pcs_client, name):
+    create_cluster(pcs_client, "asleep")
+    pcs_emulator.settle()
+    pcs_emulator.suspend("asleep")
+    create_all(pcs_emulator, pcs_client, least=1)
+    pcs_emulator.submit_job("jobs", "sleep 3600")
+    url = pcs_emulator.endpoint_url
+    control = CONTROLS[name]
+    accepted = []
+
+    def everything():
+        return pcs_emulator.state(), call(url, CONTROLS["overview"], {})
+
+    @settings(max_examples=60)
+    @given(arguments_of(control.arguments))
     def check(arguments):
-        before = emulator.state(), emulator.configure()
-        status, reply = send(emulator.endpoint_url, *CONTROLS[name][:2], arguments)
-        if status != 200:
+        before = everything()
+        status, reply = call(url, control, arguments)
+        if status == 200:
+            accepted.append(arguments)
+            pcs_emulator.configure(timing="manual")  # Or the next comparison would see the clock run.
+        else:
             assert (status, bool(json.loads(reply)["message"])) == (400, True)
-            assert (emulator.state(), emulator.configure()) == before
+            assert everything() == before
 
     check()
-
-
-@pytest.fixture
-def emulator(pcs_emulator):
-    """In process alone: the test sends each call over HTTP itself."""
-    pcs_emulator.configure(timing="manual")
-    return pcs_emulator
+    assert accepted
+    assert set().union(*accepted) >= control.arguments.model_fields.keys()

@@ -22,7 +22,7 @@ def test_suspension_takes_the_children_along_and_back(emulator, pcs, way_back):
     assert set(statuses(emulator).values()) == {"SUSPENDING"}
     emulator.settle()
     assert set(statuses(emulator).values()) == {"SUSPENDED"}
-    assert emulator.state()["resources"][1]["nodes"] == []
+    assert not any(node.instance_id for node in emulator.nodes("demo"))
     pcs.tag_resource(resourceArn=group["arn"], tags={"still": "taggable"})
     refused("ConflictException", pcs.update_queue, **QUEUE)
     refused("ConflictException", create_group, pcs, "another")
@@ -30,7 +30,7 @@ def test_suspension_takes_the_children_along_and_back(emulator, pcs, way_back):
     assert set(statuses(emulator).values()) == {"RESUMING"}
     emulator.settle()
     assert set(statuses(emulator).values()) == {"ACTIVE"}
-    assert len(emulator.state()["resources"][1]["nodes"]) == 2
+    assert len([node for node in emulator.nodes("demo") if node.instance_id]) == 2
 
 
 def test_a_busy_child_is_suspended_when_it_is_free_and_can_then_be_deleted(emulator, pcs):

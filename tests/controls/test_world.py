@@ -29,7 +29,7 @@ def test_calls_are_typed_records_with_the_reason_for_each_refusal(emulator, pcs)
 
 def test_no_secret_shows_in_the_calls_or_the_state(emulator, pcs):
     create_all(emulator, pcs, least=1)
-    node = emulator.client("pcs", aws_access_key_id=emulator.state()["resources"][1]["nodes"][0]["instance_id"])
+    node = emulator.client("pcs", aws_access_key_id=emulator.nodes("demo")[0].instance_id)
     secret = node.register_compute_node_group_instance(clusterIdentifier="demo", bootstrapId="1")["sharedSecret"]
     assert secret not in repr((emulator.calls(), emulator.state()))
 
@@ -60,6 +60,7 @@ def test_reset_restores_everything_and_the_settings_too(emulator, pcs):
     ("control", "arguments", "text"),
     [
         ("inject_error", {"operation": "MakeCluster", "error": "ThrottlingException"}, "CreateCluster"),
+        ("inject_error", {"operation": None, "error": "ThrottlingException"}, "valid string"),
         ("inject_error", {"operation": "*", "error": "Throttle"}, "ThrottlingException"),
         ("inject_error", {"operation": "*", "error": "ThrottlingException", "times": 0}, "greater than or equal to 1"),
         ("inject_error", {"operation": "*", "error": "ThrottlingException", "resource": "pcs_0"}, "demo"),
@@ -96,6 +97,7 @@ def test_a_wrong_control_call_names_the_choices_and_changes_nothing(emulator, pc
         ("POST", "/_pcs/advance", b"seconds=1", 400, "not JSON"),
         ("POST", "/_pcs/advance", {"second": 1}, 400, "Choose from: seconds"),
         ("POST", "/_pcs/settle?all=1", b"", 400, "query string"),
+        ("GET", "/_pcs/state?cluster=demo", b"", 400, "Unknown argument"),
         ("POST", "/_pcs/rewind", b"", 404, "POST /_pcs/advance"),
         ("GET", "/_pcs/reset", b"", 405, "POST /_pcs/reset"),
         ("PATCH", "/_pcs/settings", {"run_custom_resources": True}, 400, "over HTTP"),

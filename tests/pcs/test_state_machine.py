@@ -138,8 +138,11 @@ class Pcs(RuleBasedStateMachine):
         assert sum(cluster["status"] == "CREATING" for cluster in clusters) <= 1
         for cluster in clusters:
             children = [r for r in resources if r["details"].get("clusterId") == cluster["id"]]
+            running = [node.group for node in self.emulator.nodes(cluster["arn"]) if node.instance_id]
             groups = {
-                r["id"]: (len(r["nodes"]), r["details"]["scalingConfiguration"]) for r in children if "nodes" in r
+                r["id"]: (running.count(r["name"]), r["details"]["scalingConfiguration"])
+                for r in children
+                if r["type"] == "ComputeNodeGroup"
             }
             assert len(groups) <= 2
             assert len(children) - len(groups) <= 2

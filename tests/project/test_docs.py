@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from pcs_emulator.cli.main import _serve_parser
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.controls import CONTROLS
+from tests.support import run_cli
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -44,7 +44,8 @@ def test_the_fidelity_page_is_what_the_contract_suite_says():
 
 
 def test_every_flag_control_and_provider_is_in_the_manual():
-    flags = set(re.findall(r"--[a-z-]+", _serve_parser().format_usage()))
+    flags = set(re.findall(r"--(?!no-|help)[a-z-]+", run_cli("--help").stdout))
+    assert "--strict" in flags
     names = flags | {control.path for control in CONTROLS.values()}
     assert [name for name in names if name not in PAGES[ROOT / "docs/settings.md"]] == []
     table = PAGES[ROOT / "docs/stacks.md"].partition("Types with a provider")[2].partition("\n\n")[0]

@@ -1,13 +1,17 @@
 """One scenario gives the same story through every way in."""
 
+import inspect
 import socket
 from contextlib import contextmanager
+from typing import get_type_hints
 from urllib.parse import urlsplit
 
 import boto3
 import pytest
 
 from pcs_emulator import Emulator, mock_pcs
+from pcs_emulator.controls import CONTROLS
+from pcs_emulator.kernel.settings import SettingArguments, Settings
 from tests.support import NO_RETRIES, create_all, create_cluster, refused, running_instances, serving, statuses
 
 
@@ -60,3 +64,21 @@ def test_a_stopped_emulator_frees_its_port_though_a_client_is_still_connected():
         port = urlsplit(emulator.endpoint_url).port
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", port))
+
+
+def test_the_settings_as_keyword_arguments_are_those_of_the_model():
+    declared = {name: field.annotation for name, field in Settings.model_fields.items()}
+    assert get_type_hints(SettingArguments) == declared | {"quotas": dict[str, int]}
+
+
+@pytest.mark.parametrize("name", sorted(CONTROLS.keys() - {"configure", "overview", "settings"}))
+def test_each_method_takes_its_controls_arguments_with_the_same_defaults(name):
+    model = CONTROLS[name].arguments
+    expected = {member: ... if field.is_required() else field.default for member, field in model.model_fields.items()}
+    expected.pop("index", None)  # The page's alone.
+    if name == "inject_error":
+        expected["operation"] = ...  # It comes first, so Python cannot leave it out.
+    _, *parameters = inspect.signature(getattr(Emulator, {"clock": "now"}.get(name, name))).parameters.values()
+    named = [parameter for parameter in parameters if parameter.kind is not parameter.VAR_KEYWORD]
+    assert {one.name: ... if one.default is one.empty else one.default for one in named} == expected
+    assert (named != parameters) == (model.model_config["extra"] == "allow")

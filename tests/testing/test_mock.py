@@ -1,7 +1,10 @@
 import asyncio
+import itertools
 import os
 import socket
+import threading
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 import boto3
 import pytest
@@ -9,8 +12,10 @@ from botocore.config import Config
 from moto import mock_aws
 from moto.core.models import botocore_stubber
 
-from pcs_emulator import ControlError, mock_pcs
+from pcs_emulator import ControlError, Emulator, mock_pcs
 from tests.support import create_all, create_cluster, refused, running_instances
+
+LOOK_UP = socket.getaddrinfo
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +24,17 @@ def no_network(monkeypatch):
         raise AssertionError(f"reached for {address}")
 
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
+
+
+@pytest.fixture
+def loopback(no_network, monkeypatch):
+    """For a test that calls a mock's own server."""
+
+    def look_up(host, *rest):
+        assert host in ("127.0.0.1", "0.0.0.0")  # waitress reads its unused default address.
+        return LOOK_UP(host, *rest)
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
 
 
 def names():
@@ -118,3 +134,113 @@ def test_nothing_stays_patched_even_after_an_exception():
         raise KeyError
     assert (dict(os.environ), vars(botocore_stubber)) == before
     assert mock_pcs(names)() == []
+
+
+def patched():
+    return dict(os.environ), dict(vars(botocore_stubber)), socket.socket.connect, socket.socket.connect_ex
+
+
+def test_it_starts_and_stops():
+    before = patched()
+    mock = mock_pcs(seed=1)
+    for _ in range(2):
+        emulator = mock.start()
+        try:
+            assert (create_and_list(), emulator.configure()["seed"]) == (["demo"], 1)
+        finally:
+            mock.stop()
+    with pytest.raises(RuntimeError, match="before start"):
+        mock.stop()
+    assert patched() == before
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["strict", "enforce_iam", "enforce_eol"])), ids=" ".join)
+def test_mocks_that_overlap_share_all_until_the_last_ends(order, monkeypatch):
+    monkeypatch.delenv("AWS_DEFAULT_REGION", raising=False)
+    before = patched()
+    mocks = {name: mock_pcs(**{name: True}) for name in sorted(order)}
+    running = {name: mock.start() for name, mock in mocks.items()}
+    try:
+        create_cluster(boto3.client("pcs"), ids=running["strict"].prerequisites())
+        boto3.client("s3").create_bucket(Bucket="shared")
+        for ending in order:
+            assert (names(), len(boto3.client("s3").list_buckets()["Buckets"])) == (["demo"], 1)
+            settings = running[ending].configure()
+            assert {name for name in order if settings[name]} == running.keys()
+            del running[ending]
+            mocks[ending].stop()
+    finally:
+        for name in running:
+            mocks[name].stop()
+    assert patched() == before
+    with mock_pcs():
+        assert (names(), boto3.client("s3").list_buckets()["Buckets"]) == ([], [])
+
+
+def test_what_a_mock_has_configured_lasts_as_long_as_it_does(loopback):
+    with mock_pcs(quotas={"queues": 1}) as outer:
+        with mock_pcs(quotas={"tags": 2}) as inner:
+            outer.configure(timing="manual")
+            Emulator.connect(inner.endpoint_url).configure(strict=True)
+            assert [inner.configure()["quotas"][name] for name in ("queues", "tags")] == [1, 2]
+        settings = outer.configure()
+    assert (settings["timing"], settings["strict"], settings["quotas"]["tags"]) == ("manual", False, 50)
+
+
+def test_a_reset_over_http_clears_only_for_the_outermost_mock(loopback):
+    with mock_pcs(seed=1) as outer, mock_pcs(timing="manual") as inner:
+        for emulator, left in ((inner, ["demo"]), (outer, [])):
+            if not names():
+                create_and_list()
+            emulator.configure(seed=2, timing="instant")
+            Emulator.connect(emulator.endpoint_url).reset()
+            assert (names(), emulator.configure()["seed"], emulator.configure()["timing"]) == (left, 1, "manual")
+
+
+def test_one_decorated_function_runs_in_two_threads_and_the_first_ends_first():
+    first_began, second_began, first_ended = threading.Event(), threading.Event(), threading.Event()
+
+    @mock_pcs
+    def run(began, may_end):
+        if not names():
+            create_and_list()
+        began.set()
+        assert may_end.wait(60)
+        return names()
+
+    before = patched()
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(run, first_began, second_began)
+        first.add_done_callback(lambda _: first_ended.set())
+        assert first_began.wait(60)
+        second = pool.submit(run, second_began, first_ended)
+    assert (first.result(), second.result(), patched()) == (["demo"], ["demo"], before)
+
+
+def test_the_first_of_two_coroutines_ends_first():
+    @mock_pcs(timing="manual")
+    async def first():
+        create_and_list()
+        await asyncio.sleep(0)
+
+    @mock_pcs
+    async def second(other):
+        await other
+        return names()
+
+    async def both():
+        task = asyncio.create_task(first())
+        await asyncio.sleep(0)
+        return await second(task)
+
+    assert asyncio.run(both()) == ["demo"]
+
+
+def test_an_ended_mocks_emulator_cannot_clear_a_later_mock():
+    with mock_pcs() as ended:
+        pass
+    with mock_aws():
+        s3 = boto3.client("s3", "us-east-1")
+        s3.create_bucket(Bucket="later")
+        ended.reset()
+        assert len(s3.list_buckets()["Buckets"]) == 1

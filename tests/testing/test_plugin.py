@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -128,3 +129,144 @@ def test_a_class_shares_its_emulator_and_the_next_test_gets_a_clean_one(pytester
             assert not pcs_client.list_clusters()["clusters"]
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=3)
+
+
+def test_a_reset_keeps_the_markers_settings(pytester):
+    pytester.makepyfile("""
+        import pytest
+        from pcs_emulator import Emulator, mock_pcs
+
+        def after_resets(emulator):
+            seen = []
+            for handle in (emulator, Emulator.connect(emulator.endpoint_url)):
+                handle.configure(seed=99, strict=True)
+                handle.reset()
+                settings = emulator.configure()
+                seen.append((settings["seed"], settings["timing"], settings["strict"]))
+            assert seen[0] == seen[1]
+            return seen[0]
+
+        @pytest.mark.pcs(seed=1)
+        def test_alone(pcs_emulator, pcs_virtual_time):
+            assert after_resets(pcs_emulator) == (1, "realistic", False)
+
+        @pytest.mark.pcs(seed=2)
+        class TestShared:
+            @pytest.mark.pcs(timing="manual")
+            def test_with_its_own(self, pcs_emulator_class, pcs_emulator):
+                assert pcs_emulator is pcs_emulator_class
+                assert after_resets(pcs_emulator) == (2, "manual", False)
+
+            def test_with_the_classs(self, pcs_emulator_class):
+                assert after_resets(pcs_emulator_class) == (2, "fast", False)
+
+        @pytest.fixture
+        def mocked():
+            with mock_pcs(timing="instant"):
+                yield
+
+        @pytest.mark.pcs(seed=3)
+        def test_inside_a_mock(mocked, pcs_emulator):
+            assert after_resets(pcs_emulator) == (3, "instant", False)
+
+        def test_unmarked(pcs_emulator):
+            assert after_resets(pcs_emulator) == (None, "fast", False)
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=5)
+
+
+def test_a_modules_emulator_outlives_the_class_inside_which_it_began(pytester):
+    pytester.makepyfile(
+        CREATE
+        + """
+import os
+
+class TestFirst:
+    def test_a(self, pcs_emulator_class):
+        create(pcs_emulator_class.client())
+
+    def test_b(self, pcs_emulator_module):
+        pass
+
+def test_c(pcs_emulator, pcs_client):
+    assert os.environ["AWS_ENDPOINT_URL"] == pcs_emulator.endpoint_url
+    assert pcs_client.list_clusters()["clusters"]
+"""
+    )
+    pytester.runpytest_subprocess().assert_outcomes(passed=3)
+
+
+def test_the_runs_least_policy_outlasts_resets_and_an_emulators_own_does_not(pytester):
+    pytester.makepyfile("""
+        import socket
+        import boto3
+        from pcs_emulator import Emulator, mock_pcs
+
+        def test_a_fixture(pcs_emulator, pcs_client):
+            pcs_client.list_clusters()
+            Emulator.connect(pcs_emulator.endpoint_url).reset()
+            assert pcs_emulator.least_policy()["Statement"] == []
+
+        def test_a_mock():
+            with mock_pcs() as emulator:
+                boto3.client("sqs").list_queues()
+                emulator.reset()
+                assert emulator.least_policy()["Statement"] == []
+
+        def test_a_mock_that_is_never_stopped(monkeypatch):
+            monkeypatch.setattr(socket, "getaddrinfo", None)  # If the mock had ended, the call could not leave.
+            mock_pcs().start()
+            boto3.client("sns").list_topics()
+    """)
+    pytester.runpytest_subprocess("--pcs-least-policy", "policy.json").assert_outcomes(passed=3)
+    [statement] = json.loads((pytester.path / "policy.json").read_text())["Statement"]
+    assert statement["Action"] == ["pcs:ListClusters", "sns:ListTopics", "sqs:ListQueues"]
+
+
+def test_no_state_of_the_emulator_lets_a_report_abort_the_run(pytester):
+    pytester.makepyfile("""
+        import pytest
+        from pcs_emulator import Emulator, mock_pcs
+
+        def make_endless(emulator, monkeypatch):
+            monkeypatch.setattr("pcs_emulator.kernel.timeline.MAX_STEPS", 100)
+            with emulator._core as world:
+                def again():
+                    world.state.timeline.after(0, again)
+                again()
+
+        @pytest.mark.pcs(strict=True)
+        def test_at_the_step_limit(monkeypatch, pcs_emulator):
+            make_endless(pcs_emulator, monkeypatch)
+            assert False
+
+        def test_a_mock_at_the_step_limit(monkeypatch):
+            with mock_pcs(strict=True) as emulator:
+                make_endless(emulator, monkeypatch)
+                assert False
+
+        def test_stopped(pcs_emulator):
+            pcs_emulator.stop()
+            assert False
+
+        def test_a_broken_section(pcs_client, monkeypatch):
+            pcs_client.list_clusters()
+            monkeypatch.setattr(Emulator, "state", lambda self: pytest.fail("Broken."))
+            assert False
+
+        def test_an_exception_that_has_every_attribute():
+            class Odd(Exception):
+                def __getattr__(self, name):
+                    if name.startswith("_pcs"):
+                        return 1
+                    raise AttributeError(name)
+            raise Odd
+
+        def test_the_run_goes_on(pcs_client):
+            assert pcs_client.list_clusters()["clusters"] == []
+    """)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(failed=5, passed=1)
+    at_the_limit = "This report could not be made. TooManySteps: *"
+    broken = "This report could not be made. Failed: Broken."
+    result.stdout.fnmatch_lines([at_the_limit, at_the_limit, "(none)", "ListClusters OK", broken])
