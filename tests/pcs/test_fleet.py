@@ -145,7 +145,7 @@ def test_prerequisites_take_chosen_ids_once(emulator, pcs):
     }
     ids = emulator.prerequisites(**chosen)
     create_all(emulator, pcs, ids=ids, least=1)
-    assert ({name: ids[name] for name in chosen}, states(emulator)[0]) == (chosen, UP)
+    assert ({name: getattr(ids, name) for name in chosen}, states(emulator)[0]) == (chosen, UP)
     with pytest.raises(ControlError, match="exists already"):
         emulator.prerequisites(subnet_id="subnet-12345678")
 

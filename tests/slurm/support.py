@@ -63,7 +63,7 @@ class Site:
         return status, json.loads(content) if content.startswith(b"{") else content.decode()
 
     def jobs(self, *members):
-        shown = [tuple(job[member] for member in members) for job in self.emulator.jobs("demo")]
+        shown = [tuple(getattr(job, member) for member in members) for job in self.emulator.jobs("demo")]
         return [each[0] for each in shown] if len(members) == 1 else shown
 
 
