@@ -1,60 +1,28 @@
 """Where the emulator departs from waitress's own handling of a connection."""
 
 import itertools
+import re
 from typing import Any
 
 from waitress.channel import HTTPChannel
 from waitress.task import WSGITask
 
+_METADATA_NAME = re.compile(rb"\nX-Amz-Meta-[^:]*")
 _uses = itertools.count()  # Not a time, which a test may have frozen.
 
 
-class _Task(WSGITask):
-    """Sends the head and the body together. Each write costs a system call, and with it the GIL."""
-
-    def service(self) -> None:
-        channel: Any = self.channel
-        channel.held = []
-        try:
-            super().service()
-        finally:
-            held, channel.held = channel.held, None
-        channel.write_soon(b"".join(held))
-
-
-class _Loop:
-    """The server as one channel sees it. Waking its loop is spared when that is already listening to the channel."""
-
-    def __init__(self, server: Any, channel: "Channel") -> None:
-        self._server, self._channel = server, channel
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._server, name)
-
-    def pull_trigger(self) -> None:
-        if not (self._channel.is_listened_to and HTTPChannel.readable(self._channel)):
-            self._server.pull_trigger()
+class _Response(WSGITask):
+    def build_response_header(self) -> bytes:
+        """waitress capitalises every name, but those of S3's metadata reach the user's code as keys."""
+        return _METADATA_NAME.sub(lambda name: name[0].lower(), super().build_response_header())
 
 
 class Channel(HTTPChannel):
-    task_class = _Task
-    held: list[bytes] | None = None
-    is_listened_to = False
+    task_class = _Response
 
-    def __init__(self, server: Any, *arguments: Any, **options: Any) -> None:
+    def __init__(self, *arguments: Any, **options: Any) -> None:
         self.last_use = next(_uses)
-        super().__init__(_Loop(server, self), *arguments, **options)  # type: ignore[arg-type]
-
-    def readable(self) -> bool:
-        self.is_listened_to = False  # First, so that a worker that looks in between errs towards waking.
-        self.is_listened_to = super().readable()
-        return self.is_listened_to
-
-    def write_soon(self, data: Any) -> int:
-        if self.held is None:
-            return super().write_soon(data)
-        self.held.append(data)
-        return len(data)
+        super().__init__(*arguments, **options)
 
     @property
     def is_idle(self) -> bool:

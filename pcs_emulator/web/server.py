@@ -1,7 +1,6 @@
 """The application on a socket, served by waitress from a thread."""
 
 import ipaddress
-import logging
 import os
 import socket
 import threading
@@ -17,9 +16,8 @@ from pcs_emulator.web.router import MAX_UPLOAD
 from pcs_emulator.web.workers import Workers
 
 MAX_CONNECTIONS = 1000
+_POLL_SECONDS = 1
 _NEVER = 10**12
-
-logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 
 class Server:
@@ -30,7 +28,8 @@ class Server:
         self.url = f"http://{_bracketed(host)}:{self.port}"
         self.local_url = f"http://{_bracketed({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(host, host))}:{self.port}"
         self._channels: dict[int, Any] = {}
-        self._workers, self._limit = Workers(), _connection_limit()
+        self._workers = Workers()
+        self._limit = _connection_limit()
         server: Any = create_server(
             App(core),
             map=self._channels,
@@ -38,16 +37,20 @@ class Server:
             _dispatcher=self._workers,  # type: ignore[arg-type]
             connection_limit=_NEVER,
             max_request_body_size=MAX_UPLOAD,
-            asyncore_use_poll=True,
-            channel_request_lookahead=1,  # So the loop keeps listening, and need not be woken after each reply.
+            channel_request_lookahead=1,  # So the loop keeps listening while a request is served.
             channel_timeout=_NEVER,  # A test that jumps the clock would otherwise cut its own connections.
             clear_untrusted_proxy_headers=False,  # Nothing here reads them.
             ident="pcs-emulator",
         )
-        server.channel_class, server.readable = Channel, self._has_room
-        self._accept, server.handle_accept = server.handle_accept, self._make_room_and_accept
-        self._waitress = server
-        self._thread = threading.Thread(target=self._waitress.run, name="pcs-emulator", daemon=True)
+        self._accept = server.handle_accept
+        self._trigger = server.trigger
+        self._waking = threading.Lock()
+        self._is_stopped = False
+        server.channel_class = Channel
+        server.readable = self._has_room
+        server.handle_accept = self._make_room_and_accept
+        server.pull_trigger = self._wake
+        self._thread = threading.Thread(target=self._listen, name="pcs-emulator", daemon=True)
         self._thread.start()
 
     @property
@@ -55,9 +58,22 @@ class Server:
         return self._address.is_loopback
 
     def stop(self) -> None:
-        self._workers.stop()
-        self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+        with self._waking:
+            self._is_stopped = True
+            self._trigger.pull_trigger()
         self._thread.join()
+        self._workers.stop()
+        wasyncore.close_all(self._channels)  # Only now, when nobody can write to the trigger's pipe any more.
+
+    def _listen(self) -> None:
+        while not self._is_stopped:
+            wasyncore.loop(_POLL_SECONDS, use_poll=True, map=self._channels, count=1)
+
+    def _wake(self) -> None:
+        """A request may outlast the server, and by then the pipe's number may be another file's."""
+        with self._waking:
+            if not self._is_stopped:
+                self._trigger.pull_trigger()
 
     def _idle(self) -> list[Channel]:
         return [channel for channel in self._channels.values() if isinstance(channel, Channel) and channel.is_idle]

@@ -21,8 +21,11 @@ class _Pool:
         self._limit = limit
         self._tasks: SimpleQueue[Any] = SimpleQueue()
         self._counting = threading.Lock()
-        self._threads = self._idle = self._taken = 0
-        self._has_backlog, self._stopped = threading.Event(), threading.Event()
+        self._threads = 0
+        self._idle = 0
+        self._taken = 0
+        self._has_backlog = threading.Event()
+        self._stopped = threading.Event()
 
     def add_task(self, task: Any) -> None:
         self._tasks.put(task)
@@ -40,7 +43,8 @@ class _Pool:
     def _add_threads(self, count: int) -> None:
         with self._counting:
             for _ in range(min(count, self._limit - self._threads)):
-                self._threads, self._idle = self._threads + 1, self._idle + 1
+                self._threads += 1
+                self._idle += 1
                 threading.Thread(target=self._work, name="pcs-worker", daemon=True).start()
 
     def _watch(self) -> None:
@@ -56,7 +60,8 @@ class _Pool:
     def _work(self) -> None:
         while task := self._tasks.get():
             with self._counting:
-                self._idle, self._taken = self._idle - 1, self._taken + 1
+                self._idle -= 1
+                self._taken += 1
             if not self._tasks.empty() and not self._has_backlog.is_set():
                 self._has_backlog.set()
             try:
@@ -64,7 +69,8 @@ class _Pool:
             except Exception as error:
                 report_fault(error)
             with self._counting:
-                if self._idle or (self._threads > 1 and not self._tasks.empty() and self._taken % _SHED_EVERY == 0):
+                is_shed = self._threads > 1 and not self._tasks.empty() and self._taken % _SHED_EVERY == 0
+                if self._idle or is_shed:
                     self._threads -= 1
                     return
                 self._idle += 1
@@ -75,7 +81,9 @@ class Workers:
     """Health checks, and the calls of custom resources that others wait for, never queue behind those others."""
 
     def __init__(self) -> None:
-        self._requests, self._callbacks, self._health = _Pool(MAX_REQUESTS), _Pool(MAX_CALLBACKS), _Pool(1)
+        self._requests = _Pool(MAX_REQUESTS)
+        self._callbacks = _Pool(MAX_CALLBACKS)
+        self._health = _Pool(1)
 
     def add_task(self, channel: Any) -> None:
         request = channel.requests[0]

@@ -253,7 +253,6 @@ def test_a_private_account_and_mock_pcs_answer_as_plain_moto_does(scenario):
         assert answers_to(scenario, plain_client) == expected
 
 
-@pytest.mark.xfail(strict=True, reason="waitress capitalises the names of a reply's headers")
 def test_an_objects_metadata_keeps_its_names(emulator):
     s3 = emulator.client("s3")
     s3.create_bucket(Bucket="files")

@@ -1,9 +1,12 @@
 import resource
 import socket
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.parse import urlsplit
+
+from waitress.trigger import trigger
 
 from pcs_emulator import Emulator
 from pcs_emulator.web.workers import MAX_REQUESTS
@@ -58,3 +61,24 @@ def test_a_log_that_nobody_reads_stops_nothing():
             assert send_pcs(url, "GetCluster", {"clusterIdentifier": "a" * 900, "x": "y"})[0] == 400
         process.terminate()
         assert process.wait() == 0
+
+
+def test_nothing_writes_to_the_trigger_of_a_stopped_server(monkeypatch):
+    """The loop may wake for another cause, and end, just before the stop pulls the trigger."""
+    pull = trigger._physical_pull
+    was_closed = []
+
+    def late_pull(self):
+        if threading.current_thread() is threading.main_thread():
+            pull(self)
+            loop.join(60)
+        was_closed.append(self._closed)
+        if not self._closed:
+            pull(self)
+
+    before = set(threading.enumerate())
+    emulator = Emulator().start()
+    (loop,) = set(threading.enumerate()) - before
+    monkeypatch.setattr(trigger, "_physical_pull", late_pull)
+    emulator.stop()
+    assert was_closed == [False]
