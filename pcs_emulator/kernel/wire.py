@@ -2,11 +2,11 @@
 
 import json
 import re
-import uuid
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.ids import Ids
 
 _SIGV4_SCOPE = re.compile(r"([^/\s]{1,128})/\d{8}/([a-z0-9-]{1,40})/([A-Za-z0-9.-]{1,60})/aws4_request")
 _SIGV4_HEADER = re.compile(rf"AWS4-[A-Z0-9-]+ +Credential={_SIGV4_SCOPE.pattern}\b")
@@ -14,6 +14,7 @@ _SIGV2_HEADER = re.compile(r"AWS ([^:\s]{1,128}):\S+$")
 _FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w{1,100})(?:&|$)")
 _AWS_HOST = re.compile(r"\.(aws|amazon(aws|webservices)\.(com|com\.cn|eu)|(ic|sgov)\.gov|adc-e\.uk|scloud)$")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REQUEST_IDS = Ids(None)  # uuid4 would make a system call for each, and with it hand the GIL over.
 _JSON_TYPE = "application/x-amz-json-1.0"
 
 
@@ -69,7 +70,7 @@ def is_aws_host(name: str) -> bool:
 
 
 def request_id() -> str:
-    return str(uuid.uuid4())
+    return _REQUEST_IDS.uuid()
 
 
 def json_reply(body: bytes | dict[str, Any], status: int = 200) -> Reply:

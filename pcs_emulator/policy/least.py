@@ -12,7 +12,7 @@ from typing import Any
 from pcs_emulator.policy.evaluation import Need
 
 Grant = tuple[str, str]  # An action and a resource.
-_PCS_ID = re.compile(r"\b(cluster|computenodegroup|queue)/[^/]+")
+_PCS_ID = re.compile(r"(?:(?<=:cluster)|(?<=/computenodegroup)|(?<=/queue))/[^/]+")
 _GENERATED_NAME = re.compile(r"-(?:[A-Z0-9]{12}|[0-9a-f]{8}|[0-9]+)\b")
 
 
@@ -33,7 +33,7 @@ def is_known(action: str) -> bool:
 def grant_for(need: Need) -> Grant:
     resource = need.resource or "*"
     if need.action.startswith("pcs:"):
-        return need.action, _PCS_ID.sub(r"\1/*", resource)
+        return need.action, _PCS_ID.sub("/*", resource)
     return need.action, _GENERATED_NAME.sub("-*", resource)
 
 

@@ -25,16 +25,17 @@ def of(
     context: Context, operation: Operation, request: Any, cluster: Cluster | None, resource: AnyResource | None
 ) -> Iterator[Need]:
     naming = operation.naming
-    tags = getattr(request, "tags", None) or {}
+    members = vars(request)
+    tags = members.get("tags") or {}
     keys = condition_keys("aws:requesttag", tags)
-    if named_keys := list(getattr(request, "tag_keys", None) or tags):
+    if named_keys := list(members.get("tag_keys") or tags):
         keys["aws:tagkeys"] = named_keys
 
     def on(arn: str, found: AnyResource | None) -> Need:
         own = condition_keys("aws:resourcetag", found.tags) if found else {}
         return Need(f"pcs:{context.operation}", arn, keys | own, knows_all_keys=True)
 
-    named_cluster = _step(getattr(request, "cluster_identifier", "*"))
+    named_cluster = _step(members.get("cluster_identifier", "*"))
     arn = cluster.view.arn if cluster else context.scope.arn("pcs", f"cluster/{named_cluster}")
     kind = "computenodegroup" if operation.about is Group else "queue"
     if naming.arn and not operation.only_reads:
@@ -42,12 +43,12 @@ def of(
     else:
         yield on(arn, cluster) if naming.cluster else on("*", None)
     if child := naming.group or naming.queue:
-        yield on(resource.view.arn if resource else f"{arn}/{kind}/{_step(getattr(request, child))}", resource)
+        yield on(resource.view.arn if resource else f"{arn}/{kind}/{_step(members[child])}", resource)
     if naming.new and tags:
         yield Need("pcs:TagResource", f"{arn}/{kind}/*" if naming.cluster else arn, keys, knows_all_keys=True)
     if naming.new and operation.about is Cluster:
         yield from _for_cluster(context.scope)
-    elif hasattr(request, "iam_instance_profile_arn"):
+    elif "iam_instance_profile_arn" in members:
         yield from _for_group(context, request, resource.view if isinstance(resource, Group) else request)
 
 
