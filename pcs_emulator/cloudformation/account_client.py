@@ -16,7 +16,7 @@ from pcs_emulator.calls.chain import Chain
 from pcs_emulator.cloudformation.errors import ResourceError, refused
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.signals import Callbacks
-from pcs_emulator.cloudformation.tasks import Signal, Tasks, Turns
+from pcs_emulator.cloudformation.tasks import Future, Tasks, Turns
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.ids import Streams
@@ -142,15 +142,15 @@ class AccountClient:
             await self.tasks.sleep(self.duration(attempt))
         return self.pcs_once(operation, **members)
 
-    def transition_of(self, arn: str) -> Signal:
+    def transition_of(self, arn: str) -> Future:
         """Fires when a PCS resource's present transition ends, so that nothing has to poll."""
-        signal = Signal()
+        future = Future()
         resource = self.pcs_region.by_arn(arn)
         if resource and resource.pending:
-            resource.watchers.append(signal.fire)
+            resource.watchers.append(future.fire)
         else:
-            signal.fire()
-        return signal
+            future.fire()
+        return future
 
     def members_of(self, service: str, operation: str) -> set[str]:
         from pcs_emulator.account.botocore import clients  # It loads moto, which a stack of PCS alone does not need.

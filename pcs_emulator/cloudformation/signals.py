@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from pydantic_core import from_json
 
-from pcs_emulator.cloudformation.tasks import Signal
+from pcs_emulator.cloudformation.tasks import Future
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply, Request, request_id
@@ -42,9 +42,9 @@ class Signals:
     def successes(self) -> int:
         return sum(signal.is_success for signal in self.received.values())
 
-    def enough(self, count: int, tolerated_failures: int = 0, report: Listener | None = None) -> Signal:
+    def enough(self, count: int, tolerated_failures: int = 0, report: Listener | None = None) -> Future:
         """Fires with True or False once the signals decide the matter."""
-        decided = Signal()
+        decided = Future()
 
         def decide() -> None:
             if len(self.received) - self.successes > tolerated_failures:

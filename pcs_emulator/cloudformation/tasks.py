@@ -19,7 +19,7 @@ class Cancelled(BaseException):
     """Thrown into a task where it waits. Not an Exception, so that nothing takes it for a fault."""
 
 
-class Signal:
+class Future:
     """Something to wait for, which happens once."""
 
     def __init__(self, can_be_left: bool = True) -> None:
@@ -35,7 +35,7 @@ class Signal:
             for wake in self.waiters:
                 wake()
 
-    def __await__(self) -> Generator["Signal", None, Any]:
+    def __await__(self) -> Generator["Future", None, Any]:
         if not self.has_fired:
             yield self
         return self.result
@@ -45,11 +45,11 @@ class Turns:
     """Lets tasks through one at a time, in the order in which they came."""
 
     def __init__(self) -> None:
-        self._line: deque[Signal] = deque()
+        self._line: deque[Future] = deque()
 
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:
-        turn = Signal()
+        turn = Future()
         self._line.append(turn)
         self._line[0].fire()
         try:
@@ -61,7 +61,7 @@ class Turns:
                 self._line[0].fire()
 
 
-class Task(Signal):
+class Task(Future):
     """Fires when its work ends. The work starts after the present request has its reply."""
 
     def __init__(self, timeline: Timeline, work: Routine) -> None:
@@ -70,7 +70,7 @@ class Task(Signal):
         self._work = work
         self._context = copy_context()
         self._coroutine: Coroutine[Any, Any, Any] | None = None
-        self._awaited: Signal | None = None
+        self._awaited: Future | None = None
         self._is_doomed = False
         self._wake()
 
@@ -121,21 +121,21 @@ class Tasks:
     def spawn(self, work: Routine) -> Task:
         return Task(self._timeline, work)
 
-    async def wait(self, signal: Signal, seconds: float) -> Any:
-        """The signal's result, or None if the time runs out first."""
-        timer = self._timeline.after(seconds, signal.fire)
+    async def wait(self, future: Future, seconds: float) -> Any:
+        """The future's result, or None if the time runs out first."""
+        timer = self._timeline.after(seconds, future.fire)
         try:
-            return await signal
+            return await future
         finally:
             self._timeline.cancel(timer)
 
     async def sleep(self, seconds: float) -> None:
-        await self.wait(Signal(), seconds)
+        await self.wait(Future(), seconds)
 
     async def walk(self, needs: dict[str, set[str]], step: Step, stop_at_failure: bool) -> Walked:
         """Run `step` for each name once those that it needs have succeeded. Stopping cancels what is under way."""
         order = _sorter(needs)
-        all_done = Signal()
+        all_done = Future()
         failed: list[str] = []
         faults: list[Exception] = []
         running: dict[str, Task] = {}

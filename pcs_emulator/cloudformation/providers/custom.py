@@ -15,7 +15,7 @@ from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.records import StackResource
 from pcs_emulator.cloudformation.runtime.invocation import Invocation
 from pcs_emulator.cloudformation.signals import MAX_CALLBACK_BYTES
-from pcs_emulator.cloudformation.tasks import Signal
+from pcs_emulator.cloudformation.tasks import Future
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.wire import request_id
 
@@ -87,7 +87,7 @@ async def _response(order: Order, event: dict[str, Any]) -> Response:
 
 
 async def _outside(order: Order, work: Callable[[], Response]) -> Response:
-    answered = Signal(can_be_left=False)  # Only its answer tells what there is to delete.
+    answered = Future(can_be_left=False)  # Only its answer tells what there is to delete.
     order.client.outside.start(work, answered.fire, lambda fault: {"Reason": fault})
     return dict(await answered)
 
@@ -115,7 +115,7 @@ async def _over_topic(order: Order, event: dict[str, Any]) -> Response:
     timeout = text(order.properties.get("ServiceTimeout", MAX_TIMEOUT_SECONDS))
     if not (timeout.isdecimal() and 1 <= int(timeout[:9]) <= MAX_TIMEOUT_SECONDS):
         raise ResourceError(f"ServiceTimeout must be from 1 to {MAX_TIMEOUT_SECONDS}, not {timeout:.100}.")
-    answered = Signal()
+    answered = Future()
     logical_id = order.resource.logical_id
     url = client.callbacks.open(client.endpoint_url(), event["StackId"], logical_id, client.timeline.now, answered.fire)
     try:

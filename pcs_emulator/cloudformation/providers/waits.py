@@ -10,7 +10,7 @@ from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import at
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.signals import Received, Signals
-from pcs_emulator.cloudformation.tasks import Signal
+from pcs_emulator.cloudformation.tasks import Future
 
 MAX_SECONDS = 43_200
 _DURATION = re.compile(r"PT(?:([0-9]{1,6})H)?(?:([0-9]{1,6})M)?(?:([0-9]{1,6})S)?")
@@ -94,7 +94,7 @@ async def for_creation_policy(order: Order) -> None:
         order.attributes["Data"] = json.dumps(dict.fromkeys(signals.received, ""), separators=(",", ":"))
 
 
-async def _wait(order: Order, signals: Signals, decided: Signal, seconds: int) -> Any:
+async def _wait(order: Order, signals: Signals, decided: Future, seconds: int) -> Any:
     """What was decided, or None if the time ran out."""
     order.resource.signals = signals
     try:
