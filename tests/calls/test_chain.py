@@ -140,6 +140,19 @@ def test_an_update_needs_a_right_that_fits_the_change(emulator, change, enough, 
     assert run_stack(emulator, "update", role(emulator, enough), changed)[0] == "UPDATE_COMPLETE"
 
 
+@pytest.mark.pcs(enforce_iam=True)
+def test_a_custom_resources_function_is_invoked_through_the_chain(emulator):
+    emulator.answer_custom_resource("Custom::Lookup")
+    token = "arn:aws:lambda:us-east-1:123456789012:function:lookup"
+    made = {"Type": "Custom::Lookup", "Properties": {"ServiceToken": token}}
+    assert "perform: lambda:InvokeFunction " in run_stack(emulator, "create", role(emulator), made)[1]
+    run_stack(emulator, "delete", role(emulator))
+    assert run_stack(emulator, "create", role(emulator, "lambda:InvokeFunction"), made)[0] == "CREATE_COMPLETE"
+    emulator.inject_error("lambda:Invoke", "TooManyRequestsException", resource="lookup")
+    with pytest.raises(DeployError, match="TooManyRequestsException"):
+        emulator.deploy(body({"Made": made}))
+
+
 @pytest.mark.parametrize("named", ["/app/a", "arn:aws:ssm:us-east-1:123456789012:parameter/app/a"])
 def test_an_error_is_for_what_a_call_is_about_and_not_for_any_of_its_text(emulator, named):
     ssm = emulator.client("ssm", config=NO_RETRIES)

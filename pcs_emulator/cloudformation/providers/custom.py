@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from pcs_emulator.account.service_call import spellings
+from pcs_emulator.calls.call import Call
 from pcs_emulator.cloudformation.account_client import AccountClient, Handler, acting_as
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.decode import text
@@ -18,6 +20,7 @@ from pcs_emulator.cloudformation.signals import MAX_CALLBACK_BYTES
 from pcs_emulator.cloudformation.tasks import Future
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.wire import request_id
+from pcs_emulator.policy.evaluation import Need
 
 Response = dict[str, Any]
 MAX_TIMEOUT_SECONDS = 3600
@@ -68,9 +71,29 @@ class CustomResourceProvider(Provider):
         order.resource.attributes = dict(data) if isinstance(data, dict) else {}
 
 
+class _InvokeCall(Call[None]):
+    """CloudFormation's request that the function be run. Whatever stands in for the function answers later."""
+
+    def __init__(self, client: AccountClient, function_arn: str) -> None:
+        super().__init__("lambda", "Invoke", client.caller)
+        self._function_arn = function_arn
+        self.resource = function_arn[:200]
+
+    def needs(self) -> list[Need]:
+        return [Need("lambda:InvokeFunction")]
+
+    def subjects(self) -> set[str]:
+        return spellings(self._function_arn)
+
+    def run(self) -> None:
+        pass
+
+
 async def _response(order: Order, event: dict[str, Any]) -> Response:
     client = order.client
     resource = order.resource
+    if Arn.parse(event["ServiceToken"]).service == "lambda":
+        client.serve(_InvokeCall(client, event["ServiceToken"]))
     if handler := client.handlers.get(resource.logical_id) or client.handlers.get(resource.type):
         return await _outside(order, partial(_call_handler, handler, event))
     if built_in := cdk.answer_for(event):
