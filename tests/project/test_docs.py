@@ -10,7 +10,10 @@ from pcs_emulator.controls import CONTROLS
 from tests.support import run_cli
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    path: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+}
 EXAMPLES = {
     f"{path.stem}-{number}": code
     for path, text in PAGES.items()
