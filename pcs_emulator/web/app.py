@@ -38,6 +38,7 @@ class App:
         elif path == HEALTH_PATH:
             reply = _HEALTHY
         elif path.split("/")[1:2] == ["_pcs"] or path == "/moto-api/reset" or _is_browsers_first_visit(environ):
+            environ.pop("wsgi.file_wrapper", None)  # The channel takes bytes alone.
             return self._own_routes(environ, start_response)
         elif _is_for_slurm(environ):
             from pcs_emulator.web.slurm.server import serve

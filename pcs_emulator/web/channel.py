@@ -12,6 +12,17 @@ _uses = itertools.count()  # Not a time, which a test may have frozen.
 
 
 class _Response(WSGITask):
+    def service(self) -> None:
+        """Sends the head and the body together. Each write costs a system call, and with it the GIL."""
+        channel: Any = self.channel
+        parts: list[bytes] = []
+        channel.held = parts
+        try:
+            super().service()
+        finally:
+            channel.held = None
+        channel.write_soon(b"".join(parts))
+
     def build_response_header(self) -> bytes:
         """waitress capitalises every name, but those of S3's metadata reach the user's code as keys."""
         return _METADATA_NAME.sub(lambda name: name[0].lower(), super().build_response_header())
@@ -19,10 +30,17 @@ class _Response(WSGITask):
 
 class Channel(HTTPChannel):
     task_class = _Response
+    held: list[bytes] | None = None
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self.last_use = next(_uses)
         super().__init__(*arguments, **options)
+
+    def write_soon(self, data: Any) -> int:
+        if self.held is None:
+            return super().write_soon(data)
+        self.held.append(data)
+        return len(data)
 
     @property
     def is_idle(self) -> bool:

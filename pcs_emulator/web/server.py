@@ -68,6 +68,7 @@ class Server:
     def _listen(self) -> None:
         while not self._is_stopped:
             wasyncore.loop(_POLL_SECONDS, use_poll=True, map=self._channels, count=1)
+            self._workers.serve_arrivals()
 
     def _wake(self) -> None:
         """A request may outlast the server, and by then the pipe's number may be another file's."""
