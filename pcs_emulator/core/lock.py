@@ -1,5 +1,6 @@
 """The present World, its lock, and those who share it."""
 
+import itertools
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -85,8 +86,22 @@ class Core:
     def configure(self, changes: Mapping[str, Any]) -> Settings:
         with self as world:
             world.configure(changes)
-            self._choice.since_reset = merged(self._choice.since_reset, changes)
+            for name, value in changes.items():
+                choice = self._deciding(name)
+                choice.since_reset = merged(choice.since_reset, {name: value})
             return world.state.settings
+
+    def _deciding(self, setting: str) -> _Choice:
+        """A change lasts as long as the choice that it overrides, such as a test's marker."""
+        for choice in reversed(self._choices):
+            if choice is self._choice or setting in choice.at_start:
+                return choice
+        return self._choice
+
+    def hand_over(self) -> None:
+        """moto's state is somebody else's from now on, and no reset clears it."""
+        with self._lock:
+            self._world.space.ownership = "borrowed"
 
     def leave(self) -> None:
         """Take back the settings that were asked for through this core. The world goes on for those who share it."""
@@ -157,5 +172,6 @@ class GuestCore(Core):
 
     def reset(self, ownership: Ownership | None = None) -> None:
         with self._lock:
-            self._choice.since_reset = {}
+            for choice in itertools.dropwhile(lambda earlier: earlier is not self._choice, self._choices):
+                choice.since_reset = {}
             self._adopt(self._chosen())

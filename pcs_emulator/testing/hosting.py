@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from pcs_emulator.account.moto.space import Ownership, is_mock_active
+from pcs_emulator.account.moto.space import Ownership, count_mocks, is_mock_active
 from pcs_emulator.controls.control import Control, Result
 from pcs_emulator.core.lock import Core, GuestCore
 from pcs_emulator.kernel.scope import DEFAULT_REGION
@@ -91,6 +91,8 @@ class _Hosting:
             self._mock_count -= 1
             end = local.core.leave if local is self.first_mock else local.stop  # The first's server may be in use.
             if not self._mock_count:
+                if self.first_mock and count_mocks() > 1:  # A mock_aws that started later goes on.
+                    self.first_mock.core.hand_over()
                 self.first_mock = None
                 self._patches.close()
             end()

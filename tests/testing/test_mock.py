@@ -244,3 +244,12 @@ def test_an_ended_mocks_emulator_cannot_clear_a_later_mock():
         s3.create_bucket(Bucket="later")
         ended.reset()
         assert len(s3.list_buckets()["Buckets"]) == 1
+
+
+def test_a_later_mock_aws_keeps_the_account_when_mock_pcs_ends_first():
+    mock = mock_pcs()
+    mock.start()
+    with mock_aws():
+        boto3.client("s3").create_bucket(Bucket="kept")
+        mock.stop()
+        assert [bucket["Name"] for bucket in boto3.client("s3", "us-east-1").list_buckets()["Buckets"]] == ["kept"]

@@ -270,3 +270,29 @@ def test_no_state_of_the_emulator_lets_a_report_abort_the_run(pytester):
     at_the_limit = "This report could not be made. TooManySteps: *"
     broken = "This report could not be made. Failed: Broken."
     result.stdout.fnmatch_lines([at_the_limit, at_the_limit, "(none)", "ListClusters OK", broken])
+
+
+def test_a_change_of_a_setting_lasts_as_long_as_the_marker_that_it_overrides(pytester):
+    pytester.makepyfile("""
+        import pytest
+
+        class TestATestsMarker:
+            @pytest.mark.pcs(timing="instant")
+            def test_change(self, pcs_emulator_class, pcs_emulator):
+                pcs_emulator.configure(timing="manual")
+
+            def test_after(self, pcs_emulator_class):
+                assert pcs_emulator_class.configure()["timing"] == "fast"
+
+        @pytest.mark.pcs(timing="instant")
+        class TestAClassesMarker:
+            def test_change(self, pcs_emulator_class):
+                pcs_emulator_class.configure(timing="manual")
+
+            def test_between(self, pcs_emulator_class, pcs_emulator):
+                assert pcs_emulator.configure()["timing"] == "instant"
+
+            def test_after(self, pcs_emulator_class):
+                assert pcs_emulator_class.configure()["timing"] == "manual"
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=5)

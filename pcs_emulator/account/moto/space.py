@@ -22,9 +22,14 @@ class UnknownRegion(Refusal):
     pass
 
 
-def is_mock_active() -> bool:
+def count_mocks() -> int:
+    """Of moto's `mock_aws`, which `mock_pcs` also starts."""
     mock = getattr(sys.modules.get("moto.core.models"), "MockAWS", None)
-    return bool(mock and mock._nested_count)
+    return int(mock._nested_count) if mock else 0
+
+
+def is_mock_active() -> bool:
+    return count_mocks() > 0
 
 
 def load_moto() -> None:
