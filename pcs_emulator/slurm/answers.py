@@ -1,11 +1,28 @@
 """What a test has said that jobs and commands will do. The latest that matches counts."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-_BETWEEN_PROGRAMS = re.compile(r"""[\n;|&()`]| -l?c ["']""")
-_BEFORE_PROGRAM = re.compile(r"^(sudo +(-[gu] +\S+ +|-\S+ +)*+)?(\S*/)?")
+_BETWEEN_PROGRAMS = re.compile(r"[\n;|&()`]")
+_LEADS_TO_A_PROGRAM = re.compile(
+    r"\w+=.*|[!{]|do|elif|else|if|then|time|until|while|"
+    r"(.*/)?(bash|command|env|eval|exec|nice|nohup|runuser|sh|su|sudo|timeout|xargs)"
+)
+_MOST_LEADING_WORDS = 20
+
+
+def _program_lines(command: str) -> Iterator[str]:
+    """After a keyword or a wrapper, any word may be the program. To miss it would turn a failure into a success."""
+    for line in _BETWEEN_PROGRAMS.split(command):
+        words = line.split()
+        is_wrapped = words and _LEADS_TO_A_PROGRAM.fullmatch(words[0])
+        for place, word in enumerate(words[: _MOST_LEADING_WORDS if is_wrapped else 1]):
+            for program in (word, word.rpartition("/")[2]):
+                whole = " ".join([program, *words[place + 1 :]])
+                yield whole
+                yield whole.strip("\"'")
 
 
 @dataclass(eq=False)
@@ -26,8 +43,7 @@ class CommandAnswer:
     def matches(self, command: str) -> bool:
         """As a shell pattern for all of it, or for one program's command line. A bare name takes any arguments."""
         patterns = [self.pattern] if " " in self.pattern else [self.pattern, f"{self.pattern} *"]
-        lines = [line.strip(" \t\r\"'") for line in _BETWEEN_PROGRAMS.split(command)]
-        texts = [command, *lines, *(_BEFORE_PROGRAM.sub("", line) for line in lines)]
+        texts = [command, *command.splitlines(), *_program_lines(command)]
         return any(fnmatchcase(text, pattern) for text in texts for pattern in patterns)
 
 
