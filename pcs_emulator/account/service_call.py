@@ -12,7 +12,11 @@ from pcs_emulator.kernel.wire import Reply, WrittenRefusal
 from pcs_emulator.policy.evaluation import Need
 
 _NEED_NO_PERMISSION = ("sts:AssumeRoleWithWebIdentity", "sts:GetCallerIdentity", "sts:GetSessionToken")
-_NAMING_MEMBER = re.compile(r"(?i).*(name|id|identifier|arn|url)s?(list)?|bucket|key|resources?|cluster|family")
+_NAMING_MEMBER = re.compile(
+    r".*(name|id|identifier|arn|url)s?(list)?|"
+    r"(bucket|cluster|family|jobDefinition|jobQueue|job|key|path|resource|rule|service|target|task|taskDefinition)s?",
+    re.IGNORECASE,
+)
 
 
 class ServiceCall(Call[Reply]):
@@ -70,9 +74,9 @@ class ServiceCall(Call[Reply]):
 
 def spellings(identifier: str) -> set[str]:
     """An ARN and a queue's URL also hold the resource's name."""
-    is_url = identifier.startswith(("http://", "https://"))
-    name = identifier.rpartition("/")[2] if is_url else Arn.parse(identifier).name
-    return {identifier, name or identifier}
+    if identifier.startswith(("http://", "https://")):
+        return {identifier, identifier.rpartition("/")[2]}
+    return {identifier, *Arn.parse(identifier).names}
 
 
 def need_to_assume(exchange: Exchange) -> Need:

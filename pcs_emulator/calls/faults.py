@@ -28,7 +28,7 @@ class Fault:
         """An ARN also stands for the name by which its own service's calls know the resource."""
         arn = Arn.parse(self.resource or "")
         is_here = arn.service == service and arn.account in ("", scope.account) and arn.region in ("", scope.region)
-        return self.resource in subjects or (is_here and arn.name in subjects)
+        return self.resource in subjects or (is_here and not subjects.isdisjoint(arn.names))
 
 
 @dataclass(eq=False, kw_only=True)

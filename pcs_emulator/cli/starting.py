@@ -31,7 +31,8 @@ def add_settings(parser: Parser, *left_out: str) -> None:
         elif get_origin(field.annotation) is Literal:
             parser.add_flag(flag, choices=get_args(field.annotation), help=with_default)
         else:
-            parser.add_flag(flag, type=int, metavar="N", help=field.description)
+            kind, *_ = get_args(field.annotation) or [field.annotation]  # Of `int | None`, the first.
+            parser.add_flag(flag, type=kind, metavar="N" if kind is int else None, help=field.description)
     parser.add_list("bucket", type=pair, metavar="NAME[/PREFIX]=DIR", help="load a folder into S3")
     parser.add_flag("region", default=DEFAULT_REGION, help="of the stacks and buckets; default: %(default)s")
 

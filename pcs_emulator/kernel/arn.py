@@ -28,3 +28,12 @@ class Arn(NamedTuple):
         if self.service == "cloudformation":  # Before its unique suffix.
             return name.partition("/")[0]
         return f"/{name}" if self.service == "ssm" and "/" in name else name
+
+    @property
+    def names(self) -> set[str]:
+        """With the other spellings that the service takes."""
+        if self.service == "secretsmanager":  # Without its random suffix.
+            return {self.name, re.sub("-[A-Za-z0-9]{6}$", "", self.name)}
+        if self.service == "ssm":
+            return {self.name, "/" + self.name.removeprefix("/")}
+        return {self.name} - {""}

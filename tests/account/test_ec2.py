@@ -243,3 +243,23 @@ def test_lustre_has_links_that_may_not_overlap_and_tasks(emulator):
     assert fsx.describe_data_repository_tasks(TaskIds=[task_id])["DataRepositoryTasks"][0]["Lifecycle"] == "SUCCEEDED"
     fsx.delete_data_repository_association(AssociationId=link["AssociationId"])
     assert fsx.describe_data_repository_associations()["Associations"] == []
+
+
+@pytest.mark.parametrize(("changes", "user_data"), [({}, "aGk="), ({"UserData": ""}, "")])
+def test_a_version_can_copy_its_source_or_clear_its_user_data(emulator, ec2, changes, user_data):
+    template(ec2, emulator.prerequisites(), UserData="aGk=")
+    ec2.create_launch_template_version(LaunchTemplateName="own", SourceVersion="1", LaunchTemplateData=changes)
+    (version,) = ec2.describe_launch_template_versions(LaunchTemplateName="own", Versions=["2"])[
+        "LaunchTemplateVersions"
+    ]
+    assert (version["LaunchTemplateData"].get("UserData", ""), "ImageId" in version["LaunchTemplateData"]) == (
+        user_data,
+        True,
+    )
+
+
+def test_a_page_of_instances_is_refused_as_a_whole_listing_is(ec2):
+    refused(
+        "DryRunOperation", ec2.describe_instances, MaxResults=5, DryRun=True, Filters=[{"Name": "x", "Values": ["y"]}]
+    )
+    refused("InvalidParameterValue", ec2.describe_instances, MaxResults=5, Filters=[{"Values": ["y"]}])

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+from botocore import xform_name
 from botocore.exceptions import ClientError
 
 from pcs_emulator import ControlError, DeployError
@@ -231,3 +232,89 @@ def test_a_blocking_service_is_recorded_under_the_lock(emulator):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(call, range(40)))
     assert Counter(call.outcome for call in emulator.calls("swf")) == {"OperationNotPermittedFault": 10, "OK": 30}
+
+
+SECRET = "arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbCd12"
+
+
+@pytest.mark.parametrize(
+    ("operation", "named", "members"),
+    [
+        ("secretsmanager:GetSecretValue", "db", {"SecretId": SECRET}),
+        ("secretsmanager:GetSecretValue", SECRET, {"SecretId": "db"}),
+        ("cloudcontrol:GetResource", "x1", {"TypeName": "AWS::S3::Bucket", "Identifier": "x1"}),
+        ("elbv2:DescribeTargetGroups", "tg", {"Names": ["tg"]}),
+        ("elbv2:DescribeLoadBalancers", "lb", {"Names": ["lb"]}),
+        ("elb:DescribeLoadBalancers", "lb", {"LoadBalancerNames": ["lb"]}),
+        ("sesv2:GetContactList", "team", {"ContactListName": "team"}),
+        ("events:ListTargetsByRule", "nightly", {"Rule": "nightly"}),
+        ("batch:ListJobs", "jobs", {"jobQueue": "jobs"}),
+        ("ssm:GetParametersByPath", "/app", {"Path": "/app"}),
+        ("ssm:GetParameter", "arn:aws:ssm:us-east-1:123456789012:parameter/p", {"Name": "/p"}),
+    ],
+)
+def test_a_resource_is_found_however_its_service_names_it(emulator, operation, named, members):
+    service, action = operation.split(":")
+    emulator.inject_error(operation, "Injected", resource=named)
+    refused("Injected", getattr(emulator.client(service, config=NO_RETRIES), xform_name(action)), **members)
+
+
+def test_an_error_can_be_for_a_placeholder_by_its_name(emulator):
+    emulator.inject_error("cognito-idp:CreateUserPool", "LimitExceededException", resource="staff")
+    emulator.deploy(body({"Made": resource("Cognito::UserPool", UserPoolName="guests")}), name="other")
+    with pytest.raises(DeployError, match="LimitExceededException"):
+        emulator.deploy(body({"Made": resource("Cognito::UserPool", UserPoolName="staff")}))
+
+
+TAGGED = {"Tags": [{"Key": "team", "Value": "cfd"}]}
+KEY_POLICY = {"KeyPolicy": {"Statement": []}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after", "needed"),
+    [
+        ("KMS::Key", KEY_POLICY, KEY_POLICY | {"Description": "new"}, {"kms:UpdateKeyDescription"}),
+        (
+            "KMS::Key",
+            KEY_POLICY,
+            {"KeyPolicy": {"Id": "2"}, "Description": "new"},
+            {"kms:PutKeyPolicy", "kms:UpdateKeyDescription"},
+        ),
+        ("SQS::Queue", TAGGED, {}, {"sqs:UntagQueue"}),
+    ],
+)
+def test_an_update_needs_the_actions_that_are_named_for_what_changes(emulator, kind, before, after, needed):
+    def actions():
+        return {action for statement in emulator.least_policy()["Statement"] for action in statement["Action"]}
+
+    emulator.deploy(body({"Made": resource(kind, **before)}))
+    to_create = actions()
+    emulator.deploy(body({"Made": resource(kind, **after)}))
+    assert actions() - to_create == needed
+
+
+@pytest.mark.pcs(enforce_iam=True)
+def test_a_right_that_the_handler_only_may_need_is_not_enough(emulator):
+    emulator.deploy(body({"Made": resource("SNS::Topic")}), name="s")
+    reasons = run_stack(emulator, "update", role(emulator, "sns:Subscribe"), resource("SNS::Topic", DisplayName="new"))[
+        1
+    ]
+    assert "perform: sns:SetTopicAttributes " in reasons
+
+
+def test_a_type_that_no_service_has_makes_no_call(emulator):
+    emulator.deploy(body({"Made": resource("CDK::Metadata")}))
+    assert emulator.calls("*") == []
+
+
+@pytest.mark.pcs(enforce_iam=True)
+def test_a_nested_stack_needs_the_right_to_create_a_stack(emulator):
+    s3 = emulator.client("s3")
+    s3.create_bucket(Bucket="templates")
+    s3.put_object(
+        Bucket="templates", Key="child", Body=body({"Handle": resource("CloudFormation::WaitConditionHandle")})
+    )
+    nested = resource("CloudFormation::Stack", TemplateURL="https://templates.s3.amazonaws.com/child")
+    assert "perform: cloudformation:CreateStack " in run_stack(emulator, "create", role(emulator), nested)[1]
+    run_stack(emulator, "delete", role(emulator))
+    assert run_stack(emulator, "create", role(emulator, "cloudformation:CreateStack"), nested)[0] == "CREATE_COMPLETE"

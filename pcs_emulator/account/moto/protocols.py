@@ -22,14 +22,25 @@ from moto.core.utils import get_service_model, service_name_from_moto_package_na
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply, Request, request_id
 
+# boto3's names, where the signing name does not lead to one model.
+_MODELS = {
+    "apigateway": ("apigateway", "apigatewayv2"),
+    "cloudcontrolapi": ("cloudcontrol",),
+    "elasticloadbalancing": ("elb", "elbv2"),
+    "es": ("es", "opensearch"),
+    "ses": ("ses", "sesv2"),
+}
+
 
 @functools.lru_cache(maxsize=500)
-def _service_model(signing_name: str) -> Any:
+def _service_models(signing_name: str) -> list[Any]:
+    if signing_name in _MODELS:
+        return [get_service_model(name) for name in _MODELS[signing_name]]
     package = get_service_from_url(f"https://{signing_name}.us-east-1.amazonaws.com") or signing_name
     for name in (signing_name, service_name_from_moto_package_name(package)):
         with suppress(BotoCoreError):
-            return get_service_model(name)
-    return None
+            return [get_service_model(name)]
+    return []
 
 
 class Codec:
@@ -38,13 +49,19 @@ class Codec:
     def __init__(self, service: str, request: Request, named_action: str) -> None:
         self._service = service
         self._request = request
-        self._model = _service_model(service)
         self._in_path: dict[str, Any] = {}
         self.action = named_action  # In a REST protocol the route tells. It stays empty if none matches.
-        if self._model and not named_action:
-            with suppress(NotFound, NotImplementedError, OperationNotFoundError, ValueError):
-                operation, self._in_path = get_service_router(self._model.service_name).match(self._for_moto(b""))
-                self.action = operation.name
+        models = _service_models(service)
+        self._model: Any = next(filter(self._fits, models), models[0] if models else None)
+
+    def _fits(self, model: Any) -> bool:
+        if self.action:
+            is_other_version = model.protocol == "query" and model.api_version.encode() not in self._request.body
+            return self.action in model.operation_names and not is_other_version
+        with suppress(NotFound, NotImplementedError, OperationNotFoundError, ValueError):
+            operation, self._in_path = get_service_router(model.service_name).match(self._for_moto(b""))
+            self.action = operation.name
+        return bool(self.action)
 
     @property
     def operation(self) -> Any:
@@ -64,6 +81,10 @@ class Codec:
         except Exception as error:  # The parsers meet what is malformed with whichever exception comes first.
             raise Refusal(code, f"The {self.action} request cannot be read: {error!s:.300}") from None
         if operation.input_shape:
+            for name in operation.input_shape.required_members:
+                is_structure = operation.input_shape.members[name].type_name == "structure"
+                if is_structure and self._protocol in ("ec2", "query"):  # An empty one sends no field.
+                    members.setdefault(name, {})
             report = ParamValidator().validate(members, operation.input_shape)
             if report.has_errors():
                 raise Refusal(code, report.generate_report()[:1000])
@@ -74,7 +95,9 @@ class Codec:
         serializer = create_serializer(self._protocol, include_validation=False)
         written = serializer.serialize_to_request(members, self.operation)
         body = written["body"]
-        if self._protocol == "query":  # SQS's lists had other names in it, which botocore no longer writes.
+        if (
+            self._service == "sqs" and self._protocol == "query"
+        ):  # Its lists had other names, which botocore no longer writes.
             body = {**self._for_moto(self._request.body).values.to_dict(), **body}
         if isinstance(body, dict):
             body = urlencode(body).encode()

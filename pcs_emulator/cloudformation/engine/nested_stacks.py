@@ -5,6 +5,7 @@ from pcs_emulator.cloudformation.engine.operations import ROLLBACK_STATUSES, Eng
 from pcs_emulator.cloudformation.engine.plan import Plan, would_change
 from pcs_emulator.cloudformation.errors import ResourceError, Setback
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.handler_call import handle
 from pcs_emulator.cloudformation.records import Stack
 
 
@@ -25,6 +26,7 @@ class NestedStack(Provider):
         return would_change(self._registry, self._parent, child, order.desired)
 
     async def create(self, order: Order) -> None:
+        handle(order, "create")
         child = nesting.new_stack(self._registry, self._parent, order.resource.logical_id, order.desired)
         order.resource.nested = child
         order.id = child.id
@@ -34,6 +36,7 @@ class NestedStack(Provider):
 
     async def update(self, order: Order) -> None:
         child = _child(order)
+        handle(order, "update")
         failure = None
         if self._parent.status not in ROLLBACK_STATUSES:
             definition = nesting.define(self._registry, self._parent, child.id, order.desired)
@@ -49,6 +52,7 @@ class NestedStack(Provider):
     async def delete(self, order: Order) -> None:
         child = _child(order)
         if child.status != "DELETE_COMPLETE":
+            handle(order, "delete")
             self._registry.check_exports(child, {})
             self._registry.set_status(child, "DELETE_IN_PROGRESS", "User Initiated")
             is_undoing_creation = child.root.status in ("ROLLBACK_IN_PROGRESS", *ROLLBACK_STATUSES)

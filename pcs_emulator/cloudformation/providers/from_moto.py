@@ -10,7 +10,7 @@ from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import placeholder
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.common import without_system_tags
-from pcs_emulator.cloudformation.providers.handler_call import HandlerCall
+from pcs_emulator.cloudformation.providers.handler_call import handle
 from pcs_emulator.cloudformation.records import StackResource
 from pcs_emulator.kernel.errors import Refusal
 
@@ -48,10 +48,10 @@ class FromMotoProvider(Provider):
                 self.takes_tags = schemas.of(type_name).type_of("Tags") == "array"
 
     async def create(self, order: Order) -> None:
-        order.client.serve(HandlerCall(order, "create", self.custom_name(order.properties), self._create))
+        handle(order, "create", self.custom_name(order.properties), self._create)
 
     async def update(self, order: Order) -> None:
-        order.client.serve(HandlerCall(order, "update", self.custom_name(order.properties), self._update))
+        handle(order, "update", self.custom_name(order.properties), self._update)
 
     async def delete(self, order: Order) -> None:
         deletion = _DELETIONS.get(self.type)
@@ -59,7 +59,7 @@ class FromMotoProvider(Provider):
             service, operation, member = deletion
             order.client.call(service, operation, {member: order.id})
         else:
-            order.client.serve(HandlerCall(order, "delete", self.custom_name(order.properties), self._delete))
+            handle(order, "delete", self.custom_name(order.properties), self._delete)
 
     def _create(self, order: Order) -> None:
         try:

@@ -1,4 +1,4 @@
-"""Work on one of moto's models, or on a placeholder, as the call that AWS's own handler would make for it."""
+"""Work on a resource that sends no request, as the call that AWS's own handler would make for it."""
 
 import re
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Literal
 
 from pcs_emulator.account.service_call import spellings
 from pcs_emulator.calls import names
-from pcs_emulator.calls.call import Call, T
+from pcs_emulator.calls.call import Call
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.policy import least
@@ -21,56 +21,74 @@ _VERBS: dict[HandlerName, str] = {
     "delete": "Delete|Deregister|Terminate|Cancel|Detach|Disassociate|Schedule|Remove|DELETE",
 }
 _TAGGING = re.compile(r".*:(Tag[A-Z].*|(Add|Change|Create|CreateOrUpdate)Tags.*)")
-_INCIDENTAL = re.compile(r".*:(GET|PassRole|CreateServiceLinkedRole|Un[Tt]ag.*|(Delete|Remove)Tags.*)")
+_UNTAGGING = re.compile(r".*:(Un[Tt]ag.*|(Delete|Remove)Tags.*)")
+_INCIDENTAL = re.compile(r".*:(GET|PassRole|CreateServiceLinkedRole|BatchGet.*|View.*)")
 _LENDS_ITS_HANDLERS = {"AWS::Route53::RecordSetGroup": "AWS::Route53::RecordSet"}
 
 
-class HandlerCall(Call[T]):
-    def __init__(self, order: Order, handler: HandlerName, name: str | None, work: Callable[[Order], T]) -> None:
-        only_tags = handler == "update" and order.changed <= {"Tags"}
-        actions = main_actions(order.resource.type, handler, only_tags)
-        self._action = next(filter(order.client.is_allowed, actions), actions[0])
-        prefix, _, operation = self._action.partition(":")
+class HandlerCall(Call[None]):
+    def __init__(self, order: Order, actions: list[str], name: str | None, work: Callable[[Order], None]) -> None:
+        prefix, _, operation = actions[0].partition(":")
         super().__init__(names.signing_name(prefix), operation, order.client.caller)
-        self._identifiers = [identifier for identifier in (name, order.id) if identifier]
+        kind = order.resource.type.rpartition(":")[2]
+        given = (name, order.properties.get("Name"), order.properties.get(f"{kind}Name"), order.id)
+        self._identifiers = [identifier for identifier in given if identifier and isinstance(identifier, str)]
+        self._actions = actions
         self._work = partial(work, order)
         self.resource = self._identifiers[0][:200] if self._identifiers else None
 
     def needs(self) -> list[Need]:
-        return [Need(self._action)]
+        return [Need(action) for action in self._actions]
 
     def subjects(self) -> set[str]:
         return {spelling for identifier in self._identifiers for spelling in spellings(identifier)}
 
-    def run(self) -> T:
-        return self._work()
+    def run(self) -> None:
+        self._work()
 
 
-def main_actions(type_name: str, handler: HandlerName, only_tags: bool) -> list[str]:
-    """Any one of these is enough, and the likeliest comes first.
+def handle(
+    order: Order, handler: HandlerName, name: str | None = None, work: Callable[[Order], None] = lambda order: None
+) -> None:
+    """Through the chain, unless no service has an action for it, as for the CDK's metadata."""
+    if actions := _demanded(order, handler):
+        order.client.serve(HandlerCall(order, actions, name, work))
+    else:
+        work(order)
 
-    The registry lists all that a handler may ever need. Demanding all of it would refuse what AWS allows.
-    """
-    type_name = _LENDS_ITS_HANDLERS.get(type_name, type_name)
+
+def _demanded(order: Order, handler: HandlerName) -> list[str]:
+    """The registry lists all that a handler may ever need. Demanding all of it would refuse what AWS allows."""
+    type_name = _LENDS_ITS_HANDLERS.get(order.resource.type, order.resource.type)
+    listed = _changing_actions(type_name, handler)
+    others = [action for action in listed if not (_TAGGING.fullmatch(action) or _UNTAGGING.fullmatch(action))]
+    choices = _likeliest(type_name, handler, others)
+    if handler == "update" and order.changed <= {"Tags"}:
+        only_removes = order.tags(order.desired).items() < order.tags(order.before).items()
+        choices = list(filter((_UNTAGGING if only_removes else _TAGGING).fullmatch, listed)) or choices
+    elif handler == "update" and (named := [action for action in choices if action.endswith(tuple(order.changed))]):
+        return named
+    allowed = filter(order.client.is_allowed, choices)  # No schema says which, so any of them will do.
+    return [next(allowed, choices[0])] if choices else []
+
+
+def _likeliest(type_name: str, handler: HandlerName, actions: list[str]) -> list[str]:
     _, service, kind = type_name.split("::")
-    verbs = _VERBS[handler]
-    actions = _changing_actions(type_name, handler)
-    tagging = [action for action in actions if _TAGGING.fullmatch(action)]
-    actions = tagging if only_tags and tagging else [action for action in actions if action not in tagging]
-    if not actions:
-        return [f"{service.lower()}:{verbs.partition('|')[0]}{kind}"]
+    verbs = _VERBS[handler].split("|")
 
-    def unlikeliness(action: str) -> tuple[bool, bool, bool]:
+    def unlikeliness(action: str) -> tuple[bool, bool, int]:
         prefix, _, operation = action.partition(":")
         is_own_service = prefix.replace("-", "").startswith(service.lower())
-        return not is_own_service, not re.match(verbs, operation), kind not in operation
+        verb = next((place for place, verb in enumerate(verbs) if operation.startswith(verb)), len(verbs))
+        if handler == "update":
+            return not is_own_service, verb == len(verbs), 0
+        is_named_for_it = bool(re.fullmatch(f"({_VERBS[handler]}){kind}s?", operation, re.IGNORECASE))
+        return not is_named_for_it, not is_own_service, verb
 
-    named = [action for action in actions if re.fullmatch(f".*:({verbs}){kind}s?", action, re.IGNORECASE)]
-    actions = sorted(named, key=unlikeliness) + sorted(actions, key=unlikeliness)
-    if named and handler != "update":  # What an update needs depends on what changes, and no schema says how.
-        return actions[:1]
-    prefix = actions[0].partition(":")[0]
-    return [action for action in actions if action.startswith(f"{prefix}:")]
+    if not actions:
+        return list(filter(least.is_known, [f"{service.lower()}:{verbs[0]}{kind}"]))
+    best = min(map(unlikeliness, actions))
+    return sorted((action for action in actions if unlikeliness(action) == best), key=lambda action: kind not in action)
 
 
 def _changing_actions(type_name: str, handler: HandlerName) -> list[str]:

@@ -72,6 +72,8 @@ def route(
     def add(run: Callable[[RestRequest], Members]) -> Callable[[RestRequest], Members]:
         for method, path in map(str.split, patterns):
             root, *steps = path.removesuffix("/*").strip("/").split("/")
+            if path == "/slurmdb/qos/*":  # The one name that has no plural.
+                steps.insert(0, "single")
             operation = "_".join([root, method.lower(), *steps]).removeprefix("slurm_")
             rule = Rule(
                 path.replace("*", "<name>"), endpoint=Route(run, empty or {}, failure, source, since, operation)

@@ -114,6 +114,8 @@ class SlurmCall(Call[Reply]):
         own = scheduler.of(self._state, self._answers, self._cluster)
         self._root, version, name, self._route = _find_route(own, request)
         self.action = self._route.operation
+        if self._route is _SPECIFICATION:
+            request = request._replace(query="", body=b"")  # It minds neither.
         if "," in request.query:
             raise _refused(500, "Unspecified error")
         query = parse_qs(request.query) if request.query else {}
@@ -173,14 +175,14 @@ def _find_route(own: scheduler.Scheduler, request: Request) -> tuple[str, int, s
     if "," in path.partition("/")[2]:
         raise _refused(404, "Invalid or unknown URL path")
     try:
-        found, named = ROUTES.bind("").match(f"/{root}/{path}", request.method)
+        found, named = ROUTES.bind("").match(f"/{root}/{unquote(path)}", request.method)
     except HTTPException:
         raise _refused(404, _UNKNOWN_PATH) from None
     if not max(_OLDEST_VERSION, found.since) <= version <= newest or (
         root != "slurm" and not own.config.has_accounting
     ):
         raise _refused(404, _UNKNOWN_PATH)
-    return root, version, unquote(named.get("name", ""))[:200], found
+    return root, version, named.get("name", "")[:200], found
 
 
 def _body(request: Request) -> Any:

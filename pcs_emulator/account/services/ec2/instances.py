@@ -6,6 +6,7 @@ from functools import partial
 
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto import instance_types
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 from pcs_emulator.pcs.fleet import fleet
 
@@ -31,10 +32,12 @@ def _terminate(exchange: Exchange) -> Reply:
 def _describe(exchange: Exchange) -> Reply | None:
     """moto counts reservations, of which a group has one, and stops at 100 even if no page was asked for."""
     given = exchange.members
-    if given.get("InstanceIds"):
+    if given.get("InstanceIds") or given.get("DryRun"):
         return None
     if not (given.get("MaxResults") or given.get("NextToken")):
         return exchange.proceed(MaxResults=sys.maxsize)
+    if not all("Name" in wanted for wanted in given.get("Filters", [])):
+        raise Refusal("InvalidParameterValue", "Each filter needs a Name.")
     ec2 = exchange.backend("ec2")
     with exchange.calling_moto():
         filters = {wanted["Name"]: wanted.get("Values", []) for wanted in given.get("Filters", [])}

@@ -23,13 +23,15 @@ def _create_version(exchange: Exchange) -> Reply:
     _check_user_data(exchange)
     ec2 = exchange.backend("ec2")
     given = exchange.form
+    changes = exchange.members["LaunchTemplateData"]
     with exchange.calling_moto():
         name = given.get("LaunchTemplateName")
         template = ec2.get_launch_template_by_name(name) if name else ec2.get_launch_template(given["LaunchTemplateId"])
         source = template.get_version(given["SourceVersion"]).data if "SourceVersion" in given else {}
-        user_data = objects.user_data(given.get("LaunchTemplateData.UserData")) or source.get("UserData")
-    inherited = {member: value for member, value in source.items() if value is not None}
-    reply = exchange.proceed(LaunchTemplateData=inherited | exchange.members.get("LaunchTemplateData", {}))
+        data = {member: value for member, value in source.items() if value is not None}
+        data |= changes
+        user_data = objects.user_data(changes["UserData"]) if "UserData" in changes else source.get("UserData")
+    reply = exchange.proceed(LaunchTemplateData=data)
     if reply.status == 200 and user_data:
         template.latest_version().data["UserData"] = user_data  # moto stores plain text here, and cannot launch it.
     return reply
