@@ -40,10 +40,9 @@ class CommandAnswer:
     stderr: str
     exit_code: int
 
-    def matches(self, command: str) -> bool:
-        """As a shell pattern for all of it, or for one program's command line. A bare name takes any arguments."""
+    def matches(self, texts: list[str]) -> bool:
+        """As a shell pattern for one of them. A bare name takes any arguments."""
         patterns = [self.pattern] if " " in self.pattern else [self.pattern, f"{self.pattern} *"]
-        texts = [command, *command.splitlines(), *_program_lines(command)]
         return any(fnmatchcase(text, pattern) for text in texts for pattern in patterns)
 
 
@@ -62,4 +61,6 @@ class Answers:
         return outcome
 
     def for_command(self, command: str) -> CommandAnswer | None:
-        return next((answer for answer in reversed(self.commands) if answer.matches(command)), None)
+        """One for all of it, or for one program's command line."""
+        texts = [command, *command.splitlines(), *_program_lines(command)]
+        return next((answer for answer in reversed(self.commands) if answer.matches(texts)), None)
