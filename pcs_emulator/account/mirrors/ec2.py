@@ -20,9 +20,9 @@ class Ec2Mirror(RecordMirror[Record]):
         if isinstance(fact, ClusterFact):
             self.changed(fact.cluster.region.scope, fact.cluster)
         elif isinstance(fact, GroupChanged):
-            self.changed(fact.group.cluster.region.scope, fact.group)
+            self.changed(fact.group.scope, fact.group)
         elif isinstance(fact, NodeChanged | InstanceForgotten) and fact.instance:
-            self.changed(fact.instance.group.cluster.region.scope, fact.instance)
+            self.changed(fact.instance.group.scope, fact.instance)
 
     def live(self, scope: Scope) -> Iterator[Record]:
         for cluster in self.state.region(scope).clusters:

@@ -68,7 +68,7 @@ def _information(exchange: Exchange, instance: Instance) -> Members:
 def describe_instances(exchange: Exchange) -> Reply:
     given = exchange.members
     joined = [instance for instance in exchange.state.instances.values() if instance.has_joined]
-    found = [_information(exchange, node) for node in joined if node.group.cluster.region.scope == exchange.scope]
+    found = [_information(exchange, node) for node in joined if node.group.scope == exchange.scope]
     filters = [(wanted["Key"], wanted["Values"]) for wanted in given.get("Filters", [])]
     filters += [(wanted["key"], wanted["valueSet"]) for wanted in given.get("InstanceInformationFilterList", [])]
     for name, values in filters:
