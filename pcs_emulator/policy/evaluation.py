@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from pcs_emulator.kernel.values import as_list
 from pcs_emulator.policy import conditions
 from pcs_emulator.policy.patterns import Context, arn_like, like, resolved
 
@@ -61,12 +62,8 @@ def condition_keys(prefix: str, tags: Mapping[str, str]) -> dict[str, list[str]]
     return {f"{prefix}/{key.lower()}": [value] for key, value in tags.items()}
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def texts(value: Any) -> list[str]:
-    return [item if isinstance(item, str) else json.dumps(item) for item in _listed(value)]
+    return [item if isinstance(item, str) else json.dumps(item) for item in as_list(value)]
 
 
 @functools.lru_cache(maxsize=512)
@@ -76,7 +73,7 @@ def read(name: str, document: str) -> Policy:
     try:
         parsed = json.loads(document)
         has_variables = parsed.get("Version") == "2012-10-17"
-        for position, given in enumerate(_listed(parsed["Statement"])):
+        for position, given in enumerate(as_list(parsed["Statement"])):
             has_sound_conditions = all(isinstance(tests, dict) for tests in given.get("Condition", {}).values())
             if given["Effect"] not in ("Allow", "Deny") or not has_sound_conditions:
                 raise ValueError

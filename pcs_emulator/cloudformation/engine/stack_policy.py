@@ -8,17 +8,14 @@ from pydantic_core import from_json
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.schemas import at
 from pcs_emulator.cloudformation.records import StackResource
+from pcs_emulator.kernel.values import as_list
 
 _ACTIONS = ("Update:Modify", "Update:Replace", "Update:Delete", "Update:*")
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def statements(text: str) -> list[dict[str, Any]]:
     try:
-        found = _listed(at(from_json(text), ["Statement"]))
+        found = as_list(at(from_json(text), ["Statement"]))
     except ValueError:
         found = [None]
     for statement in found:
@@ -31,7 +28,7 @@ def statements(text: str) -> list[dict[str, Any]]:
 def _is_valid(statement: Any) -> bool:
     if at(statement, ["Effect"]) not in ("Allow", "Deny") or statement.get("Principal") != "*":
         return False
-    actions = _listed(statement.get("Action", statement.get("NotAction")))
+    actions = as_list(statement.get("Action", statement.get("NotAction")))
     has_target = bool(statement.keys() & {"Resource", "NotResource", "Condition"})
     return has_target and all(action in _ACTIONS for action in actions)
 
@@ -52,7 +49,7 @@ def check(policy: str, action: str, resource: StackResource) -> None:
 
 def _applies(statement: dict[str, Any], action: str, name: str, type_name: str) -> bool:
     def matches(value: str, patterns: Any) -> bool:
-        return any(fnmatchcase(value, str(pattern)) for pattern in _listed(patterns))
+        return any(fnmatchcase(value, str(pattern)) for pattern in as_list(patterns))
 
     def covers(member: str, value: str) -> bool:
         return matches(value, statement.get(member, "*")) and not matches(value, statement.get(f"Not{member}", []))

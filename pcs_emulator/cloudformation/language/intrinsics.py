@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.budget import NODE_COST, Budget
 from pcs_emulator.cloudformation.language.decode import nodes, text, with_leaves
+from pcs_emulator.kernel.values import as_list
 
 MAX_TEXT = 1_000_000
 _LOOKUP_COST = 20_000  # A call to another service takes as long as that much text does.
@@ -268,9 +269,9 @@ class Evaluator:
             case "Fn::Contains", [list() as items, item]:
                 return text(item) in map(text, items)
             case "Fn::EachMemberEquals", [items, item]:
-                return all(text(member) == text(item) for member in listed(items))
+                return all(text(member) == text(item) for member in as_list(items))
             case "Fn::EachMemberIn", [items, list() as allowed]:
-                return {*map(text, listed(items))} <= {*map(text, allowed)}
+                return {*map(text, as_list(items))} <= {*map(text, allowed)}
             case "Fn::RefAll", str():
                 return self._environment.describe(argument, None)
             case "Fn::ValueOfAll", [str() as parameter_type, str() as attribute]:
@@ -278,7 +279,7 @@ class Evaluator:
             case "Fn::ValueOf", [str() as parameter, str() as attribute] if parameter in self._document["Parameters"]:
                 given = self._parameters[parameter]
                 item_type = self._document["Parameters"][parameter]["Type"].removeprefix("List<").rstrip(">")
-                values = self._environment.describe(item_type, attribute, listed(given))
+                values = self._environment.describe(item_type, attribute, as_list(given))
                 return values if isinstance(given, list) else "".join(values)
         raise misuse(name)
 
@@ -350,10 +351,6 @@ def first_unknown(value: Any) -> NotYetKnown | None:
 
 def _is_scalar(value: Any) -> bool:
     return isinstance(value, str | int | float)
-
-
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _check_length(length: int) -> None:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.decode import children
-from pcs_emulator.cloudformation.language.intrinsics import SUB_VARIABLE, USAGE, function_of, listed, misuse
+from pcs_emulator.cloudformation.language.intrinsics import SUB_VARIABLE, USAGE, function_of, misuse
+from pcs_emulator.kernel.values import as_list
 
 PSEUDO_PARAMETERS = [
     f"AWS::{name}"
@@ -69,7 +70,7 @@ def _references_of_sub(pattern: str, variables: dict[str, Any]) -> list[_Referen
 
 
 def _depends_on(resource: dict[str, Any]) -> list[str]:
-    return [str(name) for name in listed(resource.get("DependsOn") or [])]
+    return [str(name) for name in as_list(resource.get("DependsOn") or [])]
 
 
 def check(document: dict[str, Any]) -> None:

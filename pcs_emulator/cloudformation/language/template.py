@@ -6,8 +6,9 @@ from typing import Any
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language import schemas, transforms
 from pcs_emulator.cloudformation.language.decode import decode, nodes, text
-from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, leaves, listed
+from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, leaves
 from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.values import as_list
 
 MAX_ENTRIES = {"Parameters": 200, "Mappings": 200, "Conditions": 1000, "Rules": 200, "Resources": 500, "Outputs": 200}
 MAX_NAME = 255
@@ -63,7 +64,7 @@ class Template:
         self.description = description if isinstance(description, str) else None
         if len((self.description or "").encode()) > MAX_DESCRIPTION_BYTES:
             raise format_error(f"'Description' length is greater than {MAX_DESCRIPTION_BYTES}.")
-        declared = listed(document.get("Transform") or [])
+        declared = as_list(document.get("Transform") or [])
         self.includes = [entry for entry in declared if schemas.at(entry, ["Name"]) == transforms.INCLUDE]
         self.transforms: list[str] = [entry for entry in declared if entry not in self.includes]
         for transform in self.transforms:

@@ -1,0 +1,8 @@
+"""Values in users' documents."""
+
+from typing import Any
+
+
+def as_list(value: Any) -> list[Any]:
+    """Policies and templates may give a single item in place of a list."""
+    return value if isinstance(value, list) else [value]
