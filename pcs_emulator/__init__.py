@@ -6,10 +6,22 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, Stack
     from pcs_emulator.kernel.errors import ControlError
+    from pcs_emulator.kernel.unchecked import Unchecked
     from pcs_emulator.testing.emulator import Emulator
     from pcs_emulator.testing.mock import mock_pcs
 
-__all__ = ["Call", "ControlError", "DeployError", "Emulator", "Job", "Node", "Prerequisites", "Stack", "mock_pcs"]
+__all__ = [
+    "Call",
+    "ControlError",
+    "DeployError",
+    "Emulator",
+    "Job",
+    "Node",
+    "Prerequisites",
+    "Stack",
+    "Unchecked",
+    "mock_pcs",
+]
 
 # pytest imports this package in every run, so nothing loads until it is asked for.
 _HOMES = {
@@ -21,6 +33,7 @@ _HOMES = {
     "Node": "controls.results",
     "Prerequisites": "controls.results",
     "Stack": "controls.results",
+    "Unchecked": "kernel.unchecked",
     "mock_pcs": "testing.mock",
 }
 

@@ -34,6 +34,10 @@ class MotoAccount:
         with self._space as space:
             yield space.existing(service, scope)
 
+    def is_in_use(self, service: str, scope: Scope) -> bool:
+        with self._existing(service, scope) as backend:
+            return backend is not None
+
     def subnet(self, scope: Scope, subnet_id: str) -> Subnet | None:
         with self._existing("ec2", scope) as ec2:
             if not (subnet := find_subnet(ec2, subnet_id)):
@@ -85,6 +89,11 @@ class MotoAccount:
         with self._existing("iam", scope) as iam:
             profile = iam.instance_profiles.get(arn.name) if iam and arn.account == scope.account else None
             return [role.arn for role in profile.roles] if profile else None
+
+    def has_role(self, scope: Scope, role_arn: str) -> bool:
+        arn = Arn.parse(role_arn)
+        with self._existing("iam", scope) as iam:
+            return arn.account == scope.account and bool(find_role(iam, arn.name))
 
     def principal(self, caller: Caller) -> Principal | None:
         with self._space as space:

@@ -7,6 +7,7 @@ from pcs_emulator.kernel.outside import current_work
 from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.timeline import Timeline, iso8601
+from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.policy import least
 from pcs_emulator.policy.evaluation import Need, Principal, decide
 
@@ -23,6 +24,7 @@ class Realm(Protocol):
 
     settings: Settings
     timeline: Timeline
+    unchecked: Ledger
 
     @property
     def account(self) -> Directory: ...

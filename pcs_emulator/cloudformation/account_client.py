@@ -85,6 +85,7 @@ class AccountClient:
         self.account = host.account
         self.outside = host.outside
         self.endpoint_url = host.endpoint_url
+        self.unchecked = host.state.unchecked
         self.timeline = host.state.timeline
         self.duration = host.state.duration
         self.tasks = Tasks(self.timeline)
@@ -118,7 +119,7 @@ class AccountClient:
         try:
             return self._host.chain.serve(call)
         except Refusal as refusal:
-            raise refused(refusal.code, refusal.message) from None
+            raise refused(refusal.code, refusal.message, refusal.hint) from None
 
     def pcs_once(self, operation: str, **members: Any) -> dict[str, Any]:
         call = PcsCall(self._state, self.caller, operation, json.dumps(members).encode())
@@ -126,7 +127,7 @@ class AccountClient:
             reply: dict[str, Any] = json.loads(self._host.chain.serve(call))
         except PcsError as error:
             code = "AlreadyExists" if error.is_duplicate else _CODES_OF_PCS.get(error.code, "InvalidRequest")
-            raise ResourceError(error.message, code, error.code) from None
+            raise ResourceError(error.message, code, error.code, error.hint) from None
         return reply
 
     async def pcs(self, operation: str, **members: Any) -> dict[str, Any]:
@@ -173,17 +174,22 @@ class AccountClient:
 
         region = region or self.caller.scope.region
         caller = self.caller._replace(scope=Scope(self.caller.scope.account, region))
+        hint = ""
 
         def serve(name: str, request: Request) -> Reply:
+            nonlocal hint
             if name in ("cloudformation", "cloudcontrolapi"):
                 return self._serve_own(caller, name, request)
-            return self._host.gateway.serve(caller, name, request, also_needs=also_needs)
+            reply = self._host.gateway.serve(caller, name, request, also_needs=also_needs)
+            hint = reply.hint
+            return reply
 
         try:
             shape = clients.model(service, region).operation_model(operation).input_shape
             return clients.call(serve, service, region, operation, _fit(members, shape) if shape else {})
         except ClientError as error:
-            raise refused(str(error.response["Error"].get("Code")), error.response["Error"].get("Message")) from None
+            details = error.response["Error"]
+            raise refused(str(details.get("Code")), details.get("Message"), hint) from None
         except (BotoCoreError, ValueError) as error:
             raise ResourceError(" ".join(str(error).split())) from None
 

@@ -69,10 +69,10 @@ class ResourceError(Exception):
 Setback = Refusal | ResourceError  # Either can fail an operation that is under way.
 
 
-def refused(cause: str, message: str | None) -> ResourceError:
+def refused(cause: str, message: str | None, hint: str = "") -> ResourceError:
     """What a resource makes of a service's error."""
     codes = (code for pattern, code in _CODES_BY_CAUSE.items() if re.fullmatch(pattern, cause))
-    return ResourceError(message or cause, next(codes, "GeneralServiceException"), cause)
+    return ResourceError(message or cause, next(codes, "GeneralServiceException"), cause, hint)
 
 
 def already_exists(type_name: str, identifier: str) -> ResourceError:

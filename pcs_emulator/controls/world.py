@@ -10,11 +10,10 @@ from pcs_emulator.controls.faults import waiting_faults
 from pcs_emulator.controls.results import Call, Prerequisites
 from pcs_emulator.core.lock import Core
 from pcs_emulator.core.world import World
-from pcs_emulator.kernel.errors import unknown_choice
-from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Caller, Scope
+from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Scope
 from pcs_emulator.kernel.settings import Settings
+from pcs_emulator.kernel.unchecked import Unchecked
 from pcs_emulator.pcs.store.records import AnyResource
-from pcs_emulator.policy import least
 
 
 @control("POST")
@@ -53,16 +52,9 @@ def calls(world: World, service: Text = "pcs") -> list[Call]:
     return calls.from_json({"calls": world.chain.log.as_json(signing_name(service))})
 
 
-@control("POST")
-def least_policy(world: World, principal: Text | None = None) -> dict[str, Any]:
-    needed = world.chain.needed
-    if principal is None:
-        return least.document(grant for grants in needed.values() for grant in grants)
-    is_administrator = principal.endswith(":user/moto")
-    name = "" if is_administrator else Caller(Scope(DEFAULT_ACCOUNT, DEFAULT_REGION), principal).principal_name
-    if name not in needed:
-        raise unknown_choice("principal", principal, list(filter(None, needed))[:50])
-    return least.document(needed[name])
+@control("GET", member="unchecked")
+def unchecked(world: World) -> list[Unchecked]:
+    return world.unchecked.listed()
 
 
 @control("GET")

@@ -13,6 +13,7 @@ from pcs_emulator.calls.chain import Chain
 from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.settings import Settings
+from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.pcs import lifecycle
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.answers import Answers
@@ -27,9 +28,10 @@ class World:
     ) -> None:
         self.id = secrets.token_hex(8)  # So that the page can tell a reset.
         self.endpoint_url = endpoint_url
-        self.space = Space(ownership)
+        self.unchecked = Ledger()
+        self.space = Space(ownership, self.unchecked)
         self.account = MotoAccount(self.space)
-        self.state = State(settings, self.account)
+        self.state = State(settings, self.account, self.unchecked)
         self.chain = Chain(self.state)
         self.answers = Answers()
         self.outside = OutsideWork(lock, self.state.timeline)

@@ -1,6 +1,7 @@
 """The two ways to say no: to a request, and to a setting or a control."""
 
 from collections.abc import Iterable
+from typing import Self
 
 
 class Refusal(Exception):
@@ -17,6 +18,11 @@ class Refusal(Exception):
         self.message = message
         self.status = status
         self.hint = hint
+
+    def with_hint(self, hint: str) -> Self:
+        self.hint = hint
+        self.args = (explained(self.message, hint),)
+        return self
 
 
 def explained(message: str, hint: str) -> str:

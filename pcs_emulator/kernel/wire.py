@@ -31,6 +31,7 @@ class Reply(NamedTuple):
     headers: list[tuple[str, str]]
     body: bytes
     delay: float = 0  # Real seconds to wait before it is sent, with no lock held.
+    hint: str = ""  # Of a refusal, for a stack that made the call. It is not sent.
 
 
 class Credential(NamedTuple):
@@ -97,7 +98,7 @@ def _fit_for_xml(value: Any) -> Any:
 def refusal_reply(request: Request, service: str | None, refusal: Refusal) -> Reply:
     """The refusal in the protocol that the request's client can read."""
     reply = refusal.reply if isinstance(refusal, WrittenRefusal) else _error_reply(request, service, refusal)
-    return reply._replace(delay=refusal.delay)
+    return reply._replace(delay=refusal.delay, hint=refusal.hint)
 
 
 def _error_reply(request: Request, service: str | None, refusal: Refusal) -> Reply:

@@ -35,6 +35,7 @@ class PcsCall(Call[bytes]):
             raise ValidationException(f"AWS PCS has no operation {self.action}.", "unknownOperation")
         self._operation = OPERATIONS[self.action]
         self._request = parse(REQUESTS[self.action], self.parameters)
+        self._context.request = self._request
         self._names: list[str] = [getattr(self._request, member) for member in self._operation.naming if member]
         self.resource = "/".join(self._names)[:200] or None
         self._target = self._find_target()

@@ -9,12 +9,13 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack
 
-from pcs_emulator.controls import faults, jobs, nodes, stacks, time, world
+from pcs_emulator.controls import faults, jobs, nodes, permissions, stacks, time, world
 from pcs_emulator.controls.control import Control, Result
 from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, Stack
 from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION
 from pcs_emulator.kernel.settings import SettingArguments
+from pcs_emulator.kernel.unchecked import Unchecked
 from pcs_emulator.testing.files import read_template
 from pcs_emulator.testing.hosting import Local, hosting
 from pcs_emulator.testing.remote import Remote
@@ -246,7 +247,11 @@ class Emulator:
 
     def least_policy(self, principal: str | None = None) -> dict[str, Any]:
         """The policy that the calls so far needed: all of them, or those of a user or role, by name or ARN."""
-        return self._run(world.least_policy, principal=principal)
+        return self._run(permissions.least_policy, principal=principal)
+
+    def unchecked(self) -> list[Unchecked]:
+        """What this run could not judge, each thing once. It is empty if everything was."""
+        return self._run(world.unchecked)
 
     def state(self) -> dict[str, Any]:
         """Every resource with its pending transition, the stacks, and the errors and failures that still wait."""

@@ -1,8 +1,10 @@
 """moto's EC2 objects for PCS's records."""
 
 import copy
+from ipaddress import ip_address
 from types import SimpleNamespace
 from typing import Any
+from zlib import crc32
 
 from botocore import xform_name
 from moto.ec2.models.elastic_block_store import BlockDeviceType, Volume, VolumeAttachment
@@ -13,7 +15,7 @@ from moto.ec2.models.security_groups import SecurityGroup
 from moto.ec2.models.subnets import Subnet
 from moto.ec2.utils import convert_tag_spec
 
-from pcs_emulator.account.moto.objects import find_subnet, moment
+from pcs_emulator.account.moto.objects import find_subnet, moment, public_address
 from pcs_emulator.pcs.store.records import Cluster, Group, Instance
 
 _MANAGED_TAG = {"AWSPCSManaged": "true"}
@@ -171,7 +173,8 @@ def _add_interfaces(ec2: _Trusting, record: Instance) -> list[Any]:
             interface.private_ip_addresses = []
         # EC2 gives none to an instance with several interfaces.
         if len(cards) == 1 and card.get("AssociatePublicIpAddress", ec2.subnet.map_public_ip_on_launch):
-            interface.public_ip = "54.{}.{}.{}".format(*bytes.fromhex(record.id[-6:]))
+            # By its private address, so that no two of a VPC are alike.
+            interface.public_ip = public_address(int(ip_address(address)) + crc32(ec2.subnet.vpc_id.encode()))
         ec2.tags[interface.id].update(_template_tags(record, "network-interface") | _MANAGED_TAG)
         made.append(interface)
     return made

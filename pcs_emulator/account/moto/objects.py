@@ -1,6 +1,7 @@
 """Finding and making moto's objects, and keeping state of ours beside them. Each loads only the service it needs."""
 
 import datetime
+import ipaddress
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
@@ -10,7 +11,9 @@ from pcs_emulator.kernel.scope import Scope
 
 T = TypeVar("T")
 
-# The `vpc_id`, `subnet_id` or `security_group_id` that moto is to give in place of a random one.
+_PUBLIC_BLOCK = ipaddress.ip_network("198.18.0.0/15")  # Set aside for benchmarks, so it leads to nobody.
+
+# The ids that moto is to give in place of random ones, by the names of `prerequisites`' arguments.
 chosen_ids: ContextVar[Mapping[str, str | None]] = ContextVar("chosen_ids")
 
 
@@ -33,6 +36,10 @@ def timestamp(time: datetime.datetime) -> float:
 
 def new_id(prefix: str) -> str:
     return f"{prefix}-0{secrets.token_hex(8)}"
+
+
+def public_address(number: int) -> str:
+    return str(_PUBLIC_BLOCK[number % _PUBLIC_BLOCK.num_addresses])
 
 
 def find_subnet(ec2: Any, subnet_id: str) -> Any:

@@ -1,6 +1,7 @@
 """Every change that the emulator makes to moto, and the one place that installs them."""
 
 import json
+import secrets
 import threading
 from fnmatch import fnmatchcase
 from functools import cache, partial
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from moto.core.base_backend import BackendDict, InstanceTrackerMeta
 
-from pcs_emulator.account.moto import amis, deliveries, isolation, objects
+from pcs_emulator.account.moto import amis, deliveries, executions, isolation, objects
 from pcs_emulator.account.moto.patching import Patch, is_intercepted
 
 
@@ -62,6 +63,11 @@ def _choose_id(member: str, original: Any) -> Any:
     return objects.chosen_ids.get({}).get(member) or original()
 
 
+def _nobodys_address(original: Any) -> str:
+    """moto's are AWS's real ones or this machine's, and a launcher would open SSH to them."""
+    return objects.public_address(secrets.randbits(32))
+
+
 def _allow_numbers(original: Any, statement: Any) -> None:
     """Unlike moto, IAM takes numbers in conditions."""
     original(json.loads(json.dumps(statement), parse_int=str, parse_float=str))
@@ -102,6 +108,9 @@ PATCHES: dict[str, list[Patch | _Descriptor]] = {
         Patch(f"{_EC2}:EC2Backend", "describe_tags", _look_tags_up),
         Patch(f"{_EC2}.amis:AmiBackend", "_load_amis", amis.defer_defaults),
         Patch(f"{_EC2}.subnets:Subnet", "_base_avail_ip_iterator", isolation.free_addresses),
+        Patch(f"{_EC2}.elastic_ip_addresses", "random_ip", _nobodys_address),
+        Patch(f"{_EC2}.elastic_network_interfaces", "random_public_ip", _nobodys_address),
+        Patch(f"{_EC2}.launch_templates", "random_launch_template_id", partial(_choose_id, "launch_template_id")),
         Patch(f"{_EC2}.security_groups", "random_security_group_id", partial(_choose_id, "security_group_id")),
         Patch(f"{_EC2}.subnets", "random_subnet_id", partial(_choose_id, "subnet_id")),
         Patch(f"{_EC2}.vpcs", "random_vpc_id", partial(_choose_id, "vpc_id")),
@@ -109,6 +118,10 @@ PATCHES: dict[str, list[Patch | _Descriptor]] = {
     "iam": [Patch("moto.iam.policy_validation:BaseIAMPolicyValidator", "_validate_condition_syntax", _allow_numbers)],
     "lambda": [Patch("moto.awslambda.models:LambdaFunction", "_invoke_lambda", deliveries.drop_invocation)],
     "s3": [Patch(_STATEMENT, "is_action_permitted", _skip_conditional), Patch(_STATEMENT, "_match", _match_wildcards)],
+    "stepfunctions": [
+        Patch("moto.stepfunctions.models:Execution", "get_execution_history", executions.history),
+        Patch("moto.stepfunctions.models:StateMachine", "start_execution", executions.start),
+    ],
 }
 _installed: set[str] = set()
 _LOCK = threading.RLock()

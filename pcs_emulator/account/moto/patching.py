@@ -8,17 +8,26 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from pcs_emulator.kernel.unchecked import Kind, Ledger
+
 T = TypeVar("T")
 
 
 class ActiveSpace(Protocol):
     private: dict[Any, Any] | None
     deliveries: list[Callable[[], None]]
+    unchecked: Ledger
 
 
 current_space: ContextVar[ActiveSpace | None] = ContextVar("current_space", default=None)
 # Whether the request that botocore is sending goes to an emulator, so that no `mock_aws` may answer it first.
 is_intercepted: ContextVar[bool] = ContextVar("is_intercepted", default=False)
+
+
+def list_unchecked(kind: Kind, subject: str, detail: str) -> None:
+    """For a patch, which runs inside a space."""
+    if space := current_space.get():
+        space.unchecked.add(kind, subject, detail)
 
 
 class PatchError(RuntimeError):

@@ -10,11 +10,12 @@ from typing import Any, Literal
 from pcs_emulator.account.moto.patching import current_space, is_fault_of_patch, setting
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
+from pcs_emulator.kernel.unchecked import Ledger
 
 # "shared" is the process's own state, which this world may clear; "borrowed" is the same, but somebody else's.
 Ownership = Literal["private", "shared", "borrowed"]
 
-_GLOBAL_SERVICES = ("iam", "s3", "sts")
+_GLOBAL_SERVICES = ("iam", "route53", "s3", "sts")
 _PROCESS_LOCK = threading.RLock()
 
 
@@ -42,8 +43,9 @@ def load_moto() -> None:
 class Space:
     """`with space:` is the one way in. It takes the state's lock, and makes moto see this state and no other."""
 
-    def __init__(self, ownership: Ownership) -> None:
+    def __init__(self, ownership: Ownership, unchecked: Ledger) -> None:
         self.ownership = ownership
+        self.unchecked = unchecked
         self.private: dict[Any, Any] | None = {} if ownership == "private" else None
         self.deliveries: list[Callable[[], None]] = []  # HTTP requests of moto's, to send once no lock is held.
         self._lock = threading.RLock() if ownership == "private" else _PROCESS_LOCK

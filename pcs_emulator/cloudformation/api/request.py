@@ -70,8 +70,8 @@ class StackRequest(UserDict[str, Any]):
 
     def options(self, *others: str) -> Members:
         """What the stack keeps, and DescribeStacks shows, of a request."""
-        if "RoleARN" in self and not self._lookups.role_exists(self["RoleARN"]):
-            raise ValidationError(f"Role {self['RoleARN']} is invalid or cannot be assumed")
+        if "RoleARN" in self:
+            self._lookups.check_role(self["RoleARN"])
         return {name: self[name] for name in ("RoleARN", *others) if name in self}
 
     def submission(self, *other_options: str) -> Submission:

@@ -107,7 +107,8 @@ def define(
     scope = registry.scope
     given = parameters.with_defaults(template.parameters, given)
     with _as_refusal():
-        bound = parameters.bind(template.parameters, given, registry.lookups.ssm_parameter, registry.lookups.exists)
+        bound = parameters.bind(template.parameters, given, registry.lookups.ssm_parameter)
+        registry.lookups.check_exist(list(parameters.typed_values(template.parameters, bound)))
         values = bound | {
             "AWS::AccountId": scope.account,
             "AWS::NotificationARNs": notification_arns or [],

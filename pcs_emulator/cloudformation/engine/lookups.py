@@ -10,6 +10,8 @@ import jmespath
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.decode import file_text, text
+from pcs_emulator.cloudformation.language.parameters import TypedValue
+from pcs_emulator.kernel.trust import Lack, refuse_or_trust
 
 _BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+){0,3}\.amazonaws\.com(?:\.cn)?|(.+?)(?:\.s3)?\.localhost")
 # By parameter type: the EC2 call, the path to its items, and the member that a parameter's value is.
@@ -22,6 +24,24 @@ _LISTINGS = {
     "AWS::EC2::Subnet::Id": ("DescribeSubnets", "Subnets", "SubnetId"),
     "AWS::EC2::Volume::Id": ("DescribeVolumes", "Volumes", "VolumeId"),
     "AWS::EC2::VPC::Id": ("DescribeVpcs", "Vpcs", "VpcId"),
+}
+_READS = {
+    "AWS::Route53::HostedZone::Id": ("GetHostedZone", "Id"),
+    "AWS::SSM::Parameter::Name": ("GetParameter", "Name"),
+}
+_IMAGE = "AWS::EC2::Image::Id"
+_NOUNS = {
+    _IMAGE: "image",
+    "AWS::EC2::AvailabilityZone::Name": "zone",
+    "AWS::EC2::Instance::Id": "instance",
+    "AWS::EC2::KeyPair::KeyName": "key pair",
+    "AWS::EC2::SecurityGroup::GroupName": "security group's name",
+    "AWS::EC2::SecurityGroup::Id": "security group",
+    "AWS::EC2::Subnet::Id": "subnet",
+    "AWS::EC2::Volume::Id": "volume",
+    "AWS::EC2::VPC::Id": "VPC",
+    "AWS::Route53::HostedZone::Id": "hosted zone",
+    "AWS::SSM::Parameter::Name": "SSM parameter",
 }
 
 
@@ -90,21 +110,37 @@ class Lookups:
         except (ValueError, KeyError, TypeError):
             raise ResourceError(f"Could not find a value associated with JSONKey {json_key} in {secret_id}.") from None
 
-    def exists(self, parameter_type: str, value: str) -> bool:
-        """As with the ids in a PCS request, only `strict` minds one that the account lacks."""
-        if not self._client.settings.strict:
-            return True
-        if parameter_type == "AWS::EC2::Image::Id":
-            return self._account.has_image(self._client.scope, value)
-        return parameter_type not in _LISTINGS or value in self.describe(parameter_type, None)
+    def check_exist(self, typed: list[TypedValue]) -> None:
+        shown = [item for item in typed if not item.is_hidden]
+        beside = {_NOUNS[item.kind]: item.value for item in reversed(shown)}
+        for item in typed:
+            if not self._has(item):
+                value = "****" if item.is_hidden else item.value
+                problem = f"parameter value {value} for parameter name {item.parameter} does not exist"
+                lack = Lack(self._client.scope, _NOUNS[item.kind], value, beside)
+                refuse_or_trust(self._client, lack, ValidationError(f"Parameter validation failed: {problem}"))
 
-    def role_exists(self, arn: str) -> bool:
+    def _has(self, item: TypedValue) -> bool:
+        service = item.kind.split("::")[1].lower()
+        if not (self._client.settings.strict or self._account.is_in_use(service, self._client.scope)):
+            return False  # Which spares the import of moto.
+        if item.kind == _IMAGE:
+            return self._account.has_image(self._client.scope, item.value)
+        if item.kind in _LISTINGS:
+            return item.value in self.describe(item.kind, None)
+        operation, member = _READS[item.kind]
         try:
-            if self._client.settings.strict:
-                self._client.call("iam", "GetRole", {"RoleName": arn.rpartition("/")[2]})
-        except ResourceError:
+            self._client.call(service, operation, {member: item.value})
+        except ResourceError as error:
+            if error.code == "AccessDenied":
+                raise
             return False
         return True
+
+    def check_role(self, arn: str) -> None:
+        if not self._account.has_role(self._client.scope, arn):
+            refusal = ValidationError(f"Role {arn} is invalid or cannot be assumed")
+            refuse_or_trust(self._client, Lack(self._client.scope, "role", arn), refusal)
 
     def describe(self, parameter_type: str, attribute: str | None, ids: list[str] | None = None) -> list[str]:
         if parameter_type not in _LISTINGS:

@@ -3,12 +3,13 @@
 import math
 import operator
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language.decode import number, text
 from pcs_emulator.kernel import patterns
+from pcs_emulator.kernel.values import as_list
 
 MAX_VALUE_LENGTH = 4096
 MAX_CHECK_SECONDS = 2
@@ -67,10 +68,7 @@ def with_defaults(declarations: Declarations, given: dict[str, str]) -> dict[str
 
 
 def bind(
-    declarations: Declarations,
-    given: dict[str, str],
-    read_ssm: Callable[[str], str],
-    exists: Callable[[str, str], bool],
+    declarations: Declarations, given: dict[str, str], read_ssm: Callable[[str], str]
 ) -> dict[str, str | list[str]]:
     """What `Ref` gives for each parameter."""
     values: dict[str, str | list[str]] = {}
@@ -91,14 +89,25 @@ def bind(
                 raise ValidationError(f"The constraints of the parameters up to '{name}' take too long to check.")
             if broken:
                 raise _refusal(name, declaration, broken)
-        for item in distinct:
-            if kind in AWS_TYPES and not exists(kind, item):
-                shown = "****" if is_hidden(declaration) else item
-                raise ValidationError(
-                    f"Parameter validation failed: parameter value {shown} for parameter name {name} does not exist"
-                )
         values[name] = items if is_list else whole
     return values
+
+
+class TypedValue(NamedTuple):
+    """An item of a parameter whose type says that the account has it."""
+
+    parameter: str
+    kind: str
+    value: str
+    is_hidden: bool
+
+
+def typed_values(declarations: Declarations, bound: dict[str, str | list[str]]) -> Iterator[TypedValue]:
+    for name, declaration in declarations.items():
+        kind, _ = item_type(name, declaration)
+        if kind in AWS_TYPES:
+            for item in dict.fromkeys(as_list(bound[name])):
+                yield TypedValue(name, kind, item, is_hidden(declaration))
 
 
 def _refusal(name: str, declaration: dict[str, Any], broken: str) -> ValidationError:

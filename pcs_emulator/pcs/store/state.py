@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pcs_emulator.api.errors import AccessDeniedException, ConflictException, PcsError, ResourceNotFoundException
+from pcs_emulator.api.shape import Shape
 from pcs_emulator.calls.faults import Failure, Faults
 from pcs_emulator.kernel.ids import Ids, Streams
 from pcs_emulator.kernel.journal import Journal
@@ -12,6 +13,7 @@ from pcs_emulator.kernel.paging import Pager
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.timeline import Timeline, iso8601
+from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.pcs.account import Account
 from pcs_emulator.pcs.store.capacity import Capacity
 from pcs_emulator.pcs.store.facts import Fact
@@ -21,9 +23,10 @@ from pcs_emulator.pcs.store.tokens import ClientTokens
 
 
 class State:
-    def __init__(self, settings: Settings, account: Account) -> None:
+    def __init__(self, settings: Settings, account: Account, unchecked: Ledger) -> None:
         self.settings = settings
         self.account = account
+        self.unchecked = unchecked
         self.timeline = Timeline(manual=settings.timing == "manual")
         self.journal: Journal[Fact] = Journal()
         self.streams = Streams(settings.seed)
@@ -67,6 +70,7 @@ class Context:
     caller: Caller
     region: Region
     operation: str
+    request: Shape | None = None
 
     @property
     def scope(self) -> Scope:

@@ -1,0 +1,45 @@
+"""What a run could not judge: the places where a pass here may still be a failure on AWS."""
+
+import logging
+from dataclasses import dataclass
+from typing import Literal
+
+from pcs_emulator.kernel.log import log_line
+
+Kind = Literal["placeholder", "property", "field", "setting", "script", "user data", "signal", "id", "delivery"]
+
+MAX_OF_A_KIND = 1000
+_MAX_TEXT = 1000
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """`subject` is what was not judged, and `detail` says what the emulator did instead."""
+
+    kind: Kind
+    subject: str
+    detail: str
+
+
+class Ledger:
+    """Each entry once, oldest first."""
+
+    def __init__(self) -> None:
+        self._entries: dict[Unchecked, None] = {}
+        self._counts: dict[Kind, int] = {}
+
+    def add(self, kind: Kind, subject: str, detail: str) -> None:
+        entry = Unchecked(kind, subject[:_MAX_TEXT], detail[:_MAX_TEXT])
+        if entry in self._entries:
+            return
+        count = self._counts.get(kind, 0)
+        if count > MAX_OF_A_KIND:
+            return
+        if count == MAX_OF_A_KIND:  # By kind, so that a flood of one hides none of the others.
+            entry = Unchecked(kind, "*", f"Only the first {MAX_OF_A_KIND} of this kind are listed.")
+        self._counts[kind] = count + 1
+        self._entries[entry] = None
+        log_line(logging.WARNING, f"Unchecked {kind} {entry.subject}:", entry.detail)
+
+    def listed(self) -> list[Unchecked]:
+        return list(self._entries)
