@@ -12,6 +12,7 @@ GROUPS = (
     over_http.start_up,
     over_http.calls,
     over_http.enforcement,
+    over_http.without_strict,
     in_process.fixtures,
     in_process.mocked,
     growth.many_clusters,

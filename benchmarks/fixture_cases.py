@@ -9,6 +9,7 @@ from tests.support import create_cluster
 pytestmark = pytest.mark.parametrize("repeat", range(20))
 
 
+@pytest.mark.pcs(strict=False)
 def test_fixture(pcs_client, repeat):
     assert create_cluster(pcs_client)
 

@@ -10,22 +10,26 @@ from benchmarks.servers import started
 from benchmarks.timing import interleaved, milliseconds
 from pcs_emulator import Emulator
 from tests.cloudformation.support import body, lone_cluster, setting
-from tests.support import cluster_request, create_cluster, create_group, running_instances
+from tests.support import cluster_request, create_cluster, create_group, prepare, running_instances
 
 
 def many_clusters():
     with ExitStack() as stack:
-        servers, numbers = {}, itertools.count()
+        servers, networks, numbers = {}, {}, itertools.count()
         for count in (10_000, 100):
             server = servers[f"{count:,} clusters"] = stack.enter_context(
                 started("pcs-emulator", "--quota", "clusters=99999")
             )
+            ec2 = Emulator.connect(server.url).client("ec2")
+            vpc_id = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+            subnet_id = ec2.create_subnet(VpcId=vpc_id, CidrBlock="10.0.0.0/16")["Subnet"]["SubnetId"]
+            networks[server.url] = Emulator.connect(server.url).prerequisites(subnet_id=subnet_id)
             for number in range(count):
-                server.call("CreateCluster", cluster_request(f"held-{number}"))
+                server.call("CreateCluster", cluster_request(f"held-{number}", ids=networks[server.url]))
 
         def create(server):
             names = [f"new-{next(numbers)}" for _ in range(20)]
-            requests = iter(map(cluster_request, names))
+            requests = (cluster_request(name, ids=networks[server.url]) for name in names)
             taken = milliseconds(lambda: server.call("CreateCluster", next(requests)), len(names))()
             for name in names:
                 server.call("DeleteCluster", {"clusterIdentifier": name})
@@ -52,6 +56,7 @@ def many_clusters():
 
 def churn():
     with started("pcs-emulator") as server:
+        prepare(Emulator.connect(server.url))
         memory = {}
         for calls in range(2, 100_001, 2):
             server.call("CreateCluster", cluster_request(clientToken=str(uuid.uuid4())))
@@ -115,7 +120,7 @@ def clusters_in_a_stack():
         emulator = Emulator.connect(server.url)
 
         def deploy(count):
-            emulator.deploy(body({f"C{number}": lone_cluster() for number in range(count)}))
+            prepare(emulator).deploy(body({f"C{number}": lone_cluster() for number in range(count)}))
             emulator.reset()
 
         yield (
@@ -126,9 +131,7 @@ def clusters_in_a_stack():
 
 def getting_started(recipes):
     """`recipes` is a checkout of github.com/aws-samples/aws-hpc-recipes."""
-    with started(
-        "pcs-emulator", "--strict", "--run-custom-resources", "--bucket", f"aws-hpc-recipes/main={recipes}"
-    ) as server:
+    with started("pcs-emulator", "--run-custom-resources", "--bucket", f"aws-hpc-recipes/main={recipes}") as server:
         emulator = Emulator.connect(server.url)
         cfn, place = emulator.client("cloudformation", "us-east-2"), {"region": "us-east-2"}
         emulator.client("ec2", "us-east-2").create_key_pair(KeyName="login")

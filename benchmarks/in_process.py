@@ -39,8 +39,8 @@ def fixtures():
     with contextlib.redirect_stdout(io.StringIO()) as output:
         assert pytest.main([str(Path(__file__).with_name("fixture_cases.py"))], [watch]) == 0, output.getvalue()
     for title, ours, theirs in (
-        ("A test with one create, ms", "test_fixture", "test_mock_aws"),
-        ("The same with prerequisites, ms", "test_prerequisites", "test_mock_aws_with_a_subnet"),
+        ("A test with one create and strict off, ms", "test_fixture", "test_mock_aws"),
+        ("The same by default, with prerequisites, ms", "test_prerequisites", "test_mock_aws_with_a_subnet"),
     ):
         yield title, {"pcs-emulator": watch.median(ours), "mock_aws": watch.median(theirs)}
 
@@ -53,7 +53,7 @@ class CannedBody(bytes):
 def mocked():
     with mock_pcs(timing="instant") as emulator:
         ours = boto3.client("pcs")
-        create_cluster(ours)
+        create_cluster(ours, ids=emulator.prerequisites())
         body = CannedBody(json.dumps({"cluster": emulator.state()["resources"][0]["details"]}).encode())
         session = boto3.Session()
         session.events.unregister("before-send", botocore_stubber)

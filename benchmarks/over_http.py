@@ -13,6 +13,7 @@ from benchmarks.servers import started
 from benchmarks.timing import interleaved, milliseconds
 from pcs_emulator import Emulator
 from tests.cloudformation.support import CLUSTER
+from tests.support import prepare
 
 NAMES = ("pcs-emulator", "MiniStack", "moto")
 
@@ -28,9 +29,10 @@ def start_up():
 def calls():
     with ExitStack() as stack:
         servers = {name: stack.enter_context(started(name)) for name in NAMES}
+        ours = servers["pcs-emulator"]
+        prepare(Emulator.connect(ours.url))
         for server in servers.values():
             server.call("CreateCluster", server.api.create)
-        ours = servers["pcs-emulator"]
         canned = stack.enter_context(started("canned", ours.call(*ours.api.get).decode()))
         timed = {
             name: milliseconds(_boto3_get(server), 100)
@@ -46,21 +48,24 @@ def calls():
 
 def enforcement():
     with started("pcs-emulator") as server:
+        emulator = prepare(Emulator.connect(server.url))
         server.call("CreateCluster", server.api.create)
-        emulator = Emulator.connect(server.url)
         iam = emulator.client("iam")
         iam.create_user(UserName="user")
         iam.attach_user_policy(UserName="user", PolicyArn="arn:aws:iam::aws:policy/PowerUserAccess")
         key = iam.create_access_key(UserName="user")["AccessKey"]["AccessKeyId"]
 
-        def rate(is_on):
-            emulator.configure(enforce_iam=is_on)
-            return _requests_a_second(server, 1, key if is_on else "testing")
+        keys = {"as a user": key, "as an administrator": "testing"}
+        rates = {name: partial(_requests_a_second, server, 1, key) for name, key in keys.items()}
+        yield "GetCluster a second", interleaved(rates, 3)
 
-        yield (
-            "GetCluster a second",
-            interleaved({"as a user, enforced": partial(rate, True), "off": partial(rate, False)}, 3),
-        )
+
+def without_strict():
+    with started("pcs-emulator", "--no-strict") as server:
+        server.call("CreateCluster", server.api.create)
+        for _ in range(1500):
+            server.call(*server.api.get)
+        yield "Memory after cluster calls with strict off, MiB", {"pcs-emulator": server.mebibytes()}
 
 
 def _boto3_get(server):

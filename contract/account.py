@@ -42,6 +42,8 @@ class Account(ExitStack):
     def security_group(self, vpc):
         group = self.ec2.create_security_group(GroupName=unique(), Description="contract", VpcId=vpc)["GroupId"]
         self.callback(self.ec2.delete_security_group, GroupId=group)
+        own = {"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": group}]}
+        self.ec2.authorize_security_group_ingress(GroupId=group, IpPermissions=[own])
         return group
 
     def launch_template(self, **data):
@@ -49,15 +51,36 @@ class Account(ExitStack):
         self.callback(self.ec2.delete_launch_template, LaunchTemplateId=reply["LaunchTemplate"]["LaunchTemplateId"])
         return {"id": reply["LaunchTemplate"]["LaunchTemplateId"], "version": "1"}
 
-    def instance_profile(self, role, path="/"):
+    def instance_profile(self, role, path="/", may_register=True):
         self.iam.create_role(RoleName=role, Path=path, AssumeRolePolicyDocument=json.dumps(EC2_TRUST))
         self.callback(self.iam.delete_role, RoleName=role)
+        if may_register:
+            attachment = {"RoleName": role, "PolicyArn": "arn:aws:iam::aws:policy/AWSPCSComputeNodePolicy"}
+            self.iam.attach_role_policy(**attachment)
+            self.callback(self.iam.detach_role_policy, **attachment)
         name = unique()
         arn = self.iam.create_instance_profile(InstanceProfileName=name)["InstanceProfile"]["Arn"]
         self.callback(self.iam.delete_instance_profile, InstanceProfileName=name)
         self.iam.add_role_to_instance_profile(InstanceProfileName=name, RoleName=role)
         self.callback(self.iam.remove_role_from_instance_profile, InstanceProfileName=name, RoleName=role)
         return arn
+
+    def user(self, *statements):
+        """Gives its access key."""
+        name = unique()
+        self.iam.create_user(UserName=name)
+        self.callback(self.iam.delete_user, UserName=name)
+        if statements:
+            document = json.dumps({"Version": "2012-10-17", "Statement": statements})
+            self.iam.put_user_policy(UserName=name, PolicyName="own", PolicyDocument=document)
+            self.callback(self.iam.delete_user_policy, UserName=name, PolicyName="own")
+        key = self.iam.create_access_key(UserName=name)["AccessKey"]
+        self.callback(self.iam.delete_access_key, UserName=name, AccessKeyId=key["AccessKeyId"])
+        return key
+
+    def client_as(self, key, service):
+        keys = {"aws_access_key_id": key["AccessKeyId"], "aws_secret_access_key": key["SecretAccessKey"]}
+        return self.client(service, **keys, aws_session_token=key.get("SessionToken"))
 
     def key_pair(self):
         name = self.ec2.create_key_pair(KeyName=unique(), KeyType="ed25519")["KeyName"]

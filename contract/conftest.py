@@ -34,7 +34,7 @@ def endpoint_url(request):
     if url := request.config.getoption("--endpoint-url", None):
         yield url
         return
-    with serving("--strict") as (_, url):
+    with serving() as (_, url):
         yield url
 
 

@@ -11,6 +11,8 @@ from botocore.exceptions import ClientError
 
 POLL_SECONDS = 15
 LONGEST_WAIT = 40 * 60
+# The suite never connects to Slurm, so it asks for the controller's address in AWS's form.
+SETTINGS = {"timing": "manual", "strict": True, "enforce_iam": True, "wait_for_signals": True, "local_endpoints": False}
 
 
 def unique(prefix="contract"):
@@ -44,12 +46,11 @@ class Pace:
         except (urllib.error.HTTPError, ValueError):
             self.original = None
         if self.original:
-            self._control("PATCH", "settings", timing="manual", strict=True, wait_for_signals=True)
+            self._control("PATCH", "settings", **SETTINGS)
 
     def restore(self):
         if self.original:
-            changed = ("timing", "strict", "wait_for_signals")
-            self._control("PATCH", "settings", **{name: self.original[name] for name in changed})
+            self._control("PATCH", "settings", **{name: self.original[name] for name in SETTINGS})
 
     def until(self, done):
         if self.original:
@@ -60,6 +61,12 @@ class Pace:
         while not done():
             assert time.monotonic() < deadline
             time.sleep(POLL_SECONDS)
+
+    def wait(self, seconds):
+        if self.original:
+            self._control("POST", "advance", seconds=seconds)
+        else:
+            time.sleep(seconds)
 
     def _control(self, method, name, **members):
         request = urllib.request.Request(f"{self.url}/_pcs/{name}", json.dumps(members).encode(), method=method)

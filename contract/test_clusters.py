@@ -229,11 +229,38 @@ def test_an_update_to_a_made_up_version_changes_nothing(make, cluster):
 
 
 @mark.documented
-def test_a_version_moves_forward_by_one_to_three_releases(make):
-    cluster = make.cluster("24.05")
-    for version in ("23.11", "24.05", "26.05"):
+def test_a_version_moves_only_forward_by_up_to_three_releases(make):
+    cluster = make.cluster("24.11")
+    for version in ("24.05", "24.11"):
         refused("ValidationException", make.call, "update", cluster, scheduler={"version": version})
-    assert make.update(cluster, scheduler={"version": "25.11"})["scheduler"]["version"] == "25.11"
+    assert make.update(cluster, scheduler={"version": "26.05"})["scheduler"]["version"] == "26.05"
+
+
+@mark.documented
+@mark.parametrize("version", ["23.11", "24.05"])
+def test_a_version_that_guide_and_model_have_dropped_cannot_be_created(make, version):
+    refused("ValidationException", make.start_cluster, version)
+
+
+@mark.observed
+def test_an_unknown_subnet_is_reported_ahead_of_a_dropped_version(make, account):
+    networking = {"subnetIds": ["subnet-0123456789abcdef0"], "securityGroupIds": [account.group]}
+    assert "subnets" in refused("ValidationException", make.start_cluster, "23.11", networking=networking)["message"]
+
+
+@mark.observed
+def test_a_cluster_needs_an_outbound_rule(make, account):
+    shut = account.security_group(account.vpc)
+    everywhere = {"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+    account.ec2.revoke_security_group_egress(GroupId=shut, IpPermissions=[everywhere])
+    networking = {"subnetIds": [account.subnet], "securityGroupIds": [shut]}
+    error = refused("ValidationException", make.start_cluster, networking=networking)
+    assert error["message"] == "At least one security group must have outbound rules to allow outgoing traffic"
+
+
+@mark.assumed
+def test_a_region_without_pcs_refuses_every_call(client):
+    refused("ValidationException", client("pcs", region_name="me-south-1").list_clusters)
 
 
 @mark.documented

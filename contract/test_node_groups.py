@@ -1,8 +1,11 @@
+import base64
+
 import pytest
 from pytest import mark
 
 from contract.target import refused, scaling, settings, unique
 
+ABSENT = {"CapacityReservationId": "cr-0123456789abcdef0"}
 GPU = [{"instanceType": "g5.xlarge"}]
 SCRIPT = {
     "name": "mount home",
@@ -224,13 +227,66 @@ def test_a_template_may_not_ask_for_elastic_accelerators(make, cluster, account)
 
 
 @mark.assumed
-def test_a_template_version_must_exist_or_be_latest_or_default(make, cluster, account):
-    refused(
-        "ValidationException", make.start_group, cluster, customLaunchTemplate={"id": account.template, "version": "9"}
-    )
-    for version in ("$Latest", "$Default"):
-        group = make.group(cluster, customLaunchTemplate={"id": account.template, "version": version})
-        assert group["customLaunchTemplate"]["version"] == version
+def test_a_template_version_must_exist_or_be_latest(make, cluster, account):
+    named = {"id": account.template, "version": "9"}
+    refused("ValidationException", make.start_group, cluster, customLaunchTemplate=named)
+    group = make.group(cluster, customLaunchTemplate=named | {"version": "$Latest"})
+    assert group["customLaunchTemplate"]["version"] == "$Latest"
+
+
+@mark.observed
+def test_a_template_version_may_not_be_default(make, cluster, account):
+    named = {"id": account.template, "version": "$Default"}
+    refused("ValidationException", make.start_group, cluster, customLaunchTemplate=named)
+
+
+def with_user_data(account, text):
+    encoded = base64.b64encode(text.encode()).decode()
+    return account.launch_template(ImageId=account.image, SecurityGroupIds=[account.group], UserData=encoded)
+
+
+ARCHIVE = 'Content-Type: multipart/mixed; boundary="cut"\n\n--cut\nContent-Type: text/x-shellscript\n\n#!/bin/sh\n'
+
+
+@mark.observed
+def test_user_data_must_be_a_mime_archive_which_need_not_be_closed(make, cluster, account):
+    group = make.group(cluster, customLaunchTemplate=with_user_data(account, ARCHIVE))
+    plain = with_user_data(account, "#!/bin/sh\n")
+    refused("ValidationException", make.call, "update", group, customLaunchTemplate=plain)
+    refused("ValidationException", make.start_group, cluster, customLaunchTemplate=plain)
+
+
+@mark.observed
+def test_user_data_has_at_most_13384_bytes(make, cluster, account):
+    too_long = with_user_data(account, ARCHIVE.ljust(13_385, "#"))
+    refused("ValidationException", make.start_group, cluster, customLaunchTemplate=too_long)
+    assert make.start_group(cluster, customLaunchTemplate=with_user_data(account, ARCHIVE.ljust(13_384, "#")))
+
+
+@mark.documented
+def test_each_network_interface_of_a_template_needs_groups(make, cluster, account):
+    interfaces = [{"DeviceIndex": 0, "Groups": [account.group]}, {"DeviceIndex": 1}]
+    template = account.launch_template(ImageId=account.image, NetworkInterfaces=interfaces)
+    refused("ValidationException", make.start_group, cluster, customLaunchTemplate=template)
+
+
+@mark.assumed
+def test_an_instance_type_is_one_that_ec2_has(make, cluster):
+    refused("ValidationException", make.start_group, cluster, instanceConfigs=[{"instanceType": "c6i.xlarg"}])
+    assert make.start_group(cluster, instanceConfigs=[{"instanceType": "p6e-gb200.36xlarge"}])
+
+
+@mark.assumed
+@mark.parametrize(
+    "data",
+    [
+        pytest.param({"Placement": {"GroupName": "absent"}}, id="its placement group"),
+        pytest.param({"CapacityReservationSpecification": {"CapacityReservationTarget": ABSENT}}, id="its reservation"),
+    ],
+)
+def test_what_a_template_names_must_exist(make, cluster, account, data):
+    template = account.launch_template(ImageId=account.image, SecurityGroupIds=[account.group], **data)
+    refused("ValidationException", make.start_group, cluster, customLaunchTemplate=template)
 
 
 @mark.documented

@@ -1,7 +1,7 @@
 import pytest
 from pytest import mark
 
-from contract.target import refused, scaling, settings
+from contract.target import refused, settings
 
 A100 = {"Name": "gpu", "Type": "a100", "File": "/dev/nvidia[0-7]"}
 
@@ -117,7 +117,6 @@ def test_custom_settings_are_accepted_with(make, kind, members):
 @mark.parametrize(
     ("kind", "before", "since", "members"),
     [
-        case("mixed scaling, 24.05", "group", "23.11", "24.05", {"scalingConfiguration": scaling(1, 2)}),
         case(
             "accounting, 24.11",
             "cluster",

@@ -81,3 +81,21 @@ def test_a_forged_or_foreign_page_token_is_invalid(make, pcs, cluster):
     ):
         error = refused("ValidationException", call, clusterIdentifier=cluster_id, nextToken=sent)
         assert error["message"].startswith("InvalidToken")
+
+
+@mark.assumed
+def test_a_tag_key_may_not_be_a_reserved_one(make, pcs, cluster):
+    refused("ValidationException", make.start_cluster, tags={"aws:team": "cfd"})
+    refused("ValidationException", make.start_queue, cluster, tags={"AWS:team": "cfd"})
+    refused(
+        "ValidationException", pcs.tag_resource, resourceArn=cluster["arn"], tags={"aws:cloudformation:stack-id": ""}
+    )
+    refused("ValidationException", pcs.untag_resource, resourceArn=cluster["arn"], tagKeys=["aws:team"])
+
+
+@mark.documented
+def test_ec2_refuses_a_reserved_tag_key(account):
+    tags = [{"Key": "aws:pcs:cluster-id", "Value": "pcs_0123456789"}]
+    refused("InvalidParameterValue", account.ec2.create_tags, Resources=[account.vpc], Tags=tags)
+    specifications = [{"ResourceType": "vpc", "Tags": tags}]
+    refused("InvalidParameterValue", account.ec2.create_vpc, CidrBlock="10.4.0.0/16", TagSpecifications=specifications)

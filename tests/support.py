@@ -1,4 +1,4 @@
-"""Short ways to make resources, with ids that the emulator takes on trust."""
+"""Short ways to make resources, with ids that `prepare` makes real."""
 
 import http.client
 import json
@@ -13,6 +13,7 @@ import pytest
 from botocore.config import Config
 
 from contract.target import refused, scaling, settings
+from pcs_emulator.kernel.scope import Scope
 from tests import faults
 
 __all__ = ["refused", "scaling", "settings"]
@@ -21,7 +22,18 @@ NO_RETRIES = Config(retries={"total_max_attempts": 1})
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the samples are not part of the project")
-SUBNET, SECURITY_GROUP = "subnet-0123456789abcdef0", "sg-0123456789abcdef0"
+SUBNET = "subnet-0123456789abcdef0"
+SECURITY_GROUP = "sg-0123456789abcdef0"
+TEMPLATE = "lt-0123456789abcdef0"
+PROFILE = "arn:aws:iam::123456789012:instance-profile/nodes"
+
+
+def prepare(emulator, region="us-east-1", account="123456789012"):
+    """Make the ids above exist. Gives the emulator."""
+    profile = PROFILE.replace("123456789012", account).replace(":aws:", f":{Scope(account, region).partition}:")
+    network = {"subnet_id": SUBNET, "security_group_id": SECURITY_GROUP}
+    emulator.prerequisites(region, account, **network, launch_template_id=TEMPLATE, instance_profile_arn=profile)
+    return emulator
 
 
 def cluster_request(name="demo", version="25.11", ids=None, **changes):
@@ -35,12 +47,12 @@ def cluster_request(name="demo", version="25.11", ids=None, **changes):
 
 
 def group_request(name="compute", cluster="demo", least=0, most=4, ids=None, **changes):
-    profile = ids.instance_profile_arn if ids else "arn:aws:iam::123456789012:instance-profile/nodes"
+    profile = ids.instance_profile_arn if ids else PROFILE
     return {
         "clusterIdentifier": cluster,
         "computeNodeGroupName": name,
         "subnetIds": [ids.subnet_id if ids else SUBNET],
-        "customLaunchTemplate": {"id": ids.launch_template_id if ids else "lt-0123456789abcdef0", "version": "1"},
+        "customLaunchTemplate": {"id": ids.launch_template_id if ids else TEMPLATE, "version": "1"},
         "iamInstanceProfileArn": profile,
         "scalingConfiguration": scaling(least, most),
         "instanceConfigs": [{"instanceType": "c6i.xlarge"}],
@@ -77,6 +89,11 @@ def get_cluster(pcs, name="demo"):
 
 def statuses(emulator):
     return {resource["name"]: resource["status"] for resource in emulator.state()["resources"]}
+
+
+def listed(emulator):
+    """The kind and subject of each thing that is unchecked."""
+    return [(entry.kind, entry.subject) for entry in emulator.unchecked()]
 
 
 def running_instances(ec2):

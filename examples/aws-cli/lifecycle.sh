@@ -4,6 +4,12 @@ set -euo pipefail
 : "${AWS_ENDPOINT_URL:?must name the emulator}"
 settle() { curl --silent --fail --output /dev/null --request POST "$AWS_ENDPOINT_URL/_pcs/settle"; }
 
+# On AWS the network, the launch template and the instance profile would be there already.
+curl --silent --fail --output /dev/null "$AWS_ENDPOINT_URL/_pcs/prerequisites" --data '{
+  "subnet_id": "subnet-0123456789abcdef0", "security_group_id": "sg-0123456789abcdef0",
+  "launch_template_id": "lt-0123456789abcdef0",
+  "instance_profile_arn": "arn:aws:iam::123456789012:instance-profile/AWSPCS-nodes"}'
+
 aws pcs create-cluster --cluster-name demo --size SMALL --scheduler type=SLURM,version=25.11 \
   --networking subnetIds=subnet-0123456789abcdef0,securityGroupIds=sg-0123456789abcdef0 \
   --query cluster.status --output text

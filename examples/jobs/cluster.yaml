@@ -2,6 +2,15 @@ Description: A cluster with the REST API on, and a queue whose four nodes are la
 Resources:
   Vpc: {Type: AWS::EC2::VPC, Properties: {CidrBlock: 10.3.0.0/16, EnableDnsHostnames: true}}
   Subnet: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Ref Vpc, CidrBlock: 10.3.0.0/20}}
+  Endpoint:  # A node has to reach PCS's API to register.
+    Type: AWS::EC2::VPCEndpoint
+    Properties:
+      VpcId: !Ref Vpc
+      ServiceName: !Sub com.amazonaws.${AWS::Region}.pcs
+      VpcEndpointType: Interface
+      SubnetIds: [!Ref Subnet]
+      SecurityGroupIds: [!GetAtt Vpc.DefaultSecurityGroup]
+      PrivateDnsEnabled: true
   Role:
     Type: AWS::IAM::Role
     Properties:

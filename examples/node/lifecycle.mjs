@@ -4,13 +4,15 @@ const sdk = await import(process.argv[2] ?? "@aws-sdk/client-pcs");
 const endpoint = process.env.AWS_ENDPOINT_URL ?? "http://127.0.0.1:4727";
 const pcs = new sdk.PCS({ endpoint });
 const settle = () => fetch(`${endpoint}/_pcs/settle`, { method: "POST" });
+// A network, a launch template and an instance profile, which on AWS would be there already.
+const ids = await (await fetch(`${endpoint}/_pcs/prerequisites`, { method: "POST" })).json();
 const inside = { clusterIdentifier: "demo" };
 
 const { cluster } = await pcs.createCluster({
   clusterName: "demo",
   size: "SMALL",
   scheduler: { type: "SLURM", version: "25.05" },
-  networking: { subnetIds: ["subnet-0123456789abcdef0"], securityGroupIds: ["sg-0123456789abcdef0"] },
+  networking: { subnetIds: [ids.subnet_id], securityGroupIds: [ids.security_group_id] },
 });
 assert.ok(cluster.createdAt instanceof Date);
 await settle();
@@ -18,9 +20,9 @@ await settle();
 const { computeNodeGroup } = await pcs.createComputeNodeGroup({
   ...inside,
   computeNodeGroupName: "compute",
-  subnetIds: ["subnet-0123456789abcdef0"],
-  customLaunchTemplate: { id: "lt-0123456789abcdef0", version: "1" },
-  iamInstanceProfileArn: "arn:aws:iam::123456789012:instance-profile/AWSPCS-nodes",
+  subnetIds: [ids.subnet_id],
+  customLaunchTemplate: { id: ids.launch_template_id, version: "1" },
+  iamInstanceProfileArn: ids.instance_profile_arn,
   scalingConfiguration: { minInstanceCount: 0, maxInstanceCount: 4 },
   instanceConfigs: [{ instanceType: "c6i.xlarge" }],
 });

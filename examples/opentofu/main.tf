@@ -21,6 +21,16 @@ resource "aws_subnet" "hpc" {
   cidr_block = "10.3.0.0/20"
 }
 
+# A node has to reach PCS's API to register.
+resource "aws_vpc_endpoint" "pcs" {
+  vpc_id              = aws_vpc.hpc.id
+  service_name        = "com.amazonaws.us-east-1.pcs"
+  vpc_endpoint_type   = "Interface"
+  subnet_ids          = [aws_subnet.hpc.id]
+  security_group_ids  = [aws_vpc.hpc.default_security_group_id]
+  private_dns_enabled = true
+}
+
 resource "aws_iam_role" "nodes" {
   name = "AWSPCS-nodes"
   assume_role_policy = jsonencode({
@@ -29,8 +39,13 @@ resource "aws_iam_role" "nodes" {
   })
 }
 
+resource "aws_iam_role_policy_attachment" "nodes" {
+  role       = aws_iam_role.nodes.name
+  policy_arn = "arn:aws:iam::aws:policy/AWSPCSComputeNodePolicy"
+}
+
 resource "aws_iam_instance_profile" "nodes" {
-  role = aws_iam_role.nodes.name
+  role = aws_iam_role_policy_attachment.nodes.role
 }
 
 data "aws_ssm_parameter" "image" {
@@ -48,7 +63,8 @@ resource "aws_cloudcontrolapi_resource" "cluster" {
 }
 
 resource "aws_cloudcontrolapi_resource" "compute" {
-  type_name = "AWS::PCS::ComputeNodeGroup"
+  type_name  = "AWS::PCS::ComputeNodeGroup"
+  depends_on = [aws_vpc_endpoint.pcs]
   desired_state = jsonencode({
     Name                  = "compute"
     ClusterId             = basename(aws_cloudcontrolapi_resource.cluster.id)

@@ -31,7 +31,6 @@ def network(pcs_prerequisites, pcs_virtual_time):
     return pcs_prerequisites.subnet_id, pcs_prerequisites.security_group_id
 
 
-@pytest.mark.pcs(strict=True)
 def test_it_waits_for_the_cluster(network):
     assert provision(*network)["endpoints"][0]["port"] == "6817"
 

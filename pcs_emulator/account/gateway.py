@@ -15,10 +15,12 @@ from pcs_emulator.account.mirrors.trail import Trail
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.account.service_call import ServiceCall
 from pcs_emulator.calls.chain import Chain
+from pcs_emulator.calls.names import only_reads
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.wire import Reply, Request, refusal_reply
+from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.answers import Answers
 
@@ -66,6 +68,8 @@ class Gateway:
                 return exchange.proceed()
         with self.entered(exchange.service, exchange.scope, exchange.action):
             reply = table.serve(exchange)
+        if exchange.service in ("ec2", "iam") and not only_reads(exchange.action):
+            fleet.follow_account(exchange.state)
         if exchange.wait and may_unlock:
             return self._poll(exchange, exchange.wait) or reply
         return reply
@@ -89,6 +93,12 @@ class Gateway:
                 if service in mirror.seen_by or f"{service}:{action}" in mirror.seen_by:
                     mirror.show(scope)
             yield space
+
+    def send_reports(self) -> None:
+        """To the deliveries, rules and alarms that would otherwise get them at the next look."""
+        for scope in list(self._around.state.regions):
+            with self.entered("sns", scope):
+                pass
 
     def close(self) -> None:
         if self._space.ownership == "borrowed":

@@ -1,16 +1,20 @@
 """Who an access key stands for."""
 
 import os
+import time
+from typing import Any
 
+from pcs_emulator.account import sessions
+from pcs_emulator.account.moto.objects import DeletedKeys, kept
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, Caller, Scope
-from pcs_emulator.pcs.fleet import instances
+from pcs_emulator.pcs.fleet import joining
 from pcs_emulator.pcs.store.state import State
 
 
 def identify(state: State, space: Space, key: str, region: str) -> Caller:
     if instance := state.instances.get(key):
-        node = instances.caller_for(state, instance)
+        node = joining.caller_for(state, instance)
         return node._replace(scope=Scope(node.scope.account, region))
     if len(key) == 12 and key.isascii() and key.isdigit():
         return Caller(Scope(key, region))
@@ -27,8 +31,20 @@ def _iam_identity(space: Space, key: str, region: str) -> Caller | None:
         scope = Scope(account, region)
         iam = space.existing("iam", scope)
         if iam and key in iam.access_keys:
-            _, arn, _ = space.backend("sts", scope).get_caller_identity(key, region)
-            session = arn.rpartition("/")[2]
-            is_node = ":assumed-role/" in arn and session.startswith("i-")
-            return Caller(scope, arn, session if is_node else None, access_key=key)
+            return _owner(space, iam, iam.access_keys[key], scope)
+        if iam and key in kept(iam, DeletedKeys):
+            return Caller(scope, key_fault="invalid")
     return None
+
+
+def _owner(space: Space, iam: Any, key: Any, scope: Scope) -> Caller:
+    if not (session := sessions.of_key(space, key)):
+        user = iam.get_user_from_access_key_id(key.access_key_id)
+        is_valid = user and key.status == "Active"
+        return Caller(scope, user.arn if user else None, key_fault=None if is_valid else "invalid")
+    session_name = (session.arn or "").rpartition("/")[2]
+    is_node = session.is_of_role and session_name.startswith("i-")
+    caller = Caller(scope, session.arn, session_name if is_node else None, access_key=key.access_key_id)
+    if session.user and iam.users.get(session.user.name) is not session.user:
+        return caller._replace(key_fault="invalid")
+    return caller._replace(key_fault="expired") if time.time() >= session.expires else caller

@@ -24,7 +24,7 @@ _UBUNTU_DISKS = (("22.04", "gp2"), ("24.04", "gp3"))
 _DEEP_LEARNING = "Deep learning base image for AWS PCS. Slurm: 24.11.7-1, 25.05.7-1, 25.11.2-1"
 
 
-class Image(NamedTuple):
+class PublicImage(NamedTuple):
     id: str
     name: str
     architecture: str
@@ -37,21 +37,21 @@ def _image_id(region: str, name: str) -> str:
 
 
 @functools.cache
-def pcs_images(region: str) -> list[Image]:
+def pcs_images(region: str) -> list[PublicImage]:
     """The newest x86_64 sample comes first."""
     images = []
     for arch in _ARCHITECTURES:
         names = [f"aws-pcs-sample_ami-al2023-{arch}"]
         for system, version in product(("al2023", "amzn2"), VERSIONS):
             names.append(f"aws-pcs-sample_ami-{system}-{arch}-slurm-{version}")
-        images += [Image(_image_id(region, name), name, arch) for name in names]
+        images += [PublicImage(_image_id(region, name), name, arch) for name in names]
         name = f"aws-pcs-ready-dlami-base-ubuntu2404-{arch}-{PUBLISHED:%Y%m%d}"
         parameter = f"/aws/service/pcs/ami/dlami-base-ubuntu2404/{arch}/latest/ami-id"
-        images.append(Image(_image_id(region, name), name, arch, parameter, _DEEP_LEARNING))
+        images.append(PublicImage(_image_id(region, name), name, arch, parameter, _DEEP_LEARNING))
     return images
 
 
-def linux_images(region: str, ids_by_parameter: dict[str, str]) -> list[Image]:
+def linux_images(region: str, ids_by_parameter: dict[str, str]) -> list[PublicImage]:
     """One for each of these parameters, and for each usual parameter that they lack."""
     usual = [_AMAZON_LINUX + name.format(arch) for name in _AMAZON_LINUX_NAMES for arch in _ARCHITECTURES]
     usual += [_UBUNTU.format(release, arch, disk) for release, disk in _UBUNTU_DISKS for arch in ("amd64", "arm64")]
@@ -59,5 +59,5 @@ def linux_images(region: str, ids_by_parameter: dict[str, str]) -> list[Image]:
     for parameter in dict.fromkeys([*ids_by_parameter, *usual]):
         name = parameter.removeprefix(_AMAZON_LINUX).removeprefix("/aws/service/")
         image_id = ids_by_parameter.get(parameter, _image_id(region, name))
-        images.append(Image(image_id, name, "arm64" if "arm64" in name else "x86_64", parameter))
+        images.append(PublicImage(image_id, name, "arm64" if "arm64" in name else "x86_64", parameter))
     return images

@@ -1,24 +1,30 @@
 """PCS's questions about the account, answered from moto without loading it for nothing."""
 
-import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pcs_emulator.account import principals
+from pcs_emulator.account import ec2_facts, principals, regions, resource_policies
+from pcs_emulator.account.ec2_facts import PlacementGroups, Reservations
 from pcs_emulator.account.moto import amis, instance_types
-from pcs_emulator.account.moto.objects import find_role, find_subnet, kept
-from pcs_emulator.account.moto.space import Space
+from pcs_emulator.account.moto.objects import bucket_owner, every_backend, find_role, find_subnet, kept
+from pcs_emulator.account.moto.space import Space, is_moto_loaded
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.scope import Caller, Scope
-from pcs_emulator.pcs.account import SERVICE_ROLE, InstanceType, LaunchTemplate, Reservation, Subnet
+from pcs_emulator.pcs.account import (
+    SERVICE_ROLE,
+    Image,
+    InstanceType,
+    LaunchTemplate,
+    Reservation,
+    SecurityGroup,
+    Subnet,
+    Vpc,
+)
 from pcs_emulator.policy.evaluation import Principal
+from pcs_emulator.policy.needs import ResourcePolicy
 
-_FORBIDDEN_TEMPLATE_FIELDS = ("ElasticGpuSpecifications", "ElasticInferenceAccelerators", "SecurityGroups")
-
-
-class Reservations(dict[str, Reservation]):
-    """By id."""
+_ROLE_SECONDS = 43_200
 
 
 class MotoAccount:
@@ -38,6 +44,15 @@ class MotoAccount:
         with self._existing(service, scope) as backend:
             return backend is not None
 
+    def has_pcs(self, region: str) -> bool:
+        return regions.has_pcs(region)
+
+    def vpc(self, scope: Scope, vpc_id: str) -> Vpc | None:
+        with self._existing("ec2", scope) as ec2:
+            if not (vpc := ec2 and ec2.vpcs.get(vpc_id)):
+                return None
+            return Vpc(vpc.instance_tenancy == "default", bool(vpc.enable_dns_support and vpc.enable_dns_hostnames))
+
     def subnet(self, scope: Scope, subnet_id: str) -> Subnet | None:
         with self._existing("ec2", scope) as ec2:
             if not (subnet := find_subnet(ec2, subnet_id)):
@@ -45,37 +60,44 @@ class MotoAccount:
             blocks = [association["ipv6CidrBlock"] for association in subnet.ipv6_cidr_block_association_set]
             return Subnet(subnet.vpc_id, blocks[0] if blocks else None, subnet.availability_zone)
 
-    def security_group_vpc(self, scope: Scope, group_id: str) -> str | None:
-        with self._existing("ec2", scope) as ec2:
-            group = ec2 and ec2.get_security_group_from_id(group_id)
-            return str(group.vpc_id) if group else None
+    def has_subnet_anywhere(self, subnet_id: str) -> bool:
+        with self._space as space:
+            return any(find_subnet(ec2, subnet_id) for ec2 in every_backend(space, "ec2"))
 
-    def has_outbound_rule(self, scope: Scope, group_id: str) -> bool | None:
+    def has_way_to_pcs(self, scope: Scope, subnet_id: str) -> bool:
+        with self._existing("ec2", scope) as ec2:
+            return ec2_facts.has_way_to_pcs(ec2, find_subnet(ec2, subnet_id))
+
+    def security_group(self, scope: Scope, group_id: str) -> SecurityGroup | None:
         with self._existing("ec2", scope) as ec2:
             group = ec2 and ec2.get_security_group_from_id(group_id)
-            return bool(group.egress_rules) if group else None
+            return ec2_facts.security_group(ec2, group) if group else None
+
+    def has_placement_group(self, scope: Scope, name_or_id: str) -> bool:
+        with self._existing("ec2", scope) as ec2:
+            groups = kept(ec2, PlacementGroups).values() if ec2 else ()
+            return any(name_or_id in (group["GroupName"], group["GroupId"]) for group in groups)
 
     def reservation(self, scope: Scope, reservation_id: str) -> Reservation | None:
         with self._existing("ec2", scope) as ec2:
             return kept(ec2, Reservations).get(reservation_id) if ec2 else None
 
-    def image_architecture(self, scope: Scope, image_id: str) -> str | None:
-        with self._existing("ec2", scope) as ec2:
-            image = ec2 and ec2.amis.get(image_id)
-            return image.architecture if image and image.architecture in ("arm64", "x86_64") else None
+    def image(self, scope: Scope, image_id: str) -> Image | None:
+        if not is_moto_loaded():
+            return None  # Nobody can have been told of one.
+        return self.find_image(scope, image_id)
+
+    def find_image(self, scope: Scope, image_id: str) -> Image | None:
+        with self._space as space:
+            ami = amis.find(space, scope, image_id)
+            return ec2_facts.image(ami) if ami else None
 
     def launch_template(self, scope: Scope, template_id: str) -> dict[str, LaunchTemplate] | None:
         with self._existing("ec2", scope) as ec2:
             if not (template := ec2 and ec2.launch_templates.get(template_id)):
                 return None
-            versions = {str(version.number): _template_version(version) for version in template.versions}
-            aliases = {"$Latest": str(template.latest_version_number), "$Default": str(template.default_version_number)}
-        return versions | {alias: versions[number] for alias, number in aliases.items() if number in versions}
-
-    def has_image(self, scope: Scope, image_id: str) -> bool:
-        """moto's default images are slow to load, so they are the last place to look."""
-        with self._space as space:
-            return any(image_id in amis.ec2_backend(space, scope, defaults).amis for defaults in (False, True))
+            versions = {str(version.number): ec2_facts.template_version(version) for version in template.versions}
+            return versions | {"$Latest": versions[str(template.latest_version().number)]}
 
     def has_key_pair(self, scope: Scope, name: str) -> bool:
         with self._existing("ec2", scope) as ec2:
@@ -83,6 +105,13 @@ class MotoAccount:
 
     def instance_type(self, name: str) -> InstanceType | None:
         return instance_types.by_name().get(name)
+
+    def knows_instance_type(self, name: str) -> bool:
+        return name in instance_types.by_name() or name in instance_types.names_in_model()
+
+    def is_offered(self, scope: Scope, instance_type: str, zone: str) -> bool:
+        offerings = instance_types.offerings(scope.region)
+        return zone not in offerings or instance_type in offerings[zone]
 
     def profile_role_arns(self, scope: Scope, profile_arn: str) -> list[str] | None:
         arn = Arn.parse(profile_arn)
@@ -92,16 +121,19 @@ class MotoAccount:
 
     def has_role(self, scope: Scope, role_arn: str) -> bool:
         arn = Arn.parse(role_arn)
+        if arn.name == SERVICE_ROLE and (scope.account, scope.partition) in self.unshown_roles:
+            return True
         with self._existing("iam", scope) as iam:
             return arn.account == scope.account and bool(find_role(iam, arn.name))
+
+    def shuts_out(self, scope: Scope, role_arn: str, service: str) -> bool:
+        with self._existing("iam", scope) as iam:
+            role = find_role(iam, Arn.parse(role_arn).name)
+            return bool(role) and principals.shuts_out(role, service)
 
     def principal(self, caller: Caller) -> Principal | None:
         with self._space as space:
             return principals.calling(space, caller)
-
-    def has_service_role(self, scope: Scope) -> bool:
-        with self._existing("iam", scope) as iam:
-            return (scope.account, scope.partition) in self.unshown_roles or bool(find_role(iam, SERVICE_ROLE))
 
     def add_service_role(self, scope: Scope, time: float) -> None:
         self.unshown_roles.setdefault((scope.account, scope.partition), time)
@@ -114,11 +146,15 @@ class MotoAccount:
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool:
         with self._space as space:
-            return _bucket_owner(space, bucket) is not None
+            return bucket_owner(space, bucket) is not None
+
+    def bucket_policy(self, bucket: str) -> ResourcePolicy | None:
+        with self._space as space:
+            return resource_policies.of_bucket(space, bucket)
 
     def s3_object(self, scope: Scope, bucket: str, key: str, version: str | None) -> bytes | None:
         with self._space as space:
-            owner = _bucket_owner(space, bucket)
+            owner = bucket_owner(space, bucket)
             found = owner.get_object(bucket, key, version_id=version) if owner else None
             return bytes(found.value) if found else None
 
@@ -142,6 +178,12 @@ class MotoAccount:
         for taken in list(self._addresses):
             self.release_address(*taken)
 
+    def key_for_role(self, scope: Scope, role_arn: str, session_name: str) -> str:
+        """For a service that runs a user's code under the role."""
+        with self._space as space:
+            sts = space.backend("sts", scope)
+            return str(sts.assume_role(scope.region, session_name, role_arn, None, _ROLE_SECONDS, None).access_key_id)
+
     def function_code(self, scope: Scope, function_arn: str) -> bytes:
         """A Lambda function's zip file. The API would only give a URL on AWS's own hosts."""
         with self._space as space:
@@ -150,31 +192,5 @@ class MotoAccount:
     def tag_bucket(self, bucket: str, tags: dict[str, str]) -> None:
         """With CloudFormation's own tags, which the API refuses."""
         with self._space as space:
-            if owner := _bucket_owner(space, bucket):
+            if owner := bucket_owner(space, bucket):
                 owner.tagger.tag_resource(owner.buckets[bucket].arn, owner.tagger.convert_dict_to_tags_input(tags))
-
-
-def _bucket_owner(space: Space, bucket: str) -> Any:
-    every_s3 = (s3 for partitions in space.accounts("s3").values() for s3 in partitions.values())
-    return next((s3 for s3 in every_s3 if bucket in s3.buckets), None)
-
-
-def _template_version(version: Any) -> LaunchTemplate:
-    data = version.data
-    interfaces = data.get("NetworkInterfaces") or []
-    groups = [*data.get("SecurityGroupIds", []), *(group for nic in interfaces for group in nic.get("Groups", []))]
-    reservation = data.get("CapacityReservationSpecification", {}).get("CapacityReservationTarget", {})
-    return LaunchTemplate(
-        number=version.number,
-        image_id=data.get("ImageId"),
-        key_name=data.get("KeyName"),
-        security_group_ids=tuple(dict.fromkeys(groups)),
-        has_network_interfaces=bool(interfaces),
-        market_type=data.get("InstanceMarketOptions", {}).get("MarketType"),
-        capacity_reservation_id=reservation.get("CapacityReservationId"),
-        instance_type=data.get("InstanceType"),
-        forbidden_fields=tuple(field for field in _FORBIDDEN_TEMPLATE_FIELDS if data.get(field)),
-        instance_tags=dict(version.instance_tags),
-        user_data=base64.b64decode(str(data.get("UserData") or "")),
-        data=data,
-    )

@@ -1,30 +1,27 @@
 """The policies of IAM's users and roles, as moto holds them."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass
 from typing import Any
 
+from pcs_emulator.account import sessions
 from pcs_emulator.account.moto.objects import find_role, kept
 from pcs_emulator.account.moto.space import Space
-from pcs_emulator.kernel.scope import Caller
-from pcs_emulator.policy.evaluation import Policy, Principal, read
+from pcs_emulator.account.sessions import Session
+from pcs_emulator.kernel.scope import Caller, Identity
+from pcs_emulator.policy.documents import Policy, read, readable
+from pcs_emulator.policy.evaluation import Principal
+from pcs_emulator.policy.needs import condition_keys
+
+_EVERYTHING = read("administrator", '{"Statement": {"Effect": "Allow", "Action": "*"}}')
+_KEYS_OF_PRINCIPALS = ("aws:multifactorauthpresent", "aws:principaltag/*", "aws:username")
 
 
 @dataclass
-class Extras:
-    """What moto forgets: a user's boundary, and a session's managed policies and tags."""
+class Boundary:
+    """A user's. moto has them for roles alone."""
 
-    boundary_arn: str | None = None
-    policy_arns: Sequence[str] = ()
-    tags: dict[str, str] = field(default_factory=dict)
-
-
-def readable(name: str, document: Any) -> Policy:
-    """What moto let through though it is no policy allows nothing."""
-    with suppress(ValueError):
-        return read(name, str(document))
-    return ()
+    arn: str | None = None
 
 
 def _managed(iam: Any, arn: str) -> Policy:
@@ -38,35 +35,60 @@ def _own(iam: Any, owner: Any) -> list[Policy]:
     return inline + [_managed(iam, arn) for arn in owner.managed_policies]
 
 
-def of(iam: Any, owner: Any, session: Any = None) -> Principal:
+def of(iam: Any, owner: Any, session_name: str = "") -> Principal:
     """`owner` is a user, a role or a group."""
     if hasattr(owner, "assume_role_policy_document"):
         boundary_arn = owner.permissions_boundary_arn
         tags = {tag["Key"]: tag["Value"] for tag in owner.tags}
-        keys = {"principaltype": "AssumedRole", "userid": f"{owner.id}:{session.session_name if session else ''}"}
+        keys = {"principaltype": "AssumedRole", "userid": f"{owner.id}:{session_name}"}
     else:
-        boundary_arn = kept(owner, Extras).boundary_arn
+        boundary_arn = kept(owner, Boundary).arn
         tags = iam.tagger.get_tag_dict_for_resource(owner.arn)
         keys = {"principaltype": "User", "userid": owner.id, "username": owner.name}
-    session_policies = []
-    if session:
-        tags |= kept(session, Extras).tags
-        session_policies = [readable("session", session.policy)] if session.policy else []
-        session_policies += [_managed(iam, arn) for arn in kept(session, Extras).policy_arns]
-    keys["principalarn"] = owner.arn
-    keys |= {f"principaltag/{key.lower()}": value for key, value in tags.items()}
+    context = {f"aws:{key}": [value] for key, value in keys.items()}
+    context["aws:principalarn"] = [owner.arn]
+    context |= condition_keys("aws:principaltag", tags)
     groups = [group for group in iam.groups.values() if owner in group.users]
     policies = [policy for holder in (owner, *groups) for policy in _own(iam, holder)]
     boundary = _managed(iam, boundary_arn) if boundary_arn else None
-    return Principal(policies, boundary, session_policies, {f"aws:{key}": [value] for key, value in keys.items()})
+    return Principal(policies, boundary, (), context, _KEYS_OF_PRINCIPALS)
 
 
 def calling(space: Space, caller: Caller) -> Principal | None:
     iam = space.existing("iam", caller.scope)
-    name = caller.principal_name
-    if ":assumed-role/" not in caller.arn:
-        return of(iam, iam.users[name]) if iam and name in iam.users else None
-    if role := find_role(iam, name):
-        sts = space.existing("sts", caller.scope)
-        return of(iam, role, sts and sts.get_assumed_role_from_access_key(caller.access_key))
-    return None if caller.instance_id else Principal([])  # A node's profile may have been taken on trust.
+    identity = Identity.of(caller.arn)
+    session = sessions.of_caller(space, caller)
+    if session and session.is_administrator:
+        return _within(iam, Principal([_EVERYTHING]), session)
+    if identity.kind == "role":
+        owner = find_role(iam, identity.name)
+    else:
+        owner = session.user if session else iam and iam.users.get(identity.name)
+    if not owner:
+        is_trusted = identity.kind == "role" and not session  # A node's or a stack's. `strict` has had its say.
+        return None if is_trusted else Principal([])
+    principal = of(iam, owner, caller.arn.rpartition("/")[2])
+    return _within(iam, principal, session) if session else principal
+
+
+def _within(iam: Any, principal: Principal, session: Session) -> Principal:
+    policies = [readable("session", session.policy)] if session.policy else []
+    policies += [_managed(iam, arn) for arn in session.policy_arns]
+    context = {**principal.context, **condition_keys("aws:principaltag", session.tags)}
+    context["aws:multifactorauthpresent"] = [json.dumps(session.has_mfa)]
+    if session.arn and Identity.of(session.arn).kind == "federated-user":
+        policies = policies or [()]  # Without a policy of its own it may do nothing.
+        context.update({"aws:principalarn": [session.arn], "aws:principaltype": ["FederatedUser"]})
+        context.pop("aws:username", None)
+    return principal._replace(session=policies, context=context)
+
+
+def trust_policy(role: Any) -> Policy:
+    return readable(f"trust of {role.name}", role.assume_role_policy_document)
+
+
+def shuts_out(role: Any, service: str) -> bool:
+    """A trust policy that cannot be read says nothing. Its conditions count in the service's favour."""
+    statements = trust_policy(role)
+    trusted = [name for statement in statements if not statement.denies for name in statement.principals("Service")]
+    return bool(statements) and not any(name == "*" or name.startswith(f"{service}.") for name in trusted)

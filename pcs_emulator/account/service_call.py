@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from pcs_emulator.account import service_needs
 from pcs_emulator.account.exchange import Exchange, Forward
 from pcs_emulator.calls import names
 from pcs_emulator.calls.call import Call
+from pcs_emulator.calls.permissions import Denial
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply, WrittenRefusal
-from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.policy.needs import Need
 
-_NEED_NO_PERMISSION = ("sts:AssumeRoleWithWebIdentity", "sts:GetCallerIdentity", "sts:GetSessionToken")
 _NAMING_MEMBER = re.compile(
     r".*(name|id|identifier|arn|url)s?(list)?|"
     r"(bucket|cluster|family|jobDefinition|jobQueue|job|key|path|resource|rule|service|target|task|taskDefinition)s?",
@@ -29,24 +30,14 @@ class ServiceCall(Call[Reply]):
         self._also_needs = also_needs
 
     def needs(self) -> list[Need]:
-        action = names.iam_action(self.service, self.action)
-        if not self._exchange.action or action in _NEED_NO_PERMISSION:
+        if self.caller.is_provider and not self.caller.reads_as_on_aws and names.only_reads(self.action):
             return []
-        if self.caller.is_provider and names.only_reads(self.action):
-            return []  # Our providers read otherwise than AWS's.
-        if action == "sts:AssumeRole":
-            return [need_to_assume(self._exchange)]
-        return [Need(name) for name in (action, *self._also_needs)]
-
-    def is_enforced(self, need: Need) -> bool:
-        return need.action != "sts:AssumeRole"  # STS weighs this one, since a trust policy can grant it too.
+        incidental = [Need(names.iam_action(self.service, operation)) for operation in self._also_needs]
+        return [*service_needs.of(self._exchange), *incidental]
 
     def subjects(self) -> set[str]:
         """The values of the request's own members that name something."""
-        try:
-            members = self._exchange.members if self._exchange.action else {}
-        except Refusal:
-            return set()  # The service will refuse it.
+        members = service_needs.readable_members(self._exchange)
         subjects: set[str] = set()
         for member, value in members.items():
             if _NAMING_MEMBER.fullmatch(member):
@@ -62,14 +53,34 @@ class ServiceCall(Call[Reply]):
             raise WrittenRefusal(*self._exchange.codec.read_error(reply), reply)
         return reply
 
-    def denied(self, message: str) -> Refusal:
-        request = self._exchange.request
+    def denied(self, denial: Denial) -> Refusal:
+        message = denial.message
         if self.service == "ec2":
             return Refusal("UnauthorizedOperation", f"You are not authorized to perform this operation. {message}", 403)
-        if "x-amz-target" in request.headers:
+        if "x-amz-target" in self._exchange.request.headers:
             return Refusal("AccessDeniedException", message)
-        speaks_xml = self.service == "s3" or request.path == "/"
-        return Refusal("AccessDenied" if speaks_xml else "AccessDeniedException", message, 403)
+        if self.service == "sts":
+            return Refusal("AccessDenied", message.partition(" because no ")[0], 403, f"IAM says: {message}")
+        return Refusal("AccessDenied" if self._speaks_xml else "AccessDeniedException", message, 403)
+
+    def bad_key(self) -> Refusal:
+        usual = super().bad_key()
+        if not self._speaks_xml:
+            return usual
+        if self.caller.key_fault == "expired":
+            return Refusal("RequestExpired" if self.service == "ec2" else "ExpiredToken", usual.message)
+        if self.service == "ec2":
+            return Refusal("AuthFailure", "AWS was not able to validate the provided access credentials", 401)
+        if self.service == "s3":
+            return Refusal(
+                "InvalidAccessKeyId", "The AWS Access Key Id you provided does not exist in our records.", 403
+            )
+        return Refusal("InvalidClientTokenId", usual.message, 403)
+
+    @property
+    def _speaks_xml(self) -> bool:
+        request = self._exchange.request
+        return self.service == "s3" or (request.path == "/" and "x-amz-target" not in request.headers)
 
 
 def spellings(identifier: str) -> set[str]:
@@ -77,10 +88,3 @@ def spellings(identifier: str) -> set[str]:
     if identifier.startswith(("http://", "https://")):
         return {identifier, identifier.rpartition("/")[2]}
     return {identifier, *Arn.parse(identifier).names}
-
-
-def need_to_assume(exchange: Exchange) -> Need:
-    given = exchange.form
-    members = given.keys() & {"ExternalId", "RoleSessionName", "SourceIdentity"}
-    context = {f"sts:{member.lower()}": [given[member]] for member in members}
-    return Need("sts:AssumeRole", given.get("RoleArn", "")[:2048], context, knows_all_keys=True)

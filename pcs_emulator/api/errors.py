@@ -64,6 +64,16 @@ class ValidationException(PcsError):
         super().__init__(message, reason=reason, **members)
 
 
+class UnrecognizedClientException(PcsError):
+    """Like the next, it is no exception of PCS's model: AWS gives it before a service sees the request."""
+
+    namespace = "com.amazon.coral.service"
+
+
+class ExpiredTokenException(UnrecognizedClientException):
+    pass
+
+
 def invalid(field: str, message: str) -> ValidationException:
     return ValidationException(message, "fieldValidationFailed", fieldList=[{"name": field, "message": message}])
 

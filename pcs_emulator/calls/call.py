@@ -5,9 +5,10 @@ from typing import Generic, TypeVar
 
 from pcs_emulator.calls.faults import InjectedError
 from pcs_emulator.calls.log import Entry
+from pcs_emulator.calls.permissions import Denial
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Caller
-from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.policy.needs import Need
 
 T = TypeVar("T")
 
@@ -51,8 +52,14 @@ class Call(Generic[T]):
     def recorded(self, entry: Entry, reply: T | None) -> None:
         """The log has the call now. There is no reply if it was refused."""
 
-    def denied(self, message: str) -> Refusal:
-        return Refusal("AccessDenied", message, 403)
+    def denied(self, denial: Denial) -> Refusal:
+        return Refusal("AccessDenied", denial.message, 403)
+
+    def bad_key(self) -> Refusal:
+        """The caller's key has been deleted, is inactive or has expired."""
+        if self.caller.key_fault == "expired":
+            return Refusal("ExpiredTokenException", "The security token included in the request is expired")
+        return Refusal("UnrecognizedClientException", "The security token included in the request is invalid.")
 
     def injected(self, error: InjectedError) -> Refusal:
         return Refusal(error.error, error.message, _SERVER_ERRORS.get(error.error, 400))

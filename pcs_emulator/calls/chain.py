@@ -36,10 +36,12 @@ class Chain:
         return reply
 
     def _authorize(self, call: Call[T]) -> None:
+        if call.caller.key_fault and self._realm.settings.enforce_iam:
+            raise call.bad_key()
         needs = call.needs()
         self.needed.remember(call.caller, needs)
-        if message := permissions.denial(self._realm, call.caller, filter(call.is_enforced, needs)):
-            raise call.denied(message)
+        if denial := permissions.denial(self._realm, call.caller, filter(call.is_enforced, needs)):
+            raise call.denied(denial)
 
     def _inject(self, call: Call[T]) -> InjectedError | None:
         """Raises the error that waits for this call, or gives it if the call is to take effect first."""

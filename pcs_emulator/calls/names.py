@@ -1,5 +1,6 @@
 """One service has up to three names: boto3's, the one that its requests are signed for, and IAM's."""
 
+import functools
 import re
 
 _SIGNING_NAMES = {
@@ -12,21 +13,38 @@ _SIGNING_NAMES = {
     "resourcegroupstaggingapi": "tagging",
     "stepfunctions": "states",
 }
-_IAM_PREFIXES = {"cloudcontrolapi": "cloudformation", "monitoring": "cloudwatch", "tagging": "tag"}
-_IAM_ACTIONS = {
-    "lambda:Invoke": "lambda:InvokeFunction",
-    "s3:CompleteMultipartUpload": "s3:PutObject",
-    "s3:CopyObject": "s3:PutObject",
-    "s3:CreateMultipartUpload": "s3:PutObject",
-    "s3:DeleteObjects": "s3:DeleteObject",
-    "s3:HeadBucket": "s3:ListBucket",
-    "s3:HeadObject": "s3:GetObject",
-    "s3:ListBuckets": "s3:ListAllMyBuckets",
-    "s3:ListObjects": "s3:ListBucket",
-    "s3:ListObjectsV2": "s3:ListBucket",
-    "s3:UploadPart": "s3:PutObject",
-    "sqs:DeleteMessageBatch": "sqs:DeleteMessage",
-    "sqs:SendMessageBatch": "sqs:SendMessage",
+_IAM_PREFIXES = {"cloudcontrolapi": "cloudformation", "iotdata": "iot", "monitoring": "cloudwatch", "tagging": "tag"}
+_OF_BUCKETS = "Accelerate|Analytics|Encryption|IntelligentTiering|Inventory|Lifecycle|Metrics|Replication"
+# By service, patterns of the operations whose action has another name, with that name. The first that matches counts.
+_RENAMED = {
+    "bedrock": {"Converse": "InvokeModel", "ConverseStream": "InvokeModelWithResponseStream"},
+    "budgets": {
+        "Describe(Budgets?|NotificationsForBudget|SubscribersForNotification)": "ViewBudget",
+        "(Create|Delete|Update)(Budget|Notification|Subscriber)": "ModifyBudget",
+    },
+    "cloudfront": {"CreateDistributionWithTags": "CreateDistribution"},
+    "dynamodb": {"TransactGetItems": "GetItem"},
+    "lambda": {"Invoke(WithResponseStream)?": "InvokeFunction"},
+    "s3": {
+        "(Complete|Create)MultipartUpload|CopyObject|UploadPart(Copy)?": "PutObject",
+        "DeleteObjects": "DeleteObject",
+        "GetObjectAttributes|HeadObject|SelectObjectContent": "GetObject",
+        "HeadBucket|ListObjects(V2)?": "ListBucket",
+        "ListBuckets": "ListAllMyBuckets",
+        "ListMultipartUploads": "ListBucketMultipartUploads",
+        "ListObjectVersions": "ListBucketVersions",
+        "ListParts": "ListMultipartUploadParts",
+        "(Delete|Put)BucketCors": "PutBucketCORS",
+        "GetBucketCors": "GetBucketCORS",
+        "DeleteBucket(OwnershipControls|Tagging)": r"PutBucket\1",
+        "(Delete|Put)PublicAccessBlock": "PutBucketPublicAccessBlock",
+        "(Get|Put)(ObjectLockConfiguration|PublicAccessBlock)": r"\1Bucket\2",
+        "(Get|Put)BucketNotificationConfiguration": r"\1BucketNotification",
+        f"(Delete|Put)Bucket({_OF_BUCKETS})(Configuration)?": r"Put\2Configuration",
+        f"(Get|List)Bucket({_OF_BUCKETS})(Configurations?)?": r"Get\2Configuration",
+    },
+    "sns": {"PublishBatch": "Publish"},
+    "sqs": {"(ChangeMessageVisibility|DeleteMessage|SendMessage)Batch": r"\1"},
 }
 _READ = re.compile("(Describe|Get|Head|List)[A-Z].*")
 
@@ -36,9 +54,13 @@ def signing_name(service: str) -> str:
     return _SIGNING_NAMES.get(service, service)
 
 
+@functools.lru_cache(maxsize=4096)
 def iam_action(service: str, operation: str) -> str:
-    action = f"{_IAM_PREFIXES.get(service, service)}:{operation}"
-    return _IAM_ACTIONS.get(action, action)
+    prefix = _IAM_PREFIXES.get(service, service)
+    for pattern, name in _RENAMED.get(service, {}).items():
+        if match := re.fullmatch(pattern, operation):
+            return f"{prefix}:{match.expand(name)}"
+    return f"{prefix}:{operation}"
 
 
 def only_reads(operation: str) -> bool:

@@ -15,7 +15,7 @@ from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.parameters import as_text, is_from_ssm, item_type
 from pcs_emulator.cloudformation.language.template import Template
 from pcs_emulator.cloudformation.records import Event, Stack, StackOperation
-from pcs_emulator.controls.world import prerequisites
+from pcs_emulator.controls.world import prerequisites, unchecked
 from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.errors import ControlError, Refusal
 from pcs_emulator.kernel.log import one_line
@@ -48,11 +48,14 @@ def run(options: Namespace) -> int:
         except (Refusal, ResourceError, ControlError) as error:
             print(one_line(f"FAILED: {error}", 4000), file=sys.stderr)
             return 1
+        finally:
+            for entry in unchecked.run(core, {}):
+                _say(f"UNCHECKED {entry}")
         steps = "deploys, updates" if options.update_to else "deploys"
         _say(f"OK: {options.template} {steps} and deletes cleanly.")
     if options.least_policy:
         verbs = ("Create", "Update", "Delete") if options.update_to else ("Create", "Delete")
-        grants = core.needed(except_by=seeding.USER) | {(f"cloudformation:{verb}Stack", "*") for verb in verbs}
+        grants = core.needed() | {(f"cloudformation:{verb}Stack", "*") for verb in verbs}
         print(json.dumps(least.document(grants), indent=2), flush=True)
     return 0
 
@@ -118,8 +121,7 @@ class _Check:
     @cached_property
     def _stand_ins(self) -> dict[str, str]:
         """By the type of a parameter."""
-        made = prerequisites.run(self._core, self._scope._asdict())
-        seeding.call(self._core, self._scope, "ec2", "CreateKeyPair", KeyName=_KEY_NAME, KeyType="ed25519")
+        made = prerequisites.run(self._core, {**self._scope._asdict(), "key_name": _KEY_NAME})
         subnets = seeding.call(self._core, self._scope, "ec2", "DescribeSubnets", SubnetIds=[made.subnet_id])
         return {
             "AWS::EC2::AvailabilityZone::Name": subnets["Subnets"][0]["AvailabilityZone"],

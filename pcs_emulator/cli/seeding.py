@@ -11,8 +11,6 @@ from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.scope import DEFAULT_REGION, Caller, Scope
 from pcs_emulator.testing.files import read_template
 
-USER = "pcs-emulator"  # Who makes the command line's own calls, so that they can be told from a template's.
-
 
 def seed(core: Core, scope: Scope, buckets: list[tuple[str, str]], stacks: list[str]) -> None:
     for place, folder in buckets:
@@ -45,7 +43,7 @@ def call(core: Core, scope: Scope, service: str, operation: str, **members: Any)
 
     from pcs_emulator.account.botocore import clients
 
-    caller = Caller(scope, f"arn:{scope.partition}:iam::{scope.account}:user/{USER}")
+    caller = Caller(scope, is_command_line=True)
     try:
         with core as world:
             return clients.call(partial(world.gateway.serve, caller), service, scope.region, operation, members)

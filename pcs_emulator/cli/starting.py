@@ -28,6 +28,8 @@ def add_settings(parser: Parser, *left_out: str) -> None:
             parser.add_list("quota", type=_quota, metavar="NAME=N", help=field.description)
         elif field.annotation is bool:
             parser.add_switch(flag, help=with_default)
+        elif field.annotation == bool | None:
+            parser.add_switch(flag, help=field.description)
         elif get_origin(field.annotation) is Literal:
             parser.add_flag(flag, choices=get_args(field.annotation), help=with_default)
         else:

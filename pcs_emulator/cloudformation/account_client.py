@@ -9,11 +9,12 @@ from typing import Any, Protocol
 from pcs_emulator.account.gateway import Gateway
 from pcs_emulator.account.lookups import MotoAccount
 from pcs_emulator.account.moto.resources import MotoResource
+from pcs_emulator.account.services import references
 from pcs_emulator.api.errors import PcsError
 from pcs_emulator.calls import permissions
 from pcs_emulator.calls.call import Call, T
 from pcs_emulator.calls.chain import Chain
-from pcs_emulator.cloudformation.errors import ResourceError, refused
+from pcs_emulator.cloudformation.errors import ResourceError, ValidationError, refused
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.signals import Callbacks
 from pcs_emulator.cloudformation.tasks import Future, Tasks, Turns
@@ -23,12 +24,13 @@ from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.settings import Settings
+from pcs_emulator.kernel.trust import Lack, refuse_or_trust
 from pcs_emulator.kernel.wire import Reply, Request, request_id
 from pcs_emulator.pcs.call import PcsCall
 from pcs_emulator.pcs.operations.table import REQUESTS
 from pcs_emulator.pcs.store.records import Region
 from pcs_emulator.pcs.store.state import State
-from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.policy.needs import Need
 
 ATTEMPTS = 3
 _CODES_OF_PCS = {
@@ -111,8 +113,26 @@ class AccountClient:
     def caller(self) -> Caller:
         return (_caller.get() or Caller(self.scope))._replace(is_provider=True)
 
+    def check_exist(self, named: list[references.Named]) -> None:
+        references.check(self._state, self.scope, named)
+
+    def check_role(self, arn: str) -> None:
+        """One that CloudFormation is to act as."""
+        refusal = ValidationError(f"Role {arn} is invalid or cannot be assumed")
+        if not self.account.has_role(self.scope, arn):
+            refuse_or_trust(self._state, Lack(self.scope, "role", arn), refusal)
+        elif self.settings.enforce_iam and self.account.shuts_out(self.scope, arn, "cloudformation"):
+            raise refusal.with_hint("Its trust policy must allow the service cloudformation.amazonaws.com.")
+
     def is_allowed(self, action: str) -> bool:
-        return not permissions.denial(self._state, self.caller, [Need(action)])
+        return not permissions.lacking(self._state, self.caller, [action])
+
+    def rely_on(self, actions: Sequence[str], purpose: str) -> None:
+        """On permissions that AWS may use for this. They are in the least policy, but no lack of one fails a stack."""
+        self._host.chain.needed.remember(self.caller, list(map(Need, actions)))
+        if lacking := permissions.lacking(self._state, self.caller, actions):
+            detail = f"AWS may need {', '.join(lacking)}, which {self.caller.arn} lacks."
+            self.unchecked.add("field", f"permissions for {purpose}", detail)
 
     def serve(self, call: Call[T]) -> T:
         """For work that stands for a call, though it sends no request."""

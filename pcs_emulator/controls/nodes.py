@@ -7,8 +7,10 @@ from pcs_emulator.controls import results
 from pcs_emulator.controls.control import Text, control
 from pcs_emulator.controls.naming import ambiguous, check_status, find
 from pcs_emulator.core.world import World
-from pcs_emulator.kernel.errors import ControlError, unknown_choice
+from pcs_emulator.kernel.errors import ControlError, Refusal, unknown_choice
+from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Scope
 from pcs_emulator.kernel.settings import Count
+from pcs_emulator.kernel.trust import Lack, refuse_or_trust
 from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.records import Cluster, Group, Instance, Node
 
@@ -38,7 +40,7 @@ def _describe(node: Node) -> results.Node:
         instance_id=instance.id if instance else None,
         instance_type=instance.type if instance else None,
         subnet_id=instance.subnet_id if instance else None,
-        reason=node.shown_reason,
+        reason=node.explained_reason,
     )
 
 
@@ -46,6 +48,11 @@ def _describe(node: Node) -> results.Node:
 def limit_capacity(world: World, instance_type: Text, count: Count | None, subnet: Text | None = None) -> None:
     if not re.fullmatch(r"[a-z0-9-]+\.[a-z0-9-]+", instance_type):
         raise ControlError(f"instance_type: {instance_type:.100} does not look like c6i.xlarge.")
+    if (instance_type, subnet) not in world.state.capacity.limits:
+        if not world.account.knows_instance_type(instance_type):
+            _lacks(world, "instance type", instance_type)
+        if subnet and not world.account.has_subnet_anywhere(subnet):
+            _lacks(world, "subnet", subnet)
     if count is None:
         world.state.capacity.limits.pop((instance_type, subnet), None)
     else:
@@ -53,8 +60,18 @@ def limit_capacity(world: World, instance_type: Text, count: Count | None, subne
     fleet.retry_now(world.state)
 
 
+def _lacks(world: World, noun: str, identifier: str) -> None:
+    lack = Lack(Scope(DEFAULT_ACCOUNT, DEFAULT_REGION), noun, identifier)
+    try:
+        refuse_or_trust(world.state, lack, Refusal("NotFound", f"There is no {noun} {identifier:.100}."))
+    except Refusal as refusal:
+        raise ControlError(str(refusal)) from None
+
+
 @control("POST")
 def fail_boot(world: World, node_group: Text, times: Count = 1) -> None:
+    if times and node_group.startswith(("pcs_", "arn:")):  # A name may be that of a group which is yet to be made.
+        find(world.state, Group, node_group)
     boots = world.state.failing_boots
     boots[node_group] = boots.get(node_group, 0) + times if times else 0
 

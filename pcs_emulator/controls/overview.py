@@ -16,6 +16,7 @@ from pcs_emulator.pcs.store.records import AnyResource, Cluster, Group, Node
 
 SHOWN_JOBS = 30
 SHOWN_NODES = 4  # Of a job.
+SHOWN_UNCHECKED = 100
 CHART_POINTS = 60
 
 
@@ -35,6 +36,8 @@ def overview(
         "resources": [describe_resource(present, found) | _activity(found, now) for found in state.resources()],
         "stacks": stacks,
         "calls": present.chain.log.as_json("*", last_call if world == present.id else 0),
+        "unchecked": present.unchecked.listed()[:SHOWN_UNCHECKED],
+        "unchecked_count": len(present.unchecked.listed()),
         "limits": [{"instance_type": kind, "subnet": subnet, "count": count} for (kind, subnet), count in limits],
         "boots": [{"node_group": name, "times": times} for name, times in state.failing_boots.items() if times],
         **waiting_faults(present),
@@ -43,7 +46,7 @@ def overview(
 
 def _activity(resource: AnyResource, now: float) -> dict[str, Any]:
     if isinstance(resource, Group):
-        reasons = Counter(node.shown_reason for node in resource.nodes if node.shown_reason)
+        reasons = Counter(node.explained_reason for node in resource.nodes if node.explained_reason)
         return {"grid": "".join(map(_letter, resource.nodes)), "reasons": reasons}
     if isinstance(resource, Cluster):
         return {"chart": _chart(resource.meter, now), **_jobs(resource)}

@@ -3,9 +3,10 @@
 from typing import Any
 
 from pcs_emulator.controls.control import Text, control
+from pcs_emulator.controls.naming import ambiguous
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel.errors import unknown_choice
-from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Caller, Scope
+from pcs_emulator.kernel.scope import Identity
 from pcs_emulator.policy import least
 
 
@@ -14,8 +15,12 @@ def least_policy(world: World, principal: Text | None = None) -> dict[str, Any]:
     needed = world.chain.needed
     if principal is None:
         return least.document(grant for grants in needed.values() for grant in grants)
-    is_administrator = principal.endswith(":user/moto")
-    name = "" if is_administrator else Caller(Scope(DEFAULT_ACCOUNT, DEFAULT_REGION), principal).principal_name
-    if name not in needed:
-        raise unknown_choice("principal", principal, list(filter(None, needed))[:50])
-    return least.document(needed[name])
+    if principal.endswith(":user/moto"):
+        return least.document(needed.get(None, ()))
+    callers = [identity for identity in needed if identity]
+    found = [identity for identity in callers if principal == identity.name or Identity.of(principal) == identity]
+    if not found:
+        raise unknown_choice("principal", principal, [identity.name for identity in callers[:50]])
+    if len(found) > 1:
+        raise ambiguous(principal, [f"arn:aws:iam::{account}:{kind}/{name}" for account, kind, name in found])
+    return least.document(needed[found[0]])

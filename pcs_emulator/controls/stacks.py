@@ -38,7 +38,7 @@ def deploy(
     region: RegionName = DEFAULT_REGION,
     account: AccountId = DEFAULT_ACCOUNT,
 ) -> Stack:
-    caller = Caller(Scope(account, region))
+    caller = Caller(Scope(account, region), origin=core.origin())
     with core as world:
         try:
             stack = world.cloudformation.start_deployment(caller, name, template, parameters or {}, tags)

@@ -15,6 +15,8 @@ from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.unchecked import Unchecked
 from pcs_emulator.pcs.store.records import AnyResource
 
+_PROFILE_ARN = r"^arn:[a-z-]+:iam::[0-9]{12}:instance-profile(/[\w+=,.@-]+)+$"
+
 
 @control("POST")
 def reset(core: Core) -> None:
@@ -40,11 +42,14 @@ def prerequisites(
     subnet_id: Annotated[str, Field(pattern=r"^subnet-\w{1,40}$")] | None = None,
     security_group_id: Annotated[str, Field(pattern=r"^sg-\w{1,40}$")] | None = None,
     ami_id: Annotated[str, Field(pattern=r"^ami-\w{1,40}$")] | None = None,
+    launch_template_id: Annotated[str, Field(pattern=r"^lt-\w{1,40}$")] | None = None,
+    instance_profile_arn: Annotated[str, Field(pattern=_PROFILE_ARN, max_length=700)] | None = None,
+    key_name: Annotated[str, Field(pattern=r"^[ -~]{1,255}$")] | None = None,
 ) -> Prerequisites:
-    from pcs_emulator.account.prerequisites import make
+    from pcs_emulator.account.prerequisites import Parts, make
 
-    chosen = {"vpc_id": vpc_id, "subnet_id": subnet_id, "security_group_id": security_group_id, "ami_id": ami_id}
-    return Prerequisites(**make(world.space, Scope(account, region), chosen))
+    chosen = Parts(vpc_id, subnet_id, security_group_id, ami_id, launch_template_id, instance_profile_arn)
+    return Prerequisites(**make(world.space, Scope(account, region), chosen, key_name)._asdict())
 
 
 @control("GET", member="calls")
@@ -54,6 +59,7 @@ def calls(world: World, service: Text = "pcs") -> list[Call]:
 
 @control("GET", member="unchecked")
 def unchecked(world: World) -> list[Unchecked]:
+    world.gateway.send_reports()  # One of them may be dropped.
     return world.unchecked.listed()
 
 

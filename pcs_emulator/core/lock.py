@@ -4,15 +4,28 @@ import itertools
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcs_emulator.account.moto.space import Ownership, is_mock_active
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel import timeline
 from pcs_emulator.kernel.outside import current_work
+from pcs_emulator.kernel.scope import Origin
 from pcs_emulator.kernel.settings import Settings, merged
 from pcs_emulator.policy.least import Grant
+
+
+class Peer(NamedTuple):
+    """The other end of a request's socket."""
+
+    address: str
+    port: str
+    named_host: str  # What it calls the emulator.
+
+
+current_peer: ContextVar[Peer | None] = ContextVar("current_peer", default=None)
 
 
 @dataclass(eq=False)
@@ -33,6 +46,7 @@ class Core:
         self._choices = [self._choice]  # With those of its guests. The later wins.
         # Set by whoever serves this core:
         self.endpoint_url: Callable[[], str] = str
+        self.is_redirected: Callable[[Peer | None], bool] = lambda peer: False
         self.before_reset: Callable[[], None] = lambda: None
         self.fill: Callable[[], None] = lambda: None  # Makes what a new world starts with.
         self._world = self._new_world(ownership)
@@ -56,6 +70,11 @@ class Core:
         is_filler = self._resetting_thread in (None, threading.get_ident())
         return is_filler or current_work.get() in self._world.outside.unfinished
 
+    def origin(self) -> Origin:
+        """Of the request or the control that this thread serves."""
+        peer = current_peer.get()
+        return Origin(peer.named_host if peer else "", self.is_redirected(peer))
+
     def send_deliveries(self) -> None:
         """For whoever has just let go of the lock."""
         waiting = self._world.space.deliveries
@@ -77,11 +96,10 @@ class Core:
                 elif not clock.skip_to_next_deadline(jobs and clock.is_settled and world.state.has_jobs_under_way):
                     return
 
-    def needed(self, except_by: str | None = None) -> set[Grant]:
+    def needed(self) -> set[Grant]:
         """The permissions that calls have needed. It does not move the clock, so it cannot fail."""
         with self._lock:
-            by_principal = self._world.chain.needed
-            return {grant for name, grants in by_principal.items() if name != except_by for grant in grants}
+            return set().union(*self._world.chain.needed.values())
 
     def configure(self, changes: Mapping[str, Any]) -> Settings:
         with self as world:

@@ -15,6 +15,7 @@ from pcs_emulator.kernel.outside import OutsideWork
 from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.answers import Answers
 
@@ -31,7 +32,7 @@ class World:
         self.unchecked = Ledger()
         self.space = Space(ownership, self.unchecked)
         self.account = MotoAccount(self.space)
-        self.state = State(settings, self.account, self.unchecked)
+        self.state = State(settings, self.account, self.unchecked, endpoint_url)
         self.chain = Chain(self.state)
         self.answers = Answers()
         self.outside = OutsideWork(lock, self.state.timeline)
@@ -56,6 +57,8 @@ class World:
         state.timeline.manual = state.settings.timing == "manual"
         if "seed" in changes:
             state.streams = Streams(state.settings.seed)
+        if "enforce_iam" in changes:
+            fleet.follow_account(state)
         if "enforce_eol" in changes:
             lifecycle.enforce_end_of_life(state)
 

@@ -26,7 +26,10 @@ class Refusal(Exception):
 
 
 def explained(message: str, hint: str) -> str:
-    return f"{message.rstrip()} {hint.strip()}" if hint.strip() else message
+    if not hint.strip():
+        return message
+    lacks_full_stop = message[-1:].isalnum() and hint.strip()[0].isalpha()
+    return f"{message.rstrip()}{'.' if lacks_full_stop else ''} {hint.strip()}"
 
 
 class ControlError(ValueError):

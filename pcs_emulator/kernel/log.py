@@ -8,7 +8,7 @@ logger = logging.getLogger("pcs_emulator")
 logger.addHandler(logging.NullHandler())
 
 
-def one_line(text: str, limit: int = 1000) -> str:
+def one_line(text: str, limit: int = 2000) -> str:
     """Users' text, made unable to forge a log line or drive a terminal."""
     text = text[:limit]
     if text.isprintable():

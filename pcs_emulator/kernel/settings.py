@@ -41,14 +41,16 @@ class Settings(Input):
     """Each is also a flag and an environment variable, and its description is the flag's help."""
 
     timing: Timing = Field(default="fast", description="how long transitions take")
-    strict: bool = Field(default=False, description="refuse subnets, templates and the like that the account lacks")
+    strict: bool = Field(default=True, description="refuse subnets, templates and the like that the account lacks")
     enforce_eol: bool = Field(default=False, description="apply the Slurm end-of-life calendar")
     quotas: dict[QuotaName, Count] = Field(default=AWS_QUOTAS, description=f"one of {', '.join(AWS_QUOTAS)}")
     seed: int | None = Field(default=None, description="make ids repeatable")
     run_custom_resources: bool = Field(default=False, description="run the inline Python of templates")
-    wait_for_signals: bool = Field(default=False, description="make wait conditions and creation policies wait")
-    local_endpoints: bool = Field(default=False, description="report Slurm's REST endpoint as this server")
-    enforce_iam: bool = Field(default=False, description="authorize the calls of emulated IAM users and roles")
+    wait_for_signals: bool = Field(default=False, description="assume no signal, even where something could send it")
+    local_endpoints: bool | None = Field(
+        default=None, description="report Slurm's REST endpoint as this server; default: to other processes"
+    )
+    enforce_iam: bool = Field(default=True, description="authorize the calls of emulated IAM users and roles")
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with the given ones replaced."""
@@ -72,5 +74,5 @@ class SettingArguments(TypedDict, total=False):
     seed: int | None
     run_custom_resources: bool
     wait_for_signals: bool
-    local_endpoints: bool
+    local_endpoints: bool | None
     enforce_iam: bool

@@ -1,6 +1,7 @@
 """What `strict` decides: an id that the account lacks is refused, or else taken on trust."""
 
 import json
+import shlex
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
@@ -48,8 +49,10 @@ class Lack(NamedTuple):
             arguments["region"] = self.scope.region
         if self.scope.account != DEFAULT_ACCOUNT:
             arguments["account"] = self.scope.account
-        listed = ", ".join(f"{name}={json.dumps(value)}" for name, value in arguments.items())
-        return f"Make the {self.noun} first, with the control prerequisites({listed}). {_OR_TRUST}"
+        in_python = ", ".join(f"{name}={json.dumps(value)}" for name, value in arguments.items())
+        in_a_shell = shlex.join(f"{name}={value}" for name, value in arguments.items())
+        lines = f"`pcs_emulator.prerequisites({in_python})` or `pcs-emulator control prerequisites {in_a_shell}`"
+        return f"Make the {self.noun} first, with {lines}. {_OR_TRUST}"
 
 
 def refuse_or_trust(truster: Truster, lack: Lack, refusal: Refusal) -> None:

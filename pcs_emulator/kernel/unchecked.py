@@ -20,6 +20,9 @@ class Unchecked:
     subject: str
     detail: str
 
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.subject}: {self.detail}"
+
 
 class Ledger:
     """Each entry once, oldest first."""
@@ -39,7 +42,7 @@ class Ledger:
             entry = Unchecked(kind, "*", f"Only the first {MAX_OF_A_KIND} of this kind are listed.")
         self._counts[kind] = count + 1
         self._entries[entry] = None
-        log_line(logging.WARNING, f"Unchecked {kind} {entry.subject}:", entry.detail)
+        log_line(logging.WARNING, f"Unchecked {entry}")
 
     def listed(self) -> list[Unchecked]:
         return list(self._entries)

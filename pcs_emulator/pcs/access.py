@@ -2,12 +2,16 @@
 
 import dataclasses
 import ipaddress
+import json
 import logging
+import re
+from urllib.parse import urlsplit
 
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
 from pcs_emulator.kernel.ids import Ids
 from pcs_emulator.kernel.log import log_line
+from pcs_emulator.kernel.scope import Origin
 from pcs_emulator.pcs.store.facts import SecretRotated
 from pcs_emulator.pcs.store.records import Cluster, Interface, Secret
 from pcs_emulator.pcs.store.state import Context, State
@@ -16,6 +20,8 @@ ROTATION_SECONDS = 180
 REST_PORT = 6820
 CONTROLLER_IS_UP = ("ACTIVE", "UPDATING", "UPDATE_FAILED")
 _PORTS: dict[models.EndpointType, str] = {"SLURMCTLD": "6817", "SLURMDBD": "6819", "SLURMRESTD": str(REST_PORT)}
+# Not one of AWS's, as a client would name that uses the emulator as its proxy.
+_HOST = re.compile(r"(?!.*\.(amazonaws\.com|aws)\b)([\w.-]+|\[[0-9a-f:]+\])(:[1-5]?[0-9]{1,4}|:6[0-5][0-9]{3})?")
 _TRUSTED_IPV6_BLOCK = "2001:db8::/64"
 
 
@@ -37,6 +43,7 @@ def new_interface(context: Context, ids: Ids, networking: models.Networking, add
         subnet = context.state.account.subnet(context.scope, subnet_id)
         block = ipaddress.ip_network((subnet and subnet.ipv6_cidr) or _TRUSTED_IPV6_BLOCK, strict=False)
         ipv6_address = str(block[ids.below(block.num_addresses)])
+    context.state.controller_addresses.add(ipv6_address or address)
     return Interface(ids.ec2("eni"), subnet_id, networking.security_group_ids or [], address, ipv6_address)
 
 
@@ -64,6 +71,21 @@ def with_access(view: models.Cluster, cluster: Cluster) -> models.Cluster:
     key = models.SlurmAuthKey(secret_arn=cluster.secret.arn, secret_version=cluster.secret.version)
     jwt = models.JwtAuth(jwt_key=models.JwtKey.merged(key)) if enabled["SLURMRESTD"] else None
     return view.but(endpoints=endpoints, slurm_configuration=slurm.but(auth_key=key, jwt_auth=jwt))
+
+
+def addressed_to(state: State, origin: Origin, reply: bytes) -> bytes:
+    """The REST API's endpoint as this caller reaches it. At its own address a stranger might get the tokens."""
+    forced = state.settings.local_endpoints
+    is_local = not origin.is_redirected if forced is None else forced
+    if not is_local or b'"SLURMRESTD"' not in reply:
+        return reply
+    reached = urlsplit(f"//{origin.host}" if _HOST.fullmatch(origin.host) else state.endpoint_url())
+    members = json.loads(reply)
+    for endpoint in members.get("cluster", members).get("endpoints", ()):
+        if endpoint["type"] == "SLURMRESTD":
+            endpoint.pop("ipv6Address", None)
+            endpoint.update(privateIpAddress=reached.hostname, port=str(reached.port or 80))
+    return json.dumps(members).encode()
 
 
 def serves_rest(cluster: Cluster) -> bool:

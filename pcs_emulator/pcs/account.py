@@ -5,8 +5,15 @@ from typing import Any, Protocol
 
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.policy.evaluation import Principal
+from pcs_emulator.policy.needs import ResourcePolicy
 
 SERVICE_ROLE = "AWSServiceRoleForPCS"
+
+
+@dataclass(frozen=True)
+class Vpc:
+    has_default_tenancy: bool
+    has_dns: bool  # Both resolution and host names.
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,28 @@ class Subnet:
     vpc_id: str
     ipv6_cidr: str | None
     zone: str
+
+
+@dataclass(frozen=True)
+class FirewallRule:
+    """One with neither a block nor a group is for a prefix list."""
+
+    tcp_ports: range
+    cidr: str | None
+    group_id: str | None
+
+
+@dataclass(frozen=True)
+class SecurityGroup:
+    vpc_id: str
+    ingress: list[FirewallRule]
+    egress: list[FirewallRule]
+
+
+@dataclass(frozen=True)
+class Image:
+    architecture: str | None
+    has_agent: bool | None  # PCS's agent and Slurm. None for an image that a user has made.
 
 
 @dataclass(frozen=True)
@@ -68,31 +97,45 @@ class InstanceType:
 class Account(Protocol):
     """Each look-up gives None for something that the account lacks."""
 
+    def has_pcs(self, region: str) -> bool: ...
+
+    def vpc(self, scope: Scope, vpc_id: str) -> Vpc | None: ...
+
     def subnet(self, scope: Scope, subnet_id: str) -> Subnet | None: ...
 
-    def security_group_vpc(self, scope: Scope, group_id: str) -> str | None: ...
+    def has_way_to_pcs(self, scope: Scope, subnet_id: str) -> bool:
+        """Whether a subnet that exists has a route out of its VPC, or an endpoint for PCS's API."""
 
-    def has_outbound_rule(self, scope: Scope, group_id: str) -> bool | None: ...
+    def security_group(self, scope: Scope, group_id: str) -> SecurityGroup | None: ...
+
+    def has_placement_group(self, scope: Scope, name_or_id: str) -> bool: ...
 
     def reservation(self, scope: Scope, reservation_id: str) -> Reservation | None: ...
 
-    def image_architecture(self, scope: Scope, image_id: str) -> str | None: ...
+    def image(self, scope: Scope, image_id: str) -> Image | None: ...
 
     def launch_template(self, scope: Scope, template_id: str) -> dict[str, LaunchTemplate] | None:
-        """Its versions by number, and by `$Latest` and `$Default`."""
-
-    def has_image(self, scope: Scope, image_id: str) -> bool: ...
+        """Its versions by number, and by `$Latest`."""
 
     def has_key_pair(self, scope: Scope, name: str) -> bool: ...
 
     def instance_type(self, name: str) -> InstanceType | None: ...
 
+    def knows_instance_type(self, name: str) -> bool:
+        """Also one whose hardware is not known."""
+
+    def is_offered(self, scope: Scope, instance_type: str, zone: str) -> bool:
+        """In the one account whose offerings were recorded."""
+
+    def has_role(self, scope: Scope, role_arn: str) -> bool: ...
+
+    def shuts_out(self, scope: Scope, role_arn: str, service: str) -> bool:
+        """Whether the role exists, and its trust policy keeps the service from assuming it."""
+
     def profile_role_arns(self, scope: Scope, profile_arn: str) -> list[str] | None: ...
 
     def principal(self, caller: Caller) -> Principal | None:
         """The policies of an IAM user or role."""
-
-    def has_service_role(self, scope: Scope) -> bool: ...
 
     def add_service_role(self, scope: Scope, time: float) -> None:
         """Unless the account has it."""
@@ -101,6 +144,8 @@ class Account(Protocol):
         """Whether a log delivery or an event rule exists."""
 
     def has_bucket(self, scope: Scope, bucket: str) -> bool: ...
+
+    def bucket_policy(self, bucket: str) -> ResourcePolicy | None: ...
 
     def s3_object(self, scope: Scope, bucket: str, key: str, version: str | None) -> bytes | None: ...
 

@@ -1,40 +1,17 @@
-"""Whether a principal's policies allow a request, and which statement says so."""
+"""Whether a request is allowed, and which statements say so. An Allow counts if it could apply, a Deny if it must."""
 
-import functools
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
 
-from pcs_emulator.kernel.values import as_list
-from pcs_emulator.policy import conditions
-from pcs_emulator.policy.patterns import Context, arn_like, like, resolved
+from pcs_emulator.kernel.arn import Arn
+from pcs_emulator.policy.documents import Policy, Statement
+from pcs_emulator.policy.matching import Match, Question
+from pcs_emulator.policy.needs import Need
+from pcs_emulator.policy.patterns import Context
 
-# Of these keys we know the value, or that there is none, also in a request that we otherwise know little of.
-_ALWAYS_KNOWN = ("aws:principal", "aws:requestedregion", "aws:username", "aws:currenttime", "aws:epochtime")
-
-
-class Need(NamedTuple):
-    """One permission. What is not known of it counts in the caller's favour."""
-
-    action: str
-    resource: str | None = None  # None if it is unknown, and "*" if the request names none.
-    context: Context = {}
-    knows_all_keys: bool = False
-
-
-class Statement(NamedTuple):
-    policy: str
-    position: int
-    given: dict[str, Any]
-    has_variables: bool
-    actions: tuple[str, ...]
-
-    @property
-    def denies(self) -> bool:
-        return bool(self.given.get("Effect") == "Deny")
-
-
-Policy = tuple[Statement, ...]
+_IDENTITY = "identity-based policy"
+_RESOURCE = "resource-based policy"
 
 
 class Principal(NamedTuple):
@@ -42,100 +19,96 @@ class Principal(NamedTuple):
     boundary: Policy | None = None
     session: Sequence[Policy] = ()
     context: Context = {}
+    known_keys: tuple[str, ...] = ()  # As a need's.
+    arn: str = ""  # A user's or a session's.
+
+
+class Doubt(NamedTuple):
+    policy: str
+    part: str  # An element or a condition key.
 
 
 class Decision(NamedTuple):
     outcome: str  # In the simulator's words: allowed, explicitDeny or implicitDeny.
     kind: str  # Of the policy that decided.
     statements: list[Statement]
+    doubts: Sequence[Doubt] = ()  # What could turn "allowed" into a denial.
 
     def denial(self, caller_arn: str, need: Need) -> str:
         start = f"User: {caller_arn} is not authorized to perform: {need.action} on resource: {need.resource or '*'}"
         if self.outcome == "explicitDeny":
-            article = "an" if self.kind.startswith("identity") else "a"
+            article = "an" if self.kind == _IDENTITY else "a"
             return f"{start} with an explicit deny in {article} {self.kind}"
         return f"{start} because no {self.kind} allows the {need.action} action"
 
 
-def condition_keys(prefix: str, tags: Mapping[str, str]) -> dict[str, list[str]]:
+class _Named(IntEnum):
+    """How closely a resource's policy names the caller."""
 
-    return {f"{prefix}/{key.lower()}": [value] for key, value in tags.items()}
-
-
-def texts(value: Any) -> list[str]:
-    return [item if isinstance(item, str) else json.dumps(item) for item in as_list(value)]
-
-
-@functools.lru_cache(maxsize=512)
-def read(name: str, document: str) -> Policy:
-    """Raises ValueError for what is no policy."""
-    statements = []
-    try:
-        parsed = json.loads(document)
-        has_variables = parsed.get("Version") == "2012-10-17"
-        for position, given in enumerate(as_list(parsed["Statement"])):
-            has_sound_conditions = all(isinstance(tests, dict) for tests in given.get("Condition", {}).values())
-            if given["Effect"] not in ("Allow", "Deny") or not has_sound_conditions:
-                raise ValueError
-            actions = texts(given.get("Action", given.get("NotAction", [])))
-            statements.append(Statement(name, position, given, has_variables, tuple(actions)))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ValueError(f"{name} is not a policy document.") from None
-    return tuple(statements)
-
-
-def _is_known(need: Need, key: str) -> bool:
-    return need.knows_all_keys or key in need.context or key.startswith(_ALWAYS_KNOWN)
-
-
-@functools.lru_cache(maxsize=4096)
-def _lists(patterns: tuple[str, ...], action: str) -> bool:
-    return any(like(pattern.lower(), action.lower()) for pattern in patterns)
-
-
-def applies(statement: Statement, need: Need, context: Context) -> bool:
-    """An Allow applies if it could, and a Deny if it surely does."""
-    if _lists(statement.actions, need.action) == ("NotAction" in statement.given):
-        return False
-    if not _covers(statement, need.resource, context):
-        return False
-    for name, tests in statement.given.get("Condition", {}).items():
-        for key, values in tests.items():
-            if _is_known(need, key.lower()):
-                holds = conditions.holds(name, key.lower(), texts(values), context, statement.has_variables)
-            else:
-                holds = not statement.denies
-            if not holds:
-                return False
-    return True
-
-
-def _covers(statement: Statement, resource: str | None, context: Context) -> bool:
-    given = statement.given
-    is_negated = "NotResource" in given
-    patterns = texts(given.get("Resource", given.get("NotResource", "*")))  # A trust policy has neither.
-    if "*" in patterns:
-        return not is_negated
-    if resource is None:
-        return not statement.denies
-    filled = (resolved(pattern, context) if statement.has_variables else pattern for pattern in patterns)
-    return any(pattern is not None and arn_like(pattern, resource) for pattern in filled) != is_negated
+    NOT_AT_ALL = 0
+    BY_ACCOUNT = 1  # Which leaves it to the caller's own policies.
+    BY_ROLE = 2  # A boundary and a session's policies still count.
+    AS_ITSELF = 3
 
 
 def decide(principal: Principal, need: Need) -> Decision:
-    context = {**principal.context, **need.context}
-
-    def matching(policies: Iterable[Policy]) -> list[Statement]:
-        return [statement for policy in policies for statement in policy if applies(statement, need, context)]
-
-    layers = {"identity-based policy": matching(principal.policies)}
+    question = Question(need, {**principal.context, **need.context}, principal.known_keys + need.known_keys)
+    layers = {_IDENTITY: question.matches(principal.policies)}
     if principal.boundary is not None:
-        layers["permissions boundary"] = matching([principal.boundary])
+        layers["permissions boundary"] = question.matches([principal.boundary])
     if principal.session:
-        layers["session policy"] = matching(principal.session)
-    for kind, statements in layers.items():
-        if denying := [statement for statement in statements if statement.denies]:
-            return Decision("explicitDeny", kind, denying)
-    if lacking := next((kind for kind, statements in layers.items() if not statements), None):
+        layers["session policy"] = question.matches(principal.session)
+    if need.resource_policy:
+        about_anybody = question.matches([need.resource_policy.policy])
+        layers[_RESOURCE] = [match for match in about_anybody if _named(principal, match.statement)]
+    doubtful_denials = []
+    for kind, matches in layers.items():
+        denials = [match for match in matches if match.statement.denies]
+        if sure := [match.statement for match in denials if not match.doubts]:
+            return Decision("explicitDeny", kind, sure)
+        doubtful_denials += denials
+    allowing = {kind: [match for match in matches if not match.statement.denies] for kind, matches in layers.items()}
+    decision = min(_ways_in(principal, need, allowing), key=lambda way: (way.outcome != "allowed", len(way.doubts)))
+    return decision._replace(doubts=[*decision.doubts, *_doubts(doubtful_denials)])
+
+
+def _ways_in(principal: Principal, need: Need, allowing: dict[str, list[Match]]) -> list[Decision]:
+    """The first is by the caller's own policies, and explains a denial."""
+    own = {kind: matches for kind, matches in allowing.items() if kind != _RESOURCE}
+    guard = need.resource_policy
+    if not guard:
+        return [_all_of(own)]
+    if guard.account != Arn.parse(principal.arn).account:
+        by_acl = _all_of(own)._replace(doubts=[Doubt(need.resource or "", "ACL")])
+        return [_all_of(allowing), by_acl] if guard.has_acls else [_all_of(allowing)]
+    grants = allowing[_RESOURCE]
+    to_role = [match for match in grants if _named(principal, match.statement) >= _Named.BY_ROLE]
+    to_itself = [match for match in grants if _named(principal, match.statement) is _Named.AS_ITSELF]
+    usual = _all_of(allowing if guard.is_required else own)
+    return [usual, _all_of(own | {_IDENTITY: to_role}), _all_of({_IDENTITY: to_itself})]
+
+
+def _all_of(allowing: dict[str, list[Match]]) -> Decision:
+    if lacking := next((kind for kind, matches in allowing.items() if not matches), None):
         return Decision("implicitDeny", lacking, [])
-    return Decision("allowed", "identity-based policy", layers["identity-based policy"])
+    surest = [min(matches, key=lambda match: len(match.doubts)) for matches in allowing.values()]
+    return Decision("allowed", _IDENTITY, [match.statement for match in allowing[_IDENTITY]], _doubts(surest))
+
+
+def _doubts(matches: list[Match]) -> list[Doubt]:
+    return [Doubt(match.statement.policy, part) for match in matches for part in match.doubts]
+
+
+def _named(principal: Principal, statement: Statement) -> _Named:
+    arn = Arn.parse(principal.arn)
+    ways = {
+        _Named.AS_ITSELF: {"*", principal.arn},
+        _Named.BY_ROLE: set(principal.context.get("aws:principalarn", ())),
+        _Named.BY_ACCOUNT: {arn.account, f"arn:{arn.partition}:iam::{arn.account}:root"},
+    }
+    if "NotPrincipal" in statement.given:
+        spared = statement.principals("AWS", "NotPrincipal")
+        is_spared = (ways[_Named.AS_ITSELF] | ways[_Named.BY_ROLE]).intersection(spared)
+        return _Named.NOT_AT_ALL if is_spared else _Named.AS_ITSELF
+    named = statement.principals("AWS")
+    return next((way for way, names in ways.items() if names.intersection(named)), _Named.NOT_AT_ALL)

@@ -30,6 +30,11 @@ def resolved(text: str, context: Context) -> str | None:
     return None if missing else result
 
 
+def variables(text: str) -> list[str]:
+    """The keys that it refers to."""
+    return [match[1].strip().lower() for match in _VARIABLE.finditer(text) if match[1] not in ("*", "?", "$")]
+
+
 def plain(text: str) -> str:
     return text.translate(_SHOW)
 

@@ -1,10 +1,8 @@
 """What a user can do to jobs and nodes: submit, update, signal, drain and resume."""
 
-import logging
 import re
 from collections import deque
 
-from pcs_emulator.kernel.log import log_line
 from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.slurm import demand as demands
@@ -46,8 +44,6 @@ KILL = 9
 
 def submit(scheduler: Scheduler, user: User, given: Members) -> Job:
     config = scheduler.config
-    if user.uid is None:
-        raise SlurmError(Code.NOBODY)
     if not given.get("current_working_directory"):
         raise SlurmError(Code.NO_DIRECTORY)
     if given.get("user_id", user.name) not in (user.name, str(user.uid)):
@@ -79,7 +75,7 @@ def submit(scheduler: Scheduler, user: User, given: Members) -> Job:
         job.hold, kept["comment"] = "JobHeldAdmin", "slurm_cred_create failure, holding job"
     elif given.get("hold") or given.get("priority") == 0:
         job.hold = "JobHeldUser"
-    _name_ignored(job, given)
+    _list_unapplied(scheduler, given)
     scheduler.add(job)
     return job
 
@@ -88,10 +84,14 @@ def _begin(given: Members) -> int:
     return min(int(given.get("begin_time", 0)), 2**37)  # Keeps the clock within the calendar.
 
 
-def _name_ignored(job: Job, given: Members) -> None:
+def _list_unapplied(scheduler: Scheduler, given: Members) -> None:
     applied = _ACTED_ON | ({"flags"} if given.get("flags") == ["KILL_INVALID_DEPENDENCY"] else set())
-    if ignored := given.keys() - applied:
-        log_line(logging.INFO, f"Job {job.id}: stored, but without effect here:", ", ".join(sorted(ignored)))
+    for name in sorted(given.keys() - applied):
+        scheduler.state.unchecked.add("field", f"{name} of a job", "It is stored, and has no effect.")
+    dependency = given.get("dependency", "")
+    if "aftercorr" in dependency or "+" in dependency:
+        detail = "aftercorr waits for the whole array, and a delay is not waited for."
+        scheduler.state.unchecked.add("field", "dependency of a job", detail)
 
 
 def _partitions(scheduler: Scheduler, given: Members) -> list[Partition]:
@@ -181,7 +181,7 @@ def named(scheduler: Scheduler, job_id: int) -> list[Job]:
 
 
 def owns(user: User, job: Job) -> bool:
-    return user.is_root or (user.name == job.user.name if user.uid is None else user.uid == job.user.uid)
+    return user.is_root or user.uid == job.user.uid
 
 
 def update(scheduler: Scheduler, user: User, job: Job, given: Members) -> None:
@@ -215,7 +215,7 @@ def update(scheduler: Scheduler, user: User, job: Job, given: Members) -> None:
         job.reason, job.hold = "None", None
     if job.state == "RUNNING" and not job.booting:
         scheduler.plan_end(job)
-    _name_ignored(job, given)
+    _list_unapplied(scheduler, given)
     scheduler.review(job)
 
 

@@ -17,13 +17,13 @@ from pcs_emulator.slurm.script import Script
 
 class User(NamedTuple):
     name: str
-    uid: int | None  # None if the token lacks a part of the identity.
+    uid: int
     gid: int = 0
     is_sound: bool = True  # False if a part has the wrong type.
 
     @property
     def is_root(self) -> bool:
-        return self.uid == 0 or (self.uid is None and self.name == "root")
+        return self.uid == 0
 
 
 @dataclass(eq=False)

@@ -13,6 +13,7 @@ from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.jobs import User
 
 MAX_TOKEN_LENGTH = 16_384
+NOBODYS_UID = 65_534
 _LIFETIME_SECONDS = 10 * 365 * 86_400  # So that no jump of the clock ends a token that a control gave.
 _ONLY_THE_SIGNATURE: Any = {f"verify_{claim}": False for claim in ("aud", "exp", "iat", "iss", "jti", "nbf", "sub")}
 
@@ -70,11 +71,9 @@ def user_of(state: State, cluster: Cluster, claims: dict[str, Any]) -> User | No
     if cluster.view.scheduler.version >= "26.05":
         names.insert(0, identity.get("name"))
     name = next((name for name in names if name and isinstance(name, str)), None)
-    lacks_documented = "iat" not in claims or (identity and "gids" not in identity)
-    if not name or _has_expired(state, claims) or (lacks_documented and state.settings.strict):
+    is_complete = claims.keys() >= {"iat", "uid", "gid"} and identity.keys() >= {"gecos", "dir", "shell", "gids"}
+    if not (name and is_complete) or _has_expired(state, claims):
         return None
-    if not (claims.keys() >= {"uid", "gid"} and identity.keys() >= {"gecos", "dir", "shell"}):
-        return User(name, None)
     uid, gid = _number(claims["uid"]), _number(claims["gid"])
-    is_sound = uid is not None and gid is not None and isinstance(identity.get("gids", []), list)
-    return User(name, 65_534 if uid is None else uid, gid or 0, is_sound)
+    is_sound = uid is not None and gid is not None and isinstance(identity["gids"], list)
+    return User(name, NOBODYS_UID if uid is None else uid, gid or 0, is_sound)

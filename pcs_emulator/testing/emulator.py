@@ -182,10 +182,15 @@ class Emulator:
         subnet_id: str | None = None,
         security_group_id: str | None = None,
         ami_id: str | None = None,
+        launch_template_id: str | None = None,
+        instance_profile_arn: str | None = None,
+        key_name: str | None = None,
     ) -> Prerequisites:
-        """Make a network, a launch template and an instance profile that pass under `strict`."""
-        ids = {"vpc_id": vpc_id, "subnet_id": subnet_id, "security_group_id": security_group_id, "ami_id": ami_id}
-        return self._run(world.prerequisites, region=region, account=account, **ids)
+        """Make what a cluster and a group need, with the given ids. What exists already is used as it is."""
+        network = {"vpc_id": vpc_id, "subnet_id": subnet_id, "security_group_id": security_group_id}
+        launch = {"ami_id": ami_id, "launch_template_id": launch_template_id, "key_name": key_name}
+        place = {"region": region, "account": account}
+        return self._run(world.prerequisites, instance_profile_arn=instance_profile_arn, **place, **network, **launch)
 
     def deploy(
         self,

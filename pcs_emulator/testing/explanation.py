@@ -91,10 +91,18 @@ def _troubles(emulator: Emulator, cluster: str) -> Iterator[str]:
         yield f"PENDING ({reason}): job {', '.join(ids[:_MOST_JOBS])}{more}"
 
 
+def _unchecked(emulator: Emulator) -> list[str]:
+    lines = [str(entry) for entry in emulator.unchecked()]
+    if len(lines) <= _MOST_LINES:
+        return lines
+    return [*lines[:_MOST_LINES], f"unchecked() has {len(lines) - _MOST_LINES} more."]
+
+
 _SECTIONS = {
     "Last PCS calls": _pcs_calls,
     "Refused by other services": _other_refusals,
     "PCS resources": _resources,
     "Stacks": _stacks,
     "Nodes and jobs": _nodes_and_jobs,
+    "Unchecked": _unchecked,
 }

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from pcs_emulator.core.lock import Core
+from pcs_emulator.core.lock import Core, Peer, current_peer
 from pcs_emulator.kernel.outside import current_work, work_of
 from pcs_emulator.kernel.wire import Reply, Request, json_reply
 from pcs_emulator.pcs.access import REST_PORT
@@ -33,6 +33,7 @@ class App:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ["PATH_INFO"]
         current_work.set(work_of(environ.get("HTTP_X_AMZ_SECURITY_TOKEN", "")))
+        current_peer.set(Peer(environ["REMOTE_ADDR"], environ["REMOTE_PORT"], environ.get("HTTP_HOST", "")))
         if _is_from_foreign_page(environ):
             reply = json_reply({"message": "Requests from other web pages are refused."}, 403)
         elif path == HEALTH_PATH:

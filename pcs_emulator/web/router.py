@@ -1,8 +1,6 @@
 """Sends an AWS request to the service that it is for."""
 
-import json
 import logging
-from urllib.parse import urlsplit
 
 from pcs_emulator.account.exchange import Forward
 from pcs_emulator.account.identity import identify
@@ -17,7 +15,6 @@ from pcs_emulator.kernel.wire import (
     Reply,
     Request,
     credential,
-    is_aws_host,
     json_reply,
     named_action,
     refusal_reply,
@@ -43,7 +40,7 @@ def route(core: Core, request: Request, forward: Forward | None = None) -> Reply
                 world.cloudformation.let_work_finish(named_action(request))
         with core as world:
             caller = identify(world.state, world.space, signed.key, signed.region or DEFAULT_REGION)
-            reply = _serve(world, caller, service, request, forward)
+            reply = _serve(world, caller._replace(origin=core.origin()), service, request, forward)
         if reply.delay:
             world.ended.wait(reply.delay)
         return reply
@@ -83,18 +80,4 @@ def _serve_pcs(world: World, caller: Caller, request: Request) -> Reply:
         body = world.chain.serve(PcsCall(world.state, caller, operation, request.body))
     except PcsError as error:
         return json_reply(error.body(), error.status)._replace(delay=error.delay)
-    if world.state.settings.local_endpoints:
-        body = _with_local_endpoint(world, request, body)
     return json_reply(body)
-
-
-def _with_local_endpoint(world: World, request: Request, body: bytes) -> bytes:
-    reply = json.loads(body)
-    for endpoint in reply.get("cluster", reply).get("endpoints", ()):
-        if endpoint["type"] == "SLURMRESTD":
-            reached = urlsplit(f"//{request.headers.get('host', '')}")
-            if not reached.hostname or is_aws_host(reached.hostname):  # The request was intercepted.
-                reached = urlsplit(world.endpoint_url())
-            endpoint.pop("ipv6Address", None)
-            endpoint.update(privateIpAddress=reached.hostname, port=str(reached.port or 80))
-    return json.dumps(reply).encode()

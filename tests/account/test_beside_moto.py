@@ -83,11 +83,11 @@ def test_inside_mock_aws_only_pcs_and_its_traces_go(guest):
 
 def test_inside_mock_pcs_an_emulator_shares_everything_and_clears_nothing():
     with mock_pcs() as outer:
-        create_cluster(boto3.client("pcs"))
-        with Emulator(strict=True) as guest:
+        create_cluster(boto3.client("pcs"), ids=outer.prerequisites())
+        with Emulator(enforce_eol=True) as guest:
             guest.reset()
-            assert (list(statuses(guest)), outer.configure()["strict"]) == (["demo"], True)
-        assert (list(statuses(outer)), outer.configure()["strict"]) == (["demo"], False)
+            assert (list(statuses(guest)), outer.configure()["enforce_eol"]) == (["demo"], True)
+        assert (list(statuses(outer)), outer.configure()["enforce_eol"]) == (["demo"], False)
 
 
 class TestUnderAClassScopedMock:
@@ -109,7 +109,7 @@ def test_a_mock_aws_that_starts_later_takes_nothing_from_the_fixtures(pcs_emulat
 
 
 def test_clients_made_at_import_reach_the_fixture(pcs_emulator):
-    create_cluster(EARLY["pcs"])
+    create_cluster(EARLY["pcs"], ids=pcs_emulator.prerequisites("eu-west-1"))
     EARLY["s3"].create_bucket(Bucket="early", CreateBucketConfiguration={"LocationConstraint": "eu-west-1"})
     EARLY["s3"].put_object(Bucket="early", Key="key", Body=b"content")
     assert get_cluster(pcs_emulator.client("pcs", "eu-west-1"))["name"] == "demo"

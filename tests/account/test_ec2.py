@@ -7,6 +7,8 @@ import pytest
 
 from tests.pcs.support import UP, states, template
 from tests.support import (
+    SECURITY_GROUP,
+    SUBNET,
     create_all,
     create_group,
     refused,
@@ -15,7 +17,6 @@ from tests.support import (
 )
 
 
-@pytest.mark.pcs(strict=True)
 def test_a_node_has_its_templates_disks_placement_user_data_and_tags(emulator, pcs, ec2, pcs_prerequisites):
     ids, user_data = pcs_prerequisites, base64.b64encode(b"Content-Type: multipart/mixed; boundary=B\n\n").decode()
     ec2.create_placement_group(GroupName="near", Strategy="cluster")
@@ -94,14 +95,14 @@ def test_a_version_inherits_from_its_source_and_can_be_launched(ec2, pcs_prerequ
     refused("InvalidLaunchTemplateId.VersionNotFound", create, **named, SourceVersion="9", LaunchTemplateData={})
 
 
-def test_what_a_cluster_uses_cannot_be_deleted(emulator, pcs, ec2, pcs_prerequisites):
-    create_all(emulator, pcs, ids=pcs_prerequisites)
+def test_what_a_cluster_uses_cannot_be_deleted(emulator, pcs, ec2):
+    create_all(emulator, pcs)
     interface_id = ec2.describe_network_interfaces()["NetworkInterfaces"][0]["NetworkInterfaceId"]
     refused("InvalidNetworkInterface.InUse", ec2.delete_network_interface, NetworkInterfaceId=interface_id)
-    refused("DependencyViolation", ec2.delete_subnet, SubnetId=pcs_prerequisites.subnet_id)
-    refused("DependencyViolation", ec2.delete_security_group, GroupId=pcs_prerequisites.security_group_id)
+    refused("DependencyViolation", ec2.delete_subnet, SubnetId=SUBNET)
+    refused("DependencyViolation", ec2.delete_security_group, GroupId=SECURITY_GROUP)
     refused("DependencyViolation", ec2.delete_security_group, GroupName="AWSPCS-prerequisites-1")
-    refused("DryRunOperation", ec2.delete_security_group, GroupId=pcs_prerequisites.security_group_id, DryRun=True)
+    refused("DryRunOperation", ec2.delete_security_group, GroupId=SECURITY_GROUP, DryRun=True)
 
 
 def test_a_route_needs_an_attached_gateway(ec2, pcs_prerequisites):
@@ -186,7 +187,7 @@ def test_a_capacity_block_is_checked_starts_and_expires(emulator, pcs, ec2, pcs_
     assert "expired" in refused("ValidationException", create_group, pcs, "two", most=1, ids=ids, **group)["message"]
 
 
-LUSTRE = {"FileSystemType": "LUSTRE", "StorageCapacity": 1200, "SubnetIds": ["subnet-12345678"]}
+LUSTRE = {"FileSystemType": "LUSTRE", "StorageCapacity": 1200, "SubnetIds": [SUBNET]}
 
 
 @pytest.mark.parametrize(

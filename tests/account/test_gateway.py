@@ -22,14 +22,15 @@ from tests.support import (
 )
 
 
-def test_pcs_alone_never_loads_moto_or_flask_and_answers_the_same():
+def test_without_strict_pcs_alone_never_loads_moto_or_flask_and_answers_the_same():
     program = """
 import sys
 from pcs_emulator import Emulator
 from tests.support import create_all, create_group, refused
-with Emulator() as emulator:
+with Emulator(strict=False) as emulator:
     pcs = emulator.client("pcs")
-    create_all(emulator, pcs, least=2)
+    create_all(emulator, pcs, least=2, amiId="ami-0123abcd")
+    assert emulator.unchecked()
     types = [{"instanceType": "c6i.large"}, {"instanceType": "c7g.large"}]
     refused("ValidationException", create_group, pcs, "mixed", instanceConfigs=types)
     emulator.reset()

@@ -1,5 +1,7 @@
 """What PCS leaves in other services."""
 
+import pytest
+
 from tests.support import (
     SECURITY_GROUP,
     SUBNET,
@@ -12,7 +14,9 @@ from tests.support import (
 )
 
 
+@pytest.mark.pcs(strict=False)
 def test_trusted_ids_show_on_the_traces_without_coming_to_exist(emulator, pcs, ec2):
+    emulator.reset()
     create_all(emulator, pcs, least=2, amiId="ami-0abc", securityGroupIds=[SECURITY_GROUP])
     instances = running_instances(ec2)
     assert [(i["SubnetId"], i["ImageId"], i["SecurityGroups"][0]["GroupId"]) for i in instances] == [

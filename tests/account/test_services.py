@@ -10,8 +10,8 @@ from tests.support import (
 )
 
 
-def test_a_node_is_known_to_sts_by_its_role(emulator, pcs, ec2, pcs_prerequisites):
-    create_all(emulator, pcs, ids=pcs_prerequisites, least=1)
+def test_a_node_is_known_to_sts_by_its_role(emulator, pcs, ec2):
+    create_all(emulator, pcs, least=1)
     instance_id = running_instances(ec2)[0]["InstanceId"]
     arn = emulator.client("sts", aws_access_key_id=instance_id).get_caller_identity()["Arn"]
     assert arn == f"arn:aws:sts::123456789012:assumed-role/AWSPCS-prerequisites-1/{instance_id}"

@@ -1,6 +1,7 @@
 """Every kind of call is authorized, can be made to fail, and is recorded."""
 
 import json
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -99,7 +100,6 @@ each_type = pytest.mark.parametrize(("made", "create", "delete"), WITHOUT_A_PROV
 
 
 @each_type
-@pytest.mark.pcs(enforce_iam=True)
 def test_a_stack_needs_the_right_to_make_and_delete_any_type(emulator, made, create, delete):
     status, reasons = run_stack(emulator, "create", role(emulator, delete), made)
     assert (status, f"perform: {create} " in reasons) == ("ROLLBACK_COMPLETE", True)
@@ -120,10 +120,10 @@ def test_any_types_creation_can_fail_and_is_in_the_log_and_the_least_policy(emul
     service, operation = create.split(":")
     seen = [(call.stack, call.outcome) for call in emulator.calls(service) if call.operation == operation]
     assert seen == [("first", "LimitExceeded"), ("second", "OK")]
-    assert emulator.least_policy()["Statement"] == [{"Effect": "Allow", "Action": [create], "Resource": ["*"]}]
+    (statement,) = emulator.least_policy()["Statement"]
+    assert [action for action in statement["Action"] if not re.search(":(Describe|Get|List)", action)] == [create]
 
 
-@pytest.mark.pcs(enforce_iam=True)
 @pytest.mark.parametrize(
     ("change", "enough", "too_little"),
     [
@@ -141,7 +141,6 @@ def test_an_update_needs_a_right_that_fits_the_change(emulator, change, enough, 
     assert run_stack(emulator, "update", role(emulator, enough), changed)[0] == "UPDATE_COMPLETE"
 
 
-@pytest.mark.pcs(enforce_iam=True)
 def test_a_custom_resources_function_is_invoked_through_the_chain(emulator):
     emulator.answer_custom_resource("Custom::Lookup")
     token = "arn:aws:lambda:us-east-1:123456789012:function:lookup"
@@ -293,7 +292,6 @@ def test_an_update_needs_the_actions_that_are_named_for_what_changes(emulator, k
     assert actions() - to_create == needed
 
 
-@pytest.mark.pcs(enforce_iam=True)
 def test_a_right_that_the_handler_only_may_need_is_not_enough(emulator):
     emulator.deploy(body({"Made": resource("SNS::Topic")}), name="s")
     reasons = run_stack(emulator, "update", role(emulator, "sns:Subscribe"), resource("SNS::Topic", DisplayName="new"))[
@@ -307,7 +305,6 @@ def test_a_type_that_no_service_has_makes_no_call(emulator):
     assert emulator.calls("*") == []
 
 
-@pytest.mark.pcs(enforce_iam=True)
 def test_a_nested_stack_needs_the_right_to_create_a_stack(emulator):
     s3 = emulator.client("s3")
     s3.create_bucket(Bucket="templates")

@@ -1,4 +1,4 @@
-"""enforce_iam, the simulator and the least policy."""
+"""How policies are judged. The contract suite has the rules that need no control."""
 
 import json
 
@@ -6,36 +6,9 @@ import pytest
 from botocore.exceptions import ClientError
 
 from pcs_emulator.cloudformation.language.decode import decode
-from tests.cloudformation.support import CLUSTER, body, described, given, setting
-from tests.support import NO_RETRIES, SHARED, create_all, create_cluster, needs_shared, refused
-
-pytestmark = pytest.mark.pcs(enforce_iam=True)
-ROOT = {"AWS": "arn:aws:iam::123456789012:root"}
-
-
-def policy(*statements):
-    return json.dumps(
-        {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Resource": "*"} | each for each in statements]}
-    )
-
-
-def make_role(emulator, document, name="tester", trusted=ROOT, **members):
-    trust = {
-        "Version": "2012-10-17",
-        "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": trusted}],
-    }
-    arn = emulator.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument=json.dumps(trust), **members)[
-        "Role"
-    ]["Arn"]
-    emulator.client("iam").put_role_policy(RoleName=name, PolicyName="own", PolicyDocument=document)
-    return arn
-
-
-def as_role(emulator, arn, **members):
-    key = emulator.client("sts").assume_role(RoleArn=arn, RoleSessionName="test", **members)["Credentials"][
-        "AccessKeyId"
-    ]
-    return lambda service: emulator.client(service, aws_access_key_id=key, config=NO_RETRIES)
+from tests.calls.support import STACKS, as_role, as_user, make_role, policy
+from tests.cloudformation.support import body, described, given, setting
+from tests.support import SHARED, create_cluster, listed, needs_shared, refused
 
 
 def test_pcs_star_is_not_enough_and_a_denial_changes_nothing(emulator, pcs):
@@ -69,7 +42,8 @@ def test_tags_boundaries_sessions_and_groups_count(emulator, pcs):
         "AccessDeniedException", as_role(emulator, arn, Tags=[{"Key": "team", "Value": "b"}])("pcs").get_cluster, **get
     )
     narrowed = as_role(emulator, arn, Tags=[{"Key": "team", "Value": "a"}], Policy=policy({"Action": "s3:*"}))("pcs")
-    assert "no session policy" in refused("AccessDeniedException", narrowed.get_cluster, **get)["message"]
+    refused("AccessDeniedException", narrowed.get_cluster, **get)
+    assert "no session policy" in emulator.calls()[-1].reason
     iam.create_user(UserName="al")
     iam.create_group(GroupName="all")
     iam.add_user_to_group(UserName="al", GroupName="all")
@@ -77,7 +51,8 @@ def test_tags_boundaries_sessions_and_groups_count(emulator, pcs):
     user = emulator.client("pcs", aws_access_key_id=iam.create_access_key(UserName="al")["AccessKey"]["AccessKeyId"])
     assert user.get_cluster(**get)
     iam.put_user_permissions_boundary(UserName="al", PermissionsBoundary="arn:aws:iam::aws:policy/AmazonS3FullAccess")
-    assert "no permissions boundary" in refused("AccessDeniedException", user.get_cluster, **get)["message"]
+    refused("AccessDeniedException", user.get_cluster, **get)
+    assert "no permissions boundary" in emulator.calls()[-1].reason
 
 
 def test_assuming_a_role_minds_its_trust_policy(emulator):
@@ -88,71 +63,116 @@ def test_assuming_a_role_minds_its_trust_policy(emulator):
 
 
 def test_a_stack_acts_as_its_role_and_rolls_back_on_a_denial(emulator):
-    cfn, role = emulator.client("cloudformation"), make_role(emulator, policy({"Action": "s3:*"}))
+    cfn, role = emulator.client("cloudformation"), make_role(emulator, policy({"Action": "s3:*"}), trusted=STACKS)
     cfn.create_stack(StackName="stack", TemplateBody=body({"A": setting()}), RoleARN=role)
     emulator.settle()
     assert described(cfn)["StackStatus"] == "ROLLBACK_COMPLETE"
     assert "perform: ssm:PutParameter" in emulator.state()["stacks"][0]["first_failure"]
 
 
-def test_a_node_whose_role_cannot_register_never_joins(emulator, pcs, pcs_prerequisites):
-    create_all(emulator, pcs, ids=pcs_prerequisites, least=1)
-    emulator.client("iam").detach_role_policy(
-        RoleName="AWSPCS-prerequisites-1", PolicyArn="arn:aws:iam::aws:policy/AWSPCSComputeNodePolicy"
+def test_a_trust_policy_can_ask_for_mfa_and_for_tags(emulator):
+    sts = as_user(emulator, {"Action": "sts:*"})("sts")
+    condition = {"Bool": {"aws:MultiFactorAuthPresent": "true"}, "StringEquals": {"aws:RequestTag/team": "cfd"}}
+    role = make_role(
+        emulator, policy({"Action": "pcs:*"}), Action=["sts:AssumeRole", "sts:TagSession"], Condition=condition
     )
-    assert emulator.nodes("demo")[0].state == "IDLE+CLOUD"
-    emulator.interrupt("compute-1")
-    emulator.advance(365 * 86_400)
-    assert "POWERING_UP" in emulator.nodes("demo")[0].state
+    request = {"RoleArn": role, "RoleSessionName": "me"}
+    mfa = {"SerialNumber": "arn:aws:iam::123456789012:mfa/ada", "TokenCode": "123456"}
+    tags = {"Tags": [{"Key": "team", "Value": "cfd"}]}
+    assert sts.assume_role(**request, **mfa, **tags)["Credentials"]
+    refused("AccessDenied", sts.assume_role, **request, **mfa)
+    refused("AccessDenied", sts.assume_role, **request, **tags)
 
 
-def test_the_least_policy_is_enough_and_none_of_it_is_spare(emulator):
-    def run(document=None):
-        emulator.reset()
-        emulator.configure(timing="manual", strict=True, enforce_iam=bool(document))
-        client = as_role(emulator, make_role(emulator, document or policy({"Action": "s3:*"})))
-        cluster, _, _ = create_all(emulator, client("pcs"), ids=emulator.prerequisites(), tags={"a": "b"})
-        client("pcs").get_queue(clusterIdentifier=cluster["id"], queueIdentifier="jobs")
-        client("secretsmanager").list_secrets()
-        return emulator.least_policy("tester")
-
-    least = run()
-    assert run(json.dumps(least)) == least
-    assert "pcs_" not in json.dumps(least)
-    for action in [action for statement in least["Statement"] for action in statement["Action"]]:
-        with pytest.raises(ClientError, match=f"perform: {action} "):
-            run(json.dumps(least).replace(f'"{action}"', '"s3:ListBucket"'))
+@pytest.mark.parametrize("key", ["aws:SourceIp", "aws:SourceVpce", "aws:PrincipalOrgID", "aws:UserAgent", "pcs:NewKey"])
+@pytest.mark.parametrize("service, call", [("pcs", "list_clusters"), ("s3", "list_buckets"), ("ec2", "describe_vpcs")])
+def test_a_key_that_we_do_not_know_denies_nothing_and_is_unchecked(emulator, key, service, call):
+    only_if = {"Action": "*", "Condition": {"StringEquals": {key: "x"}}}
+    unless = {"Effect": "Deny", "Action": "*", "Condition": {"StringNotEquals": {key: "x"}}}
+    for name, statements in {"first": [only_if], "second": [{"Action": "*"}, unless]}.items():
+        getattr(as_user(emulator, *statements, name=name)(service), call)()
+    assert listed(emulator) == [("field", f"{key} of the policy own")]
 
 
-def test_the_pytest_option_writes_the_policy_of_the_whole_run(pytester):
-    pytester.makepyfile("""
-        import boto3
-        from pcs_emulator import mock_pcs
-
-        def test_a(pcs_client):
-            pcs_client.list_clusters()
-
-        @mock_pcs
-        def test_b():
-            boto3.client("sqs").list_queues()
-    """)
-    pytester.runpytest_subprocess("-n2", "--pcs-least-policy", "policy.json").assert_outcomes(passed=2)
-    assert json.loads((pytester.path / "policy.json").read_text())["Statement"][0]["Action"] == [
-        "pcs:ListClusters",
-        "sqs:ListQueues",
-    ]
+def test_a_sure_decision_leaves_nothing_unchecked(emulator):
+    doubtful = {"Action": "*", "Condition": {"IpAddress": {"aws:SourceIp": "192.0.2.0/24"}}}
+    as_user(emulator, doubtful, {"Action": "pcs:*"})("pcs").list_clusters()
+    assert listed(emulator) == []
 
 
-def test_check_prints_the_policy_of_a_template(capsys):
-    from pcs_emulator.cli.main import main
+def test_a_resource_that_we_cannot_name_counts_in_the_callers_favour_and_is_unchecked(emulator):
+    ssm = as_user(emulator, {"Action": "ssm:*", "Resource": "arn:aws:ssm:*:*:parameter/other"})("ssm")
+    ssm.put_parameter(Name="mine", Type="String", Value="v")
+    assert listed(emulator) == [("field", "Resource of the policy own")]
 
-    assert main(["check", str(CLUSTER), "--least-policy"]) == 0
-    actions = {action for each in json.loads(capsys.readouterr().out)["Statement"] for action in each["Action"]}
-    assert actions > {"cloudformation:CreateStack", "pcs:DeleteCluster", "iam:PassRole", "ec2:CreateVpc"}
+
+@pytest.mark.parametrize(
+    ("statements", "is_allowed"),
+    [
+        ([], False),
+        ([{"Action": "s3:*"}], False),
+        ([{"Action": "*"}, {"Effect": "Deny", "Action": "*"}], False),
+        ([{"Action": "*"}, {"Effect": "Deny", "Action": "dynamodb:*"}], False),
+        ([{"Action": "dynamodb:PartiQLSelect"}], True),
+        ([{"Action": "*"}, {"Effect": "Deny", "Action": "dynamodb:DeleteTable"}], True),
+    ],
+)
+def test_an_operation_whose_action_we_cannot_name_may_be_any_of_its_services(emulator, statements, is_allowed):
+    with pytest.raises(ClientError) as raised:  # There is no such table.
+        as_user(emulator, *statements)("dynamodb").execute_statement(Statement="SELECT * FROM absent")
+    assert (raised.value.response["Error"]["Code"] != "AccessDeniedException") == is_allowed
+
+
+def test_giving_a_service_a_role_needs_the_right_to_pass_it(emulator):
+    role = make_role(emulator, policy({"Action": "*"}), trusted=STACKS)
+    request = {"StackName": "stack", "TemplateBody": body({"A": setting()}), "RoleARN": role}
+    error = refused(
+        "AccessDenied", as_user(emulator, {"Action": "cloudformation:*"})("cloudformation").create_stack, **request
+    )
+    assert f"iam:PassRole on resource: {role}" in error["message"]
+    passing = {"Action": "iam:PassRole", "Resource": role}
+    assert as_user(emulator, {"Action": "cloudformation:*"}, passing, name="bo")("cloudformation").create_stack(
+        **request
+    )
+
+
+def test_a_stacks_role_has_to_trust_cloudformation(emulator):
+    request = {
+        "StackName": "stack",
+        "TemplateBody": body({"A": setting()}),
+        "RoleARN": make_role(emulator, policy({"Action": "*"})),
+    }
+    error = refused("ValidationError", emulator.client("cloudformation").create_stack, **request)
+    assert error["message"].endswith("is invalid or cannot be assumed")
+
+
+@pytest.mark.parametrize("rights, status", [(["ssm:*"], "CREATE_COMPLETE"), (["ssm:Put*", "ssm:Add*"], "refused")])
+def test_a_stack_resolves_parameters_as_its_role_and_not_as_its_caller(emulator, rights, status):
+    emulator.client("ssm").put_parameter(Name="source", Type="String", Value="v")
+    declared = {"Source": {"Type": "AWS::SSM::Parameter::Value<String>", "Default": "source"}}
+    template = body({"A": setting({"Ref": "Source"}), "B": setting("{{resolve:ssm:source}}")}, Parameters=declared)
+    cfn = as_user(emulator, {"Action": ["cloudformation:*", "iam:PassRole"]})("cloudformation")
+    request = {
+        "StackName": "stack",
+        "TemplateBody": template,
+        "RoleARN": make_role(emulator, policy({"Action": rights}), trusted=STACKS),
+    }
+    if status == "refused":
+        assert "perform: ssm:GetParameters" in refused("ValidationError", cfn.create_stack, **request)["message"]
+    else:
+        cfn.create_stack(**request)
+        emulator.settle()
+        assert described(cfn)["StackStatus"] == status
+
+
+def test_with_the_setting_off_nobody_is_judged(emulator):
+    emulator.configure(enforce_iam=False)
+    assert as_user(emulator)("pcs").list_clusters()["clusters"] == []
+    assert as_role(emulator, "arn:aws:iam::123456789012:role/absent")("pcs").list_clusters()["clusters"] == []
 
 
 @needs_shared
-@pytest.mark.pcs(strict=True, timing="instant")
+@pytest.mark.pcs(timing="instant")
 @pytest.mark.parametrize("lacking", [None, "fsx:CreateFileSystem"])
 def test_a_policy_that_sufficed_on_a_real_account_suffices_and_no_less_does(emulator, lacking):
     folder, s3, cfn = SHARED / "stacks/awsome-distributed-ai", emulator.client("s3"), emulator.client("cloudformation")

@@ -98,7 +98,7 @@ def test_a_seed_that_fails_stops_the_server(tmp_path):
 
 @pytest.mark.skipif(not RUN_STACKS.exists(), reason="other people's templates are not part of this repository")
 def test_public_pcs_templates_deploy_and_delete():
-    with serving("--strict", "--timing", "instant", "--run-custom-resources") as (_, url):
+    with serving("--timing", "instant", "--run-custom-resources") as (_, url):
         result = subprocess.run([sys.executable, RUN_STACKS, url], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
 
@@ -107,7 +107,7 @@ def test_the_least_policy_has_the_templates_calls_and_none_of_the_commands_own(t
     def actions(resources):
         template = {"Parameters": {"Zone": {"Type": "AWS::EC2::AvailabilityZone::Name"}}, "Resources": resources}
         (tmp_path / "t.json").write_text(json.dumps(template))
-        flags = ["--least-policy", "--enforce-iam", "--region", "eu-west-1", "--bucket", f"parts={tmp_path}"]
+        flags = ["--least-policy", "--region", "eu-west-1", "--bucket", f"parts={tmp_path}"]
         policy = json.loads(run_cli("check", tmp_path / "t.json", *flags).stdout)
         return {action for statement in policy["Statement"] for action in statement["Action"]}
 

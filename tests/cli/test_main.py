@@ -11,13 +11,13 @@ import pytest
 from pcs_emulator import Emulator
 from pcs_emulator.cli.main import main
 from pcs_emulator.kernel.settings import Settings
-from tests.support import create_cluster, refused, run_cli, serving
+from tests.support import create_cluster, prepare, refused, run_cli, serving
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_it_logs_a_line_for_each_call_and_stops_cleanly(stop):
     with serving(stderr=subprocess.PIPE) as (process, url):
-        pcs = Emulator.connect(url).client("pcs")
+        pcs = prepare(Emulator.connect(url)).client("pcs")
         create_cluster(pcs)
         refused("ValidationException", create_cluster, pcs, "other", version="1\nCreateCluster forged OK\x1b[2J")
         process.send_signal(stop)

@@ -54,6 +54,15 @@ def test_a_queue_shows_its_groups_and_the_cluster_its_nodes(page, expect, emulat
     expect(page.locator(".capacity")).to_contain_text("3 of 32 nodes")
 
 
+def test_what_is_unchecked_is_listed_as_text(page, expect, emulator, pcs):
+    expect(page.locator("#unchecked-section")).to_be_hidden()
+    create_all(emulator, pcs)
+    emulator.submit_job("jobs", name=MARKUP)
+    emulator.settle(jobs=True)
+    expect(page.locator("#unchecked tbody tr")).to_contain_text([MARKUP])
+    assert page.locator("main img, main b").count() == 0
+
+
 def test_users_text_stays_text(page, expect, emulator, pcs):
     emulator.fail_next("CreateCluster", code=MARKUP, message=MARKUP)
     create_cluster(pcs, tags={MARKUP: MARKUP})

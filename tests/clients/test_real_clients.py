@@ -20,6 +20,7 @@ CLIENTS = ROOT / ".clients"
 def example(emulator, tmp_path):
     """Copies an example, and gives a function that runs a command in the copy."""
     assert CLIENTS.exists(), "run examples/install-clients first"
+    emulator.reset()  # Each example makes its own network.
 
     def example(name):
         folder = shutil.copytree(ROOT / "examples" / name, tmp_path / name)
@@ -63,7 +64,6 @@ def test_the_aws_cli_deploys_twice_and_then_a_change(emulator, example):
     assert [cluster["size"] for cluster in details(emulator, "Cluster")] == ["LARGE"]
 
 
-@pytest.mark.pcs(strict=True, enforce_iam=True)
 def test_the_cdk_deploys_diffs_fails_rolls_back_and_destroys(emulator, example):
     run, deploy = example("cdk"), "cdk --no-notices deploy --require-approval never"
     run("cdk --no-notices bootstrap")
@@ -82,11 +82,12 @@ def test_the_cdk_deploys_diffs_fails_rolls_back_and_destroys(emulator, example):
     assert (statuses(emulator), [stack["name"] for stack in emulator.state()["stacks"]]) == ({}, ["CDKToolkit"])
 
 
-@pytest.mark.pcs(strict=True)
 def test_opentofu_applies_plans_nothing_updates_and_destroys(emulator, example):
     run = example("opentofu")
     run("tofu init && tofu apply -auto-approve")
     assert statuses(emulator) == {"demo": "ACTIVE", "compute": "ACTIVE", "jobs": "ACTIVE"}
+    assert (emulator.nodes("demo")[0].state, emulator.nodes("demo")[0].reason) == ("IDLE+CLOUD", None)
+    assert emulator.unchecked() == []
     run("tofu plan -detailed-exitcode")
     assert "0 destroyed" in run("tofu apply -auto-approve -var nodes=8")
     assert most_nodes(emulator) == 8

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.cloudformation.support import lone_cluster
-from tests.support import NO_RETRIES, refused, statuses
+from tests.support import NO_RETRIES, PROFILE, SUBNET, TEMPLATE, refused, statuses
 
 CLUSTER = {"TypeName": "AWS::PCS::Cluster"}
 
@@ -47,9 +47,9 @@ def test_the_three_types_live_through_cloud_control(emulator, control, finished,
     inside = {"ClusterId": read(control, cluster)["Id"]}
     group = inside | {
         "Name": "compute",
-        "SubnetIds": ["subnet-00000000"],
-        "IamInstanceProfileArn": "arn:aws:iam::123456789012:instance-profile/nodes",
-        "CustomLaunchTemplate": {"TemplateId": "lt-0", "Version": "1"},
+        "SubnetIds": [SUBNET],
+        "IamInstanceProfileArn": PROFILE,
+        "CustomLaunchTemplate": {"TemplateId": TEMPLATE, "Version": "1"},
         "InstanceConfigs": [{"InstanceType": "g5.xlarge"}],
         "ScalingConfiguration": {"MinInstanceCount": 0, "MaxInstanceCount": 1},
         "SlurmConfiguration": {"GresCustomSettings": [{"AutoDetect": "nvml"}]},

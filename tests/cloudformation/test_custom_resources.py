@@ -24,7 +24,9 @@ RECORDER = """
 """
 
 
-def template(code="", value=1, **function):
+def template(code="", value=1, may=("ssm:PutParameter", "cloudformation:*"), **function):
+    rights = {"Statement": [{"Effect": "Allow", "Action": may, "Resource": "*"}]}
+    role = {"AssumeRolePolicyDocument": TRUST, "Policies": [{"PolicyName": "own", "PolicyDocument": rights}]}
     properties = {
         "Runtime": "python3.12",
         "Handler": "index.handler",
@@ -34,7 +36,7 @@ def template(code="", value=1, **function):
         "Code": {"ZipFile": textwrap.dedent(code)},
     }
     resources = {
-        "Role": {"Type": "AWS::IAM::Role", "Properties": {"AssumeRolePolicyDocument": TRUST}},
+        "Role": {"Type": "AWS::IAM::Role", "Properties": role},
         "Function": {"Type": "AWS::Lambda::Function", "Properties": properties | function},
         "Lookup": {
             "Type": "Custom::Thing",
@@ -42,6 +44,12 @@ def template(code="", value=1, **function):
         },
     }
     return body(resources, Outputs={"Answer": {"Value": {"Fn::GetAtt": "Lookup.Answer"}}})
+
+
+@running
+def test_inline_python_has_its_functions_role_and_no_more(emulator):
+    with pytest.raises(DeployError, match=r"assumed-role/stack-Role-.* perform: cloudformation:DescribeStacks"):
+        emulator.deploy(template(RECORDER, may=["ssm:PutParameter"]))
 
 
 @running

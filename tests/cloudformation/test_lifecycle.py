@@ -19,7 +19,6 @@ from tests.cloudformation.support import (
 )
 from tests.support import create_queue, refused, running_instances, statuses
 
-pytestmark = pytest.mark.pcs(strict=True)
 trusting = pytest.mark.pcs(strict=False)
 
 
@@ -55,12 +54,13 @@ def test_creation_waits_for_each_pcs_resource_on_the_emulators_clock(emulator, c
     assert list(statuses(emulator).values()) == ["ACTIVE"] * 3
 
 
-def test_deletion_goes_in_reverse_and_leaves_nothing(emulator, cfn):
+def test_deletion_goes_in_reverse_and_leaves_nothing(emulator, cfn, ec2):
+    vpcs = ec2.describe_vpcs()["Vpcs"]
     emulator.deploy(CLUSTER)
     deleted = delete(emulator, cfn)
     order = [f"{name} DELETE_COMPLETE" for name in ("Queue", "Group", "Cluster", "Subnet", "Vpc", "stack")]
     assert in_order(story(cfn, deleted["StackId"]), *order)
-    assert (statuses(emulator), len(emulator.client("ec2").describe_vpcs()["Vpcs"])) == ({}, 1)
+    assert (statuses(emulator), ec2.describe_vpcs()["Vpcs"]) == ({}, vpcs)
     assert "does not exist" in refused("ValidationError", described, cfn)["message"]
     assert cfn.list_stacks(StackStatusFilter=["DELETE_COMPLETE"])["StackSummaries"][0]["StackName"] == "stack"
 

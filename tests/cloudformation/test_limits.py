@@ -88,6 +88,7 @@ def test_clusters_of_one_stack_take_turns_without_polling(emulator):
 def test_a_stack_calls_as_whoever_started_its_operation(emulator):
     iam = emulator.client("iam")
     user = iam.create_user(UserName="deployer")["User"]["Arn"]
+    iam.attach_user_policy(UserName="deployer", PolicyArn="arn:aws:iam::aws:policy/AdministratorAccess")
     key = iam.create_access_key(UserName="deployer")["AccessKey"]["AccessKeyId"]
     emulator.deploy(body({"C": lone_cluster()}))
     emulator.client("cloudformation", aws_access_key_id=key).delete_stack(StackName="stack")

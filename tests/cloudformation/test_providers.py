@@ -7,6 +7,7 @@ from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider
 from tests.cloudformation.support import CLUSTER, TEMPLATES, body, described
+from tests.support import listed
 
 EVERYTHING = TEMPLATES / "everything.yaml"
 LISTINGS = {
@@ -39,7 +40,6 @@ def test_the_test_templates_use_every_provider():
     assert [name for name in providers.BY_TYPE if name not in EVERYTHING.read_text() + CLUSTER.read_text()] == []
 
 
-@pytest.mark.pcs(strict=True)
 def test_every_provider_creates_updates_in_place_and_deletes(emulator, cfn):
     before = footprint(emulator)
     first = emulator.deploy(EVERYTHING, tags={"team": "a"})
@@ -122,7 +122,7 @@ def test_a_property_that_reaches_no_call_is_named_in_the_event(emulator):
     )
 
 
-def test_a_type_without_a_provider_is_called_a_placeholder(emulator, caplog):
+def test_a_type_without_a_provider_is_called_a_placeholder(emulator):
     action = {"ActionName": "a", "Definition": {"CommandText": "b"}}
     resources = {
         "Action": {"Type": "AWS::Chatbot::CustomAction", "Properties": action},
@@ -132,7 +132,7 @@ def test_a_type_without_a_provider_is_called_a_placeholder(emulator, caplog):
     assert stack.resources["Action"].is_placeholder
     assert stack.resources["Action"].physical_id.startswith("arn:aws:chatbot:")
     assert "placeholder" in stack.events[-2].reason
-    assert "Action is a placeholder" in caplog.text
+    assert ("placeholder", "Action (AWS::Chatbot::CustomAction)") in listed(emulator)
     assert emulator.client("ec2").describe_images(ImageIds=[stack.outputs["Image"]])["Images"]
 
 

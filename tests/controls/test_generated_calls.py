@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pcs_emulator.controls import CONTROLS
 from tests.strategies import ANYTHING, WORDS
-from tests.support import create_all, create_cluster, send
+from tests.support import PROFILE, SUBNET, create_all, create_cluster, prepare, send
 
 TEMPLATE = {"Parameters": {"Size": {"Type": "String", "Default": "1"}}}
 TEMPLATE["Resources"] = {"Handle": {"Type": "AWS::CloudFormation::WaitConditionHandle"}}
@@ -18,6 +18,7 @@ NAMES = {
     "cluster": ["demo", "asleep"],
     "error": ["ThrottlingException"],
     "instance_type": ["c6i.xlarge"],
+    "instance_profile_arn": [PROFILE],
     "name": ["first", "second"],
     "node": ["compute-1"],
     "node_group": ["compute"],
@@ -28,6 +29,7 @@ NAMES = {
     "region": ["us-east-1"],
     "account": ["123456789012"],
     "run_custom_resources": [False],
+    "subnet": [SUBNET],
     "template": [json.dumps(TEMPLATE)],
 }
 DAMAGE = ANYTHING | st.sampled_from(["*", "\ud800", "x" * 5000, 10**30, 1e308])
@@ -77,6 +79,7 @@ def call(url, control, arguments):
 @pytest.mark.pcs(timing="manual")
 @pytest.mark.parametrize("name", CONTROLS)
 def test_a_made_up_control_call_works_or_is_refused_with_a_cause(pcs_emulator, pcs_client, name):
+    prepare(pcs_emulator)
     create_cluster(pcs_client, "asleep")
     pcs_emulator.settle()
     pcs_emulator.suspend("asleep")

@@ -9,7 +9,7 @@ import time_machine
 
 from pcs_emulator import ControlError, Emulator
 from tests.cloudformation.support import CLUSTER
-from tests.support import create_all, send, send_pcs
+from tests.support import create_all, prepare, send, send_pcs
 
 
 def test_a_connected_emulator_gives_the_same_objects(pcs_emulator):
@@ -30,7 +30,7 @@ def test_the_json_has_its_members_and_times_of_one_length():
             return json.loads(send(emulator.endpoint_url, method, f"/_pcs/{path}", members)[1])
 
         assert reply("GET", "clock") == {"time": "2026-01-02T00:00:00.000000Z"}
-        create_all(emulator, emulator.client())
+        create_all(prepare(emulator), emulator.client())
         assert reply("POST", "submit-job", queue="jobs") == {"id": 1}
         assert reply("DELETE", "errors") == {}
         [job] = reply("POST", "jobs", cluster="demo")["jobs"]

@@ -7,6 +7,7 @@ from tests.support import (
     create_all,
     create_cluster,
     get_cluster,
+    prepare,
     refused,
     send,
     statuses,
@@ -37,7 +38,7 @@ def test_no_secret_shows_in_the_calls_or_the_state(emulator, pcs):
 def test_a_seed_gives_the_same_ids_whatever_is_refused_in_between(emulator, pcs):
     def ids(seed, with_refusal=False):
         emulator.reset()
-        emulator.configure(seed=seed)
+        prepare(emulator).configure(seed=seed)
         if with_refusal:
             refused("ValidationException", create_cluster, pcs, version="1")
         made = create_all(emulator, pcs)
@@ -48,7 +49,7 @@ def test_a_seed_gives_the_same_ids_whatever_is_refused_in_between(emulator, pcs)
 
 def test_reset_restores_everything_and_the_settings_too(emulator, pcs):
     create_all(emulator, pcs, ids=emulator.prerequisites())
-    emulator.configure(strict=True, quotas={"queues": 1})
+    emulator.configure(strict=False, quotas={"queues": 1})
     emulator.inject_error("*", "ThrottlingException")
     emulator.reset()
     assert (emulator.calls(), statuses(emulator), pcs.list_clusters()["clusters"]) == ([], {}, [])
@@ -67,7 +68,7 @@ def test_reset_restores_everything_and_the_settings_too(emulator, pcs):
         ("fail_next", {"operation": "GetCluster"}, "DeleteQueue"),
         ("fail_next", {"operation": "DeleteCluster", "resource": "demo"}, "ambiguous"),
         ("configure", {"speed": "fast"}, "timing"),
-        ("configure", {"timing": "slow", "strict": True}, "realistic"),
+        ("configure", {"timing": "slow", "strict": False}, "realistic"),
         ("configure", {"quotas": {"nodes": 1}}, "node_groups"),
         ("configure", {"strict": "no"}, "boolean"),
         ("advance", {"seconds": -1}, "greater than or equal to 0"),
@@ -77,11 +78,18 @@ def test_reset_restores_everything_and_the_settings_too(emulator, pcs):
         ("suspend", {"cluster": "absent"}, "demo"),
         ("scale", {"node_group": "compute", "count": 5}, "between 0 and 4"),
         ("prerequisites", {"region": "moon-1"}, "us-east-1"),
+        ("limit_capacity", {"instance_type": "c6i.xlarg", "count": 0}, "no instance type c6i.xlarg"),
+        (
+            "limit_capacity",
+            {"instance_type": "c6i.xlarge", "count": 0, "subnet": "subnet-0bad"},
+            "no subnet subnet-0bad",
+        ),
+        ("fail_boot", {"node_group": "pcs_0123456789"}, "compute"),
     ],
 )
 def test_a_wrong_control_call_names_the_choices_and_changes_nothing(emulator, pcs, control, arguments, text):
     create_all(emulator, pcs)
-    create_cluster(emulator.client("pcs", "eu-west-1"))
+    create_cluster(prepare(emulator, "eu-west-1").client("pcs", "eu-west-1"))
     before = emulator.state(), emulator.configure()
     with pytest.raises(ControlError, match=text):
         getattr(emulator, control)(**arguments)

@@ -3,13 +3,17 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from pcs_emulator import ControlError, Emulator
-from tests.cloudformation.support import CLUSTER, IAM, lone_cluster
+from pcs_emulator.cloudformation.language.decode import decode
+from tests.cloudformation.support import CLUSTER, IAM
 from tests.cloudformation.test_custom_resources import template as with_function
-from tests.support import FORM, cluster_request, send, send_pcs, serving, signed, statuses
+from tests.support import FORM, cluster_request, prepare, send, send_pcs, serving, signed, statuses
+
+SMALL_CLUSTER = Path(__file__).parents[2] / "examples/aws-cli/cluster.yaml"
 
 
 def race(url, operation, requests):
@@ -35,7 +39,7 @@ def race(url, operation, requests):
 def test_a_race_has_one_winner(emulator, requests, quota, replies):
     for _ in range(20):
         emulator.reset()
-        emulator.configure(timing="instant", quotas={"clusters": quota})
+        prepare(emulator).configure(timing="instant", quotas={"clusters": quota})
         winners = race(emulator.endpoint_url, "CreateCluster", requests)
         assert (len(winners), len(set(winners)), len(statuses(emulator))) == (replies, 1, 1)
 
@@ -65,7 +69,9 @@ def test_a_reset_with_a_stack_is_atomic(tmp_path):
     template = json.loads(
         with_function("import cfnresponse as r\ndef handler(e, c): r.send(e, c, r.SUCCESS, {'Answer': 1})")
     )
-    template["Resources"]["Cluster"] = lone_cluster() | {"DependsOn": "Lookup"}
+    template["Resources"] |= decode(SMALL_CLUSTER.read_text())["Resources"]
+    template["Resources"]["Cluster"] |= {"DependsOn": "Lookup"}
+    template["Parameters"] = {"Size": {"Type": "String", "Default": "SMALL"}}
     (path := tmp_path / "base.json").write_text(json.dumps(template))
     with serving("--stack", path, "--run-custom-resources") as (_, url), ThreadPoolExecutor() as pool:
         emulator = Emulator.connect(url)

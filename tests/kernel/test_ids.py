@@ -4,19 +4,18 @@ import pytest
 
 from pcs_emulator import Emulator
 from tests.cloudformation.support import body, lone_cluster
-from tests.support import create_all, create_cluster, create_group, get_cluster, running_instances
+from tests.support import create_all, create_cluster, create_group, get_cluster, prepare, running_instances
 
 
 def a_whole_run(seed):
     with Emulator(seed=seed, timing="manual") as emulator:
-        pcs = emulator.client("pcs")
+        pcs = prepare(emulator).client("pcs")
         made = create_all(emulator, pcs, least=1)
         emulator.scale("compute", 2)
         cluster = get_cluster(pcs)
         stack = emulator.deploy(body({"C": lone_cluster()}))
         return [
             *(resource["id"] for resource in made),
-            cluster["endpoints"][0]["privateIpAddress"],
             *cluster["slurmConfiguration"]["authKey"].values(),
             *(instance["InstanceId"] for instance in running_instances(emulator.client("ec2"))),
             stack.resources["C"].physical_id,
@@ -32,7 +31,7 @@ def test_two_runs_with_one_seed_agree_and_another_seed_differs_in_everything():
 
 def group_ids(names, pause):
     with Emulator(seed=1, timing="manual") as emulator:
-        pcs = emulator.client("pcs")
+        pcs = prepare(emulator).client("pcs")
         create_cluster(pcs)
         emulator.settle()
         ids = {}

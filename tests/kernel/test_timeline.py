@@ -9,7 +9,7 @@ import pytest
 import time_machine
 
 from pcs_emulator import ControlError, Emulator
-from tests.support import create_all, create_cluster, get_cluster, refused, statuses
+from tests.support import create_all, create_cluster, create_group, get_cluster, prepare, refused, statuses
 
 DAY = 24 * 3600
 
@@ -106,7 +106,8 @@ def wait_until_active(pcs, limit, pause):
 
 
 @pytest.mark.parametrize("pause", [lambda: time.sleep(30), lambda: sleep(30)], ids=["time.sleep", "imported sleep"])
-def test_virtual_time_runs_a_poll_loop_through_realistic_durations(pcs_client, pcs_virtual_time, pause):
+def test_virtual_time_runs_a_poll_loop_through_realistic_durations(pcs_emulator, pcs_client, pcs_virtual_time, pause):
+    prepare(pcs_emulator)
     create_cluster(pcs_client)
     with pytest.raises(TimeoutError):
         wait_until_active(pcs_client, 120, pause)
@@ -114,7 +115,8 @@ def test_virtual_time_runs_a_poll_loop_through_realistic_durations(pcs_client, p
 
 
 @pytest.mark.pcs(timing="manual")
-def test_virtual_time_also_moves_the_manual_clock(pcs_virtual_time, pcs_client):
+def test_virtual_time_also_moves_the_manual_clock(pcs_virtual_time, pcs_emulator, pcs_client):
+    prepare(pcs_emulator)
     create_cluster(pcs_client)
     assert wait_until_active(pcs_client, 600, lambda: time.sleep(100)) == 3
 
@@ -141,21 +143,31 @@ def in_2026(emulator):
         emulator.configure(timing="manual")
 
 
-def test_end_of_life_refuses_old_versions_only_when_enforced(emulator, pcs, in_2026):
-    assert "2025-11-30" in refused("ValidationException", create_cluster, pcs, version="24.05")["message"]
+def test_end_of_life_refuses_a_version_that_the_model_still_lists_only_when_enforced(emulator, pcs, in_2026):
+    emulator.advance(365 * DAY)
+    assert "2026-05-31" in refused("ValidationException", create_cluster, pcs, version="24.11")["message"]
     emulator.configure(enforce_eol=False)
-    create_cluster(pcs, version="23.11")
+    create_cluster(pcs, version="24.11")
     emulator.advance(5000 * DAY)
     assert statuses(emulator) == {"demo": "ACTIVE"}
     emulator.configure(enforce_eol=True)
     assert statuses(emulator) == {"demo": "SUSPENDING"}
     emulator.settle()
-    assert (
-        "end of life"
-        in refused("ValidationException", pcs.update_cluster, clusterIdentifier="demo", scheduler={"version": "24.05"})[
-            "message"
-        ]
-    )
+    error = refused("ValidationException", pcs.update_cluster, clusterIdentifier="demo", scheduler={"version": "25.05"})
+    assert "end of life" in error["message"]
+
+
+def test_a_dropped_version_can_be_made_and_upgraded_on_an_earlier_date(pcs_emulator, pcs_client):
+    demo = {"clusterIdentifier": "demo"}
+    with freezegun.freeze_time("2025-05-31T12:00:00"):
+        create_cluster(prepare(pcs_emulator).client(), version="23.11")
+        pcs_emulator.settle()
+        error = refused("ValidationException", create_group, pcs_client, least=1, most=2)
+        assert "is only supported for Slurm version 24.05 or later" in error["message"]
+        refused("ValidationException", pcs_client.update_cluster, **demo, scheduler={"version": "25.11"})
+        assert pcs_client.update_cluster(**demo, scheduler={"version": "25.05"})["cluster"]["status"] == "UPDATING"
+        pcs_emulator.advance(DAY)
+        assert "end of life" in refused("ValidationException", create_cluster, pcs_client, "late", "23.11")["message"]
 
 
 @pytest.mark.parametrize("stops", [[], ["2027-05-31T23:59:59", "2027-06-01T00:01"]], ids=["one jump", "three"])

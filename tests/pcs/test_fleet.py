@@ -1,15 +1,14 @@
 """Nodes that launch, boot, fail and are replaced."""
 
-import base64
-
 import pytest
 
 from pcs_emulator import ControlError
-from tests.pcs.support import BOOTING, UP, states, template
+from tests.pcs.support import BOOTING, UP, states
 from tests.support import (
+    SECURITY_GROUP,
     create_all,
     create_cluster,
-    create_group,
+    prepare,
     refused,
     running_instances,
     scaling,
@@ -32,6 +31,8 @@ def test_every_node_exists_and_the_unused_are_powered_down(emulator, pcs):
 
 
 def test_a_shortage_tries_the_next_type_then_the_next_subnet_and_ends_when_it_is_lifted(emulator, pcs):
+    for subnet_id in ("subnet-0000000a", "subnet-0000000b"):
+        emulator.prerequisites(subnet_id=subnet_id, security_group_id=SECURITY_GROUP)
     emulator.limit_capacity("c6i.xlarge", 1, "subnet-0000000a")
     emulator.limit_capacity("c6i.xlarge", 2)
     emulator.limit_capacity("c5.xlarge", 1)
@@ -68,7 +69,7 @@ def test_a_failed_boot_is_given_up_after_half_an_hour_and_tried_again(emulator, 
 def test_a_long_boot_loop_ends_as_it_would_in_small_steps_and_a_year_of_it_is_cheap(emulator, pcs):
     def loop(steps):
         emulator.reset()
-        emulator.configure(timing="manual", seed=1)
+        prepare(emulator).configure(timing="manual", seed=1)
         emulator.fail_boot("compute", times=10**9)
         create_all(emulator, pcs, least=32, most=32)
         for seconds in steps:
@@ -113,49 +114,6 @@ def test_wrong_controls_say_what_is_wrong(emulator, pcs):
             call()
 
 
-@pytest.mark.parametrize(
-    ("data", "text"),
-    [
-        ({"UserData": base64.b64encode(b"#!/bin/sh").decode()}, "MIME"),
-        ({"NetworkInterfaces": [{"Groups": ["sg-1"]}, {"DeviceIndex": 1}]}, "Groups"),
-    ],
-)
-def test_a_documented_requirement_is_a_warning_and_under_strict_a_refusal(
-    emulator, pcs, ec2, pcs_prerequisites, caplog, data, text
-):
-    named = template(ec2, pcs_prerequisites, **data)
-    create_all(emulator, pcs, ids=pcs_prerequisites, customLaunchTemplate=named)
-    assert text in caplog.text
-    emulator.configure(strict=True)
-    assert (
-        text
-        in refused("ValidationException", create_group, pcs, "two", ids=pcs_prerequisites, customLaunchTemplate=named)[
-            "message"
-        ]
-    )
-
-
-@pytest.mark.pcs(strict=True)
-def test_prerequisites_take_chosen_ids_once(emulator, pcs):
-    chosen = {
-        "vpc_id": "vpc-12345678",
-        "subnet_id": "subnet-12345678",
-        "security_group_id": "sg-12345678",
-        "ami_id": "ami-12345678",
-    }
-    ids = emulator.prerequisites(**chosen)
-    create_all(emulator, pcs, ids=ids, least=1)
-    assert ({name: getattr(ids, name) for name in chosen}, states(emulator)[0]) == (chosen, UP)
-    with pytest.raises(ControlError, match="exists already"):
-        emulator.prerequisites(subnet_id="subnet-12345678")
-
-
-def test_a_cluster_needs_an_outbound_rule(pcs, ec2, pcs_prerequisites):
-    everywhere = [{"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}]
-    ec2.revoke_security_group_egress(GroupId=pcs_prerequisites.security_group_id, IpPermissions=everywhere)
-    assert "outbound rules" in refused("ValidationException", create_cluster, pcs, ids=pcs_prerequisites)["message"]
-
-
 GROUP = {"clusterIdentifier": "demo", "computeNodeGroupIdentifier": "compute"}
 
 
@@ -176,6 +134,7 @@ def test_scaled_nodes_go_after_the_idle_time_and_are_not_replaced(emulator, pcs,
 def test_instances_follow_a_new_template_version_and_suspension(emulator, pcs, ec2, pcs_prerequisites):
     create_all(emulator, pcs, ids=pcs_prerequisites, least=1)
     (old,) = running_instances(ec2)
+    emulator.prerequisites(ami_id="ami-0new")
     tags = [{"ResourceType": "instance", "Tags": [{"Key": "Name", "Value": "login"}]}]
     template = pcs_prerequisites.launch_template_id
     data = {"ImageId": "ami-0new", "SecurityGroupIds": [pcs_prerequisites.security_group_id], "TagSpecifications": tags}

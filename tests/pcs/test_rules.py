@@ -10,9 +10,8 @@ from tests.support import (
 )
 
 
-@pytest.mark.pcs(strict=True)
 @pytest.mark.parametrize("region", ["us-east-1", "eu-west-2", "us-gov-west-1"])
-def test_prerequisites_pass_under_strict_and_can_be_made_twice(emulator, region):
+def test_prerequisites_are_enough_and_can_be_made_twice(emulator, region):
     first, ids = emulator.prerequisites(region), emulator.prerequisites(region)
     create_all(emulator, emulator.client("pcs", region), ids=ids, least=1)
     (instance,) = running_instances(emulator.client("ec2", region))
@@ -20,7 +19,9 @@ def test_prerequisites_pass_under_strict_and_can_be_made_twice(emulator, region)
     assert first.vpc_id != ids.vpc_id
 
 
+@pytest.mark.pcs(strict=False)
 def test_what_exists_is_checked_in_full_without_strict(emulator, pcs):
+    emulator.reset()
     one, other = emulator.prerequisites(), emulator.prerequisites()
     create_all(emulator, pcs, ids=one)
     assert one.vpc_id in refused("ValidationException", create_group, pcs, "abroad", ids=other)["message"]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import cluster_request, create_cluster, create_group, refused, send_pcs
+from tests.support import cluster_request, create_cluster, create_group, prepare, refused, send_pcs
 
 
 def in_account(emulator, service, key, region="us-east-1"):
@@ -11,6 +11,8 @@ def in_account(emulator, service, key, region="us-east-1"):
 
 def test_accounts_and_regions_are_isolated(emulator, pcs):
     cluster = create_cluster(pcs)
+    prepare(emulator, account="111122223333")
+    prepare(emulator, "eu-west-1")
     for other in (in_account(emulator, "pcs", "111122223333"), emulator.client("pcs", "eu-west-1")):
         assert other.list_clusters()["clusters"] == []
         refused("ResourceNotFoundException", other.get_cluster, clusterIdentifier=cluster["id"])
@@ -22,6 +24,7 @@ def test_accounts_and_regions_are_isolated(emulator, pcs):
     ("region", "partition"), [("eu-west-1", "aws"), ("us-gov-west-1", "aws-us-gov"), ("cn-north-1", "aws-cn")]
 )
 def test_arns_carry_the_partition_region_and_account(emulator, region, partition):
+    prepare(emulator, region, "111122223333").configure(strict=partition != "aws-cn")  # China has no PCS.
     cluster = create_cluster(in_account(emulator, "pcs", "111122223333", region))
     assert cluster["arn"].startswith(f"arn:{partition}:pcs:{region}:111122223333:cluster/")
 
@@ -42,6 +45,7 @@ def test_sts_pcs_and_moto_agree_on_the_account_of_an_assumed_role(emulator):
     for key in (keys["AccessKeyId"], "444455556666"):
         assert in_account(emulator, "sts", key).get_caller_identity()["Account"] == "444455556666"
         assert in_account(emulator, "ec2", key).create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["OwnerId"] == "444455556666"
+    prepare(emulator, account="444455556666")
     pcs = in_account(emulator, "pcs", keys["AccessKeyId"])
     assert ":444455556666:" in create_cluster(pcs)["arn"]
     denial = refused("AccessDeniedException", pcs.get_queue, clusterIdentifier="absent", queueIdentifier="any")
@@ -50,7 +54,7 @@ def test_sts_pcs_and_moto_agree_on_the_account_of_an_assumed_role(emulator):
 
 def test_each_quota_can_be_changed(emulator, pcs):
     emulator.configure(quotas={"clusters": 1, "node_groups": 0, "queues": 0, "tags": 1})
-    cluster = create_cluster(pcs, tags={"one": "", "aws:system": ""})
+    cluster = create_cluster(pcs, tags={"one": ""})
     emulator.settle()
     refused("ServiceQuotaExceededException", create_cluster, pcs, "second")
     refused("ServiceQuotaExceededException", create_group, pcs)

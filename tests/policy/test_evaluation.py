@@ -2,12 +2,8 @@
 
 import json
 
-import pytest
-
 from pcs_emulator.policy.patterns import like
 from tests.support import SHARED, needs_shared
-
-pytestmark = pytest.mark.pcs(enforce_iam=True)
 
 
 def test_many_wildcards_do_not_backtrack():

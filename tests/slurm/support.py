@@ -3,7 +3,7 @@
 import base64
 import json
 
-from tests.support import create_cluster, create_group, get_cluster, send, settings
+from tests.support import create_cluster, create_group, get_cluster, prepare, send, settings
 
 SCRIPT = {"script": "#!/bin/sh\nsleep 100", "environment": ["PATH=/bin"], "current_working_directory": "/tmp"}
 
@@ -16,7 +16,7 @@ class Site:
     """The cluster `demo`. Its groups have four CPUs a node."""
 
     def __init__(self, emulator, version="25.11", accounting=False, size="SMALL", slurm=(), **values):
-        self.emulator, self.pcs, self.groups = emulator, emulator.client("pcs"), {}
+        self.emulator, self.pcs, self.groups = prepare(emulator), emulator.client("pcs"), {}
         self.prefix = f"v0.0.{ {'25.05': 43, '25.11': 44, '26.05': 45}[version] }"
         configuration = {
             "slurmRest": {"mode": "STANDARD"},

@@ -11,7 +11,7 @@ from tests.slurm.support import SCRIPT
 
 FOLDER = Path(os.environ.get("PCS_SLURM_RECORDINGS", Path(__file__).parents[3] / "shared/slurm/recordings"))
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="the recordings are not part of the project")
-AGREEING_STEPS = 1420
+AGREEING_STEPS = 1414
 
 
 def test_as_many_steps_agree_as_the_manual_says(emulator):

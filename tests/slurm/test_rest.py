@@ -14,7 +14,7 @@ from hypothesis import strategies as some
 from pcs_emulator import Emulator, mock_pcs
 from pcs_emulator.slurm.description import FIELDS
 from tests.slurm.support import SCRIPT, Site, claims
-from tests.support import get_cluster, scaling, send, serving
+from tests.support import get_cluster, listed, scaling, send, serving
 
 JOB = SCRIPT | {"partition": "jobs"}
 
@@ -50,8 +50,8 @@ def test_and_under_mock_pcs():
         assert run_a_job(Site(emulator).group().queue(), 6820) == (["COMPLETED"], "al")
 
 
-def test_and_in_another_process_with_local_endpoints():
-    with serving("--local-endpoints", "--timing", "manual") as (_, url):
+def test_and_in_another_process():
+    with serving("--timing", "manual") as (_, url):
         site = Site(Emulator.connect(url)).group().queue()
         assert url.endswith("//{privateIpAddress}:{port}".format(**endpoint(site)))
         assert run_a_job(site, endpoint(site)["port"]) == (["COMPLETED"], "al")
@@ -107,13 +107,12 @@ def test_wrong_expired_and_rotated_tokens_are_refused_and_none_is_logged(emulato
     )
 
 
-def test_a_job_belongs_to_its_user_and_a_field_without_effect_is_echoed_and_logged(site, caplog):
-    caplog.set_level("INFO", "pcs_emulator")
+def test_a_job_belongs_to_its_user_and_a_field_without_effect_is_echoed_and_unchecked(site):
     site.call("POST", "job/submit", {"job": JOB | {"hold": True, "mail_user": "a@example.com"}})
     assert site.call("DELETE", "job/1", user="bob")[1]["status"][0]["error"]["code"] == 2002
     site.call("POST", "job/1", {"hold": False})
     assert (site.jobs("state"), site.call("GET", "job/1")[1]["jobs"][0]["mail_user"]) == (["RUNNING"], "a@example.com")
-    assert "without effect here: mail_user" in caplog.text
+    assert ("field", "mail_user of a job") in listed(site.emulator)
 
 
 def test_accounting_outlives_the_controllers_record_until_its_purge_time(emulator):
@@ -231,3 +230,13 @@ def test_odd_members_get_slurms_errors_and_no_fault(emulator, site, members, tar
         site.call("GET", f"job/{len(emulator.jobs('demo')) or 1}"),
     ]
     assert all("errors" in reply for _, reply in replies)
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize("lacking", ["iat", "uid", "gid", "id", "gecos", "dir", "shell", "gids"])
+def test_even_a_read_needs_the_whole_identity_that_aws_documents(emulator, site, strict, lacking):
+    emulator.configure(strict=strict)
+    given = claims("al", 1, time.time())
+    assert site.call("GET", "jobs", token=jwt.encode(given, site.key))[0] == 200
+    del (given if lacking in given else given["id"])[lacking]
+    assert site.call("GET", "jobs", token=jwt.encode(given, site.key))[1]["errors"][0]["error_number"] == 1007

@@ -6,7 +6,7 @@ from hypothesis import strategies as some
 
 from pcs_emulator import ControlError
 from tests.slurm.support import Site
-from tests.support import scaling
+from tests.support import listed, scaling
 
 GROUP = {"clusterIdentifier": "demo", "computeNodeGroupIdentifier": "compute"}
 
@@ -95,7 +95,12 @@ def test_a_job_is_requeued_when_its_node_fails_to_boot(emulator, site, times, ha
     [
         (lambda site: site.emulator.interrupt("compute-1"), ["COMPLETED", "NODE_FAIL"]),
         (lambda site: site.emulator.interrupt("compute-1", "health"), ["COMPLETED", "COMPLETED"]),
-        (lambda site: site.pcs.update_compute_node_group(**GROUP, amiId="ami-12345678"), ["COMPLETED", "COMPLETED"]),
+        (
+            lambda site: site.pcs.update_compute_node_group(
+                **GROUP, amiId=site.emulator.prerequisites(ami_id="ami-12345678").ami_id
+            ),
+            ["COMPLETED", "COMPLETED"],
+        ),
         (
             lambda site: site.pcs.update_compute_node_group(**GROUP, scalingConfiguration=scaling(0, 0)),
             ["PENDING", "NODE_FAIL"],
@@ -134,7 +139,7 @@ def test_the_control_refuses_what_slurm_would(emulator, site, members, text):
     assert emulator.jobs("demo") == []
 
 
-def test_commands_on_nodes_get_their_answers_or_a_warning(emulator, caplog):
+def test_commands_on_nodes_get_their_answers_or_are_unchecked(emulator):
     Site(emulator).group(least=1)
     ssm = emulator.client("ssm")
     (node,) = [each["InstanceId"] for each in ssm.describe_instance_information()["InstanceInformationList"]]
@@ -151,9 +156,9 @@ def test_commands_on_nodes_get_their_answers_or_a_warning(emulator, caplog):
         ("Failed", ""),
         ("Success", ""),
     )
-    assert [record.message.split()[-1] for record in caplog.records if "answer_command" in record.message] == ["sinfo"]
-    listed = ssm.list_command_invocations(InstanceId=node, Details=True)["CommandInvocations"]
-    assert listed[0]["CommandPlugins"][0]["Output"] == "Submitted batch job 7"
+    assert listed(emulator) == [("script", "sinfo")]
+    invocations = ssm.list_command_invocations(InstanceId=node, Details=True)["CommandInvocations"]
+    assert invocations[0]["CommandPlugins"][0]["Output"] == "Submitted batch job 7"
 
 
 JOBS = some.fixed_dictionaries(

@@ -12,7 +12,7 @@ import pytest
 from pcs_emulator import Emulator, mock_pcs
 from pcs_emulator.controls import CONTROLS
 from pcs_emulator.kernel.settings import SettingArguments, Settings
-from tests.support import NO_RETRIES, create_all, create_cluster, refused, running_instances, serving, statuses
+from tests.support import NO_RETRIES, create_all, create_cluster, prepare, refused, running_instances, serving, statuses
 
 
 @contextmanager
@@ -41,9 +41,9 @@ def mocked(request):
 @pytest.mark.parametrize("way", [in_process, by_fixture, by_command_line, mocked])
 def test_a_lifecycle(request, way):
     with Emulator(seed=1) as other:
-        expected_id = create_cluster(other.client("pcs"))["id"]
+        expected_id = create_cluster(prepare(other).client("pcs"))["id"]
     with way(request) as (emulator, client):
-        emulator.configure(timing="manual", strict=True, seed=1)
+        emulator.configure(timing="manual", seed=1)
         pcs, story = client("pcs", config=NO_RETRIES), []
         cluster, _, _ = create_all(emulator, pcs, ids=emulator.prerequisites(), least=1)
         emulator.scale("compute", 3)

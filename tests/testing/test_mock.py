@@ -13,7 +13,7 @@ from moto import mock_aws
 from moto.core.models import botocore_stubber
 
 from pcs_emulator import ControlError, Emulator, mock_pcs
-from tests.support import create_all, create_cluster, refused, running_instances
+from tests.support import create_all, create_cluster, prepare, refused, running_instances
 
 LOOK_UP = socket.getaddrinfo
 
@@ -41,7 +41,12 @@ def names():
     return [cluster["name"] for cluster in boto3.client("pcs").list_clusters()["clusters"]]
 
 
+def prepare_the_mock(region="us-east-1"):
+    prepare(Emulator(), region).stop()  # An emulator inside a mock is its guest.
+
+
 def create_and_list():
+    prepare_the_mock()
     create_cluster(boto3.client("pcs"))
     return names()
 
@@ -53,7 +58,7 @@ def test_it_decorates_functions_and_async_functions_with_or_without_settings():
 
     assert mock_pcs(create_and_list)() == mock_pcs(seed=1)(create_and_list)() == ["demo"]
     assert asyncio.run(mock_pcs(later)()) == ["demo"]
-    refused("ValidationException", mock_pcs(strict=True)(create_and_list))
+    refused("ServiceQuotaExceededException", mock_pcs(quotas={"clusters": 0})(create_and_list))
     with pytest.raises(ControlError):
         mock_pcs(timing="slow")
 
@@ -90,13 +95,14 @@ class TestAUnittestClass(Inherited, unittest.TestCase):
 def test_every_kind_of_host_is_intercepted(fips, dual_stack):
     config = Config(use_fips_endpoint=fips, use_dualstack_endpoint=dual_stack)
     with mock_pcs():
+        prepare_the_mock("us-east-2")
         assert ":us-east-2:" in create_cluster(boto3.client("pcs", "us-east-2", config=config))["arn"]
         assert boto3.client("ec2", "us-east-2", config=config).describe_vpcs()["Vpcs"]
 
 
 def test_the_account_and_the_controls_work_with_no_endpoint(monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
-    with mock_pcs(strict=True) as emulator:
+    with mock_pcs() as emulator:
         create_all(emulator, boto3.client("pcs"), ids=emulator.prerequisites(), least=1)
         assert len(running_instances(boto3.client("ec2"))) == 1
         s3 = boto3.client("s3")
@@ -122,9 +128,9 @@ def test_inside_mock_aws_it_shares_motos_data_and_leaves_it():
 def test_inner_mocks_share_the_outer_ones_resources():
     with mock_pcs() as emulator:
         create_and_list()
-        with mock_aws(), mock_pcs(strict=True):
-            assert (names(), emulator.configure()["strict"]) == (["demo"], True)
-        assert (names(), emulator.configure()["strict"]) == (["demo"], False)
+        with mock_aws(), mock_pcs(enforce_eol=True):
+            assert (names(), emulator.configure()["enforce_eol"]) == (["demo"], True)
+        assert (names(), emulator.configure()["enforce_eol"]) == (["demo"], False)
 
 
 def test_nothing_stays_patched_even_after_an_exception():
@@ -154,14 +160,16 @@ def test_it_starts_and_stops():
     assert patched() == before
 
 
-@pytest.mark.parametrize("order", list(itertools.permutations(["strict", "enforce_iam", "enforce_eol"])), ids=" ".join)
+@pytest.mark.parametrize(
+    "order", list(itertools.permutations(["local_endpoints", "wait_for_signals", "enforce_eol"])), ids=" ".join
+)
 def test_mocks_that_overlap_share_all_until_the_last_ends(order, monkeypatch):
     monkeypatch.delenv("AWS_DEFAULT_REGION", raising=False)
     before = patched()
     mocks = {name: mock_pcs(**{name: True}) for name in sorted(order)}
     running = {name: mock.start() for name, mock in mocks.items()}
     try:
-        create_cluster(boto3.client("pcs"), ids=running["strict"].prerequisites())
+        create_cluster(boto3.client("pcs"), ids=running["enforce_eol"].prerequisites())
         boto3.client("s3").create_bucket(Bucket="shared")
         for ending in order:
             assert (names(), len(boto3.client("s3").list_buckets()["Buckets"])) == (["demo"], 1)
@@ -181,10 +189,10 @@ def test_what_a_mock_has_configured_lasts_as_long_as_it_does(loopback):
     with mock_pcs(quotas={"queues": 1}) as outer:
         with mock_pcs(quotas={"tags": 2}) as inner:
             outer.configure(timing="manual")
-            Emulator.connect(inner.endpoint_url).configure(strict=True)
+            Emulator.connect(inner.endpoint_url).configure(enforce_eol=True)
             assert [inner.configure()["quotas"][name] for name in ("queues", "tags")] == [1, 2]
         settings = outer.configure()
-    assert (settings["timing"], settings["strict"], settings["quotas"]["tags"]) == ("manual", False, 50)
+    assert (settings["timing"], settings["enforce_eol"], settings["quotas"]["tags"]) == ("manual", False, 50)
 
 
 def test_a_reset_over_http_clears_only_for_the_outermost_mock(loopback):

@@ -9,8 +9,10 @@ import pytest
 CREATE = """
 import pytest
 
-def create(pcs):
-    networking = {"subnetIds": ["subnet-00000000"], "securityGroupIds": ["sg-00000000"]}
+def create(emulator):
+    ids = emulator.prerequisites()
+    networking = {"subnetIds": [ids.subnet_id], "securityGroupIds": [ids.security_group_id]}
+    pcs = emulator.client()
     pcs.create_cluster(clusterName="demo", scheduler={"type": "SLURM", "version": "25.11"}, size="SMALL",
                        networking=networking)
 """
@@ -36,7 +38,7 @@ pytestmark = pytest.mark.pcs(timing="manual", seed=1)
 @pytest.mark.parametrize("repeat", range(4))
 @pytest.mark.pcs(seed=2)
 def test_marked(pcs_emulator, pcs_client, repeat):
-    create(pcs_client)
+    create(pcs_emulator)
     assert (pcs_emulator.configure()["timing"], pcs_emulator.configure()["seed"]) == ("manual", 2)
 """
     )
@@ -44,7 +46,7 @@ def test_marked(pcs_emulator, pcs_client, repeat):
 
 
 def test_a_failure_report_shows_the_last_calls_and_why(pytester):
-    pytester.makepyfile(CREATE + "def test_twice(pcs_client):\n    create(pcs_client), create(pcs_client)")
+    pytester.makepyfile(CREATE + "def test_twice(pcs_emulator):\n    create(pcs_emulator), create(pcs_emulator)")
     pytester.runpytest_subprocess().stdout.fnmatch_lines(
         ["*Last PCS calls*", "CreateCluster demo OK", "CreateCluster demo ConflictException A cluster with the name*"]
     )
@@ -80,11 +82,13 @@ def test_the_package_is_marked_as_typed():
     assert Path(pcs_emulator.__file__).with_name("py.typed").exists()
 
 
+NETWORK = 'prerequisites(subnet_id="subnet-0123abcd", security_group_id="sg-0123abcd")'
 ONE_CREATION = """pcs.create_cluster(clusterName="demo", size="SMALL", scheduler={"type": "SLURM", "version": "25.11"},
     networking={"subnetIds": ["subnet-0123abcd"], "securityGroupIds": ["sg-0123abcd"]})""".replace("\n", "")
 FAILING = f"""
     pcs = boto3.client("pcs")
     emulator.fail_next("CreateCluster", "NoCapacity", "Sold out.")
+    emulator.{NETWORK}
     {ONE_CREATION}
     emulator.settle()
     for _ in range(30):
@@ -116,14 +120,15 @@ def test_a_class_shares_its_emulator_and_the_next_test_gets_a_clean_one(pytester
             @pytest.fixture(scope="class", autouse=True)
             def cluster(self, pcs_emulator_class):
                 pcs = pcs_emulator_class.client()
+                pcs_emulator_class.{NETWORK}
                 {ONE_CREATION}
 
-            @pytest.mark.pcs(strict=True)
+            @pytest.mark.pcs(enforce_eol=True)
             def test_a(self, pcs_emulator, pcs_client):
-                assert pcs_emulator.configure()["strict"] and pcs_client.list_clusters()["clusters"]
+                assert pcs_emulator.configure()["enforce_eol"] and pcs_client.list_clusters()["clusters"]
 
             def test_b(self, pcs_emulator, pcs_client):
-                assert not pcs_emulator.configure()["strict"] and pcs_client.list_clusters()["clusters"]
+                assert not pcs_emulator.configure()["enforce_eol"] and pcs_client.list_clusters()["clusters"]
 
         def test_c(pcs_client):
             assert not pcs_client.list_clusters()["clusters"]
@@ -139,10 +144,10 @@ def test_a_reset_keeps_the_markers_settings(pytester):
         def after_resets(emulator):
             seen = []
             for handle in (emulator, Emulator.connect(emulator.endpoint_url)):
-                handle.configure(seed=99, strict=True)
+                handle.configure(seed=99, enforce_eol=True)
                 handle.reset()
                 settings = emulator.configure()
-                seen.append((settings["seed"], settings["timing"], settings["strict"]))
+                seen.append((settings["seed"], settings["timing"], settings["enforce_eol"]))
             assert seen[0] == seen[1]
             return seen[0]
 
@@ -183,7 +188,7 @@ import os
 
 class TestFirst:
     def test_a(self, pcs_emulator_class):
-        create(pcs_emulator_class.client())
+        create(pcs_emulator_class)
 
     def test_b(self, pcs_emulator_module):
         pass
@@ -235,13 +240,12 @@ def test_no_state_of_the_emulator_lets_a_report_abort_the_run(pytester):
                     world.state.timeline.after(0, again)
                 again()
 
-        @pytest.mark.pcs(strict=True)
         def test_at_the_step_limit(monkeypatch, pcs_emulator):
             make_endless(pcs_emulator, monkeypatch)
             assert False
 
         def test_a_mock_at_the_step_limit(monkeypatch):
-            with mock_pcs(strict=True) as emulator:
+            with mock_pcs() as emulator:
                 make_endless(emulator, monkeypatch)
                 assert False
 

@@ -1,7 +1,6 @@
 """The alarms on PCS's metrics, which are evaluated for each minute that has passed."""
 
 import json
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +9,6 @@ from pcs_emulator.account.mirrors.base import Mirror
 from pcs_emulator.account.moto.objects import kept, moment
 from pcs_emulator.account.reports import metrics
 from pcs_emulator.account.reports.alarms import state_at
-from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import iso8601
 
@@ -67,7 +65,9 @@ class AlarmMirror(Mirror):
     def _notify(self, scope: Scope, arn: str, alarm: Any, old: str, time: float) -> None:
         sns = self.space.existing("sns", scope)
         if not (sns and arn in sns.topics):
-            log_line(logging.WARNING, f"The alarm {alarm.name} notifies topics alone, and there is none at", arn)
+            self.state.unchecked.add(
+                "delivery", arn, f"The alarm {alarm.name} notifies topics alone, and this is none."
+            )
             return
         message = {
             "AlarmName": alarm.name,

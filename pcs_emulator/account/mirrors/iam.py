@@ -3,14 +3,12 @@
 import hashlib
 
 from pcs_emulator.account.mirrors.base import Mirror
-from pcs_emulator.account.moto import aws_policies
+from pcs_emulator.account.moto import linked_roles
 from pcs_emulator.account.moto.objects import find_role, moment
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.pcs.account import SERVICE_ROLE
 from pcs_emulator.pcs.store.state import State
-
-_PRINCIPAL = "pcs.amazonaws.com"
 
 
 class RoleMirror(Mirror):
@@ -25,12 +23,9 @@ class RoleMirror(Mirror):
         if time is None or find_role(self.space.existing("iam", scope), SERVICE_ROLE):
             return
         iam = self.space.backend("iam", scope)
-        path = f"/aws-service-role/{_PRINCIPAL}/"
-        trust = aws_policies.trust_policy(_PRINCIPAL)
-        role = iam.create_role(SERVICE_ROLE, trust, path, None, "", [], "3600", linked_service=_PRINCIPAL)
+        role = linked_roles.add(iam, linked_roles.PCS)
         # Neither its id nor its date may depend on when somebody first looked.
         del iam.roles[role.id]
         role.id = "AROA" + hashlib.sha256(f"{iam.account_id} {SERVICE_ROLE}".encode()).hexdigest()[:17].upper()
         role.create_date = moment(int(time))
         iam.roles[role.id] = role
-        iam.attach_role_policy(aws_policies.add(iam, "AWSPCSServiceRolePolicy"), SERVICE_ROLE)

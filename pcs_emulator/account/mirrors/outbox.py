@@ -3,7 +3,6 @@
 import copy
 import gzip
 import json
-import logging
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from itertools import count, product
@@ -14,7 +13,6 @@ from pcs_emulator.account.moto.objects import moment
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.account.reports import events, log_records
 from pcs_emulator.kernel.arn import Arn
-from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.pcs.store.facts import CallCompleted, Fact, JobChanged, NodeChanged
 from pcs_emulator.pcs.store.state import State
@@ -40,7 +38,8 @@ class Outbox(Mirror):
     def show(self, scope: Scope) -> None:
         self._cursor.catch_up()
         if len(self._waiting) == MAX_WAITING:
-            log_line(logging.WARNING, f"Only the last {MAX_WAITING} changes since the last look are reported.")
+            detail = f"Only the last {MAX_WAITING} changes since the last look are reported."
+            self.state.unchecked.add("delivery", "logs and events", detail)
         waiting = list(self._waiting)
         self._waiting.clear()
         batches = defaultdict(list)
@@ -83,7 +82,7 @@ class Outbox(Mirror):
             content = gzip.compress("".join(json.dumps(record) + "\n" for record in records).encode())
             self.space.backend("s3", scope).put_object(bucket, key, content)
         else:
-            log_line(logging.WARNING, f"{len(records)} log records are lost: no log group or bucket is at", arn)
+            self.state.unchecked.add("delivery", arn, "Log records are lost: no log group or bucket is there.")
 
     def _send_events(self, fact: NodeChanged | CallCompleted) -> None:
         scope = events.scope_of(fact)
@@ -104,4 +103,5 @@ class Outbox(Mirror):
                 alone.targets = [target]
                 alone.send_to_targets({**event, "ingestion-time": moment(int(time))})
         except Exception as error:  # The target is gone, or of a kind that moto does not serve.
-            log_line(logging.WARNING, f"The rule {rule.name} could not deliver to {target['Arn']}:", repr(error))
+            detail = f"The rule {rule.name} could not deliver an event: {type(error).__name__}."
+            self.state.unchecked.add("delivery", target["Arn"], detail)

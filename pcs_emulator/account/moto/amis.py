@@ -1,6 +1,7 @@
 """The public images in moto's EC2, and the parameters that name them in its SSM."""
 
 import functools
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -42,7 +43,7 @@ def ec2_backend(space: Space, scope: Scope, with_default_images: bool) -> Any:
 
 
 @functools.cache
-def _linux_images(region: str) -> list[images.Image]:
+def _linux_images(region: str) -> list[images.PublicImage]:
     from moto.utilities.utils import load_resource
 
     try:
@@ -52,7 +53,26 @@ def _linux_images(region: str) -> list[images.Image]:
     return images.linux_images(region, {parameter["Name"]: parameter["Value"] for parameter in parameters})
 
 
-def add(ec2: Any, wanted: list[images.Image]) -> None:
+def find(space: Space, scope: Scope, image_id: str) -> Any:
+    """The default images are loaded only for one of their own."""
+    if image := ec2_backend(space, scope, with_default_images=False).amis.get(image_id):
+        return image
+    return ec2_backend(space, scope, image_id in _default_ids(scope.region)).amis.get(image_id)
+
+
+@functools.cache
+def _default_ids(region: str) -> frozenset[str]:
+    from moto.ec2.models.amis import AMIS
+    from moto.utilities.utils import load_resource
+
+    listed = list(AMIS)
+    for folder in ("latest_amis", "ecs/optimized_amis"):
+        with suppress(FileNotFoundError):
+            listed += load_resource(f"ec2/resources/{folder}/{region}.json")
+    return frozenset({image["ami_id"] for image in listed} | {image.id for image in _linux_images(region)})
+
+
+def add(ec2: Any, wanted: list[images.PublicImage]) -> None:
     from moto.ec2.models.amis import Ami
 
     for image in wanted:

@@ -1,7 +1,6 @@
 """What moto would send out of the process: HTTP requests for SNS, Firehose and EventBridge, and Lambda's events."""
 
 import ipaddress
-import logging
 import re
 from functools import partial
 from typing import Any
@@ -9,8 +8,8 @@ from urllib.parse import urlsplit
 
 import requests
 
-from pcs_emulator.account.moto.patching import blamed, current_space, is_private
-from pcs_emulator.kernel.log import log_line
+from pcs_emulator.account.moto.patching import blamed, current_space, is_private, list_unchecked
+from pcs_emulator.kernel.unchecked import Ledger
 
 TIMEOUT_SECONDS = 5
 # Resolvers read a name that starts with a digit, such as 0xa9fea9fe, as an address.
@@ -31,26 +30,26 @@ def defer(original: Any, method: str, url: str, **options: Any) -> requests.Resp
     host = urlsplit(prepared.url or "").hostname or ""
     space = current_space.get()
     if space and _is_near(host):
-        space.deliveries.append(partial(_send, prepared, host))
+        space.deliveries.append(partial(_send, prepared, host, space.unchecked))
     else:
-        log_line(logging.WARNING, f"A delivery to {host} was dropped: only loopback and dotless host names get any.")
+        list_unchecked("delivery", host, "It was dropped: only loopback and dotless host names get any.")
     accepted = requests.Response()
     accepted.status_code = 200
     return accepted
 
 
-def _send(prepared: requests.PreparedRequest, host: str) -> None:
+def _send(prepared: requests.PreparedRequest, host: str, unchecked: Ledger) -> None:
     with requests.Session() as session:
         session.trust_env = False
         try:
             session.send(prepared, timeout=TIMEOUT_SECONDS, allow_redirects=False, stream=True).close()
         except requests.RequestException as error:
-            log_line(logging.WARNING, f"A delivery to {host} failed: {type(error).__name__}")
+            unchecked.add("delivery", host, f"It failed with {type(error).__name__}, and is not tried again.")
 
 
 def drop_invocation(original: Any, function: Any, event: Any = None) -> Any:
     """Queues, topics, buckets and rules would have moto run the function in Docker."""
     if not is_private():  # Under a mock, moto's own configuration decides.
         return original(function, event)
-    log_line(logging.WARNING, f"The function {function.function_name} was not invoked: the emulator runs none.")
+    list_unchecked("delivery", f"function {function.function_name}", "It was not invoked: the emulator runs none.")
     return "", False, ""

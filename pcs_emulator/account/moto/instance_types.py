@@ -3,21 +3,41 @@
 import functools
 import gzip
 import json
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from pcs_emulator.kernel.packages import package_file
 from pcs_emulator.pcs.account import InstanceType
 
 
 @functools.cache
 def by_name() -> dict[str, InstanceType]:
     """moto's catalogue, read as a file: importing its EC2 would cost a second and 150 MiB."""
-    package = find_spec("moto")
-    assert package and package.origin
-    catalogue = Path(package.origin).parent / "ec2/resources/instance_types.json.gz"
-    facts_by_name = json.loads(gzip.decompress(catalogue.read_bytes()))
+    facts_by_name = _read(package_file("moto", "ec2/resources/instance_types.json.gz"))
     return {name: _instance_type(facts) for name, facts in facts_by_name.items()}
+
+
+@functools.cache
+def names_in_model() -> frozenset[str]:
+    """botocore has some that moto lacks."""
+    from botocore.loaders import Loader
+
+    return frozenset(Loader().load_service_model("ec2", "service-2")["shapes"]["InstanceType"]["enum"])
+
+
+@functools.lru_cache(maxsize=8)
+def offerings(region: str) -> dict[str, set[str]]:
+    """By zone. Empty for a region that moto has not recorded."""
+    recorded = package_file("moto", f"ec2/resources/instance_type_offerings/availability-zone/{region}.json.gz")
+    by_zone: dict[str, set[str]] = {}
+    if recorded.is_file():
+        for offering in _read(recorded):
+            by_zone.setdefault(offering["Location"], set()).add(offering["InstanceType"])
+    return by_zone
+
+
+def _read(path: Path) -> Any:
+    return json.loads(gzip.decompress(path.read_bytes()))
 
 
 def _instance_type(facts: dict[str, Any]) -> InstanceType:

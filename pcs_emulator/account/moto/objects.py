@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.scope import Scope
 
 T = TypeVar("T")
@@ -15,6 +16,10 @@ _PUBLIC_BLOCK = ipaddress.ip_network("198.18.0.0/15")  # Set aside for benchmark
 
 # The ids that moto is to give in place of random ones, by the names of `prerequisites`' arguments.
 chosen_ids: ContextVar[Mapping[str, str | None]] = ContextVar("chosen_ids")
+
+
+class DeletedKeys(set[str]):
+    """Of an IAM backend. To forget one would make it a key that nobody issued, which is an administrator's."""
 
 
 def kept(owner: Any, kind: Callable[[], T]) -> T:
@@ -45,6 +50,14 @@ def public_address(number: int) -> str:
 def find_subnet(ec2: Any, subnet_id: str) -> Any:
     zones = ec2.subnets.values() if ec2 else ()
     return next((zone[subnet_id] for zone in zones if subnet_id in zone), None)
+
+
+def every_backend(space: Space, service: str) -> Iterator[Any]:
+    return (backend for places in space.accounts(service).values() for backend in places.values())
+
+
+def bucket_owner(space: Space, bucket: str) -> Any:
+    return next((s3 for s3 in every_backend(space, "s3") if bucket in s3.buckets), None)
 
 
 def find_role(iam: Any, name: str) -> Any:

@@ -1,6 +1,7 @@
 """Every change that the emulator makes to moto, and the one place that installs them."""
 
 import json
+import re
 import secrets
 import threading
 from fnmatch import fnmatchcase
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from moto.core.base_backend import BackendDict, InstanceTrackerMeta
 
 from pcs_emulator.account.moto import amis, deliveries, executions, isolation, objects
-from pcs_emulator.account.moto.patching import Patch, is_intercepted
+from pcs_emulator.account.moto.patching import Patch, is_intercepted, list_unchecked
 
 
 class _Descriptor(NamedTuple):
@@ -73,13 +74,23 @@ def _allow_numbers(original: Any, statement: Any) -> None:
     original(json.loads(json.dumps(statement), parse_int=str, parse_float=str))
 
 
-def _skip_conditional(original: Any, statement: Any, *arguments: Any, **options: Any) -> Any:
-    """moto denies whatever a bucket policy's condition is about, such as all of the CDK's uploads."""
+def _remember_deleted_key(original: Any, iam: Any, name: str) -> None:
+    original(iam, name)
+    objects.kept(iam, objects.DeletedKeys).add(name)
+
+
+def _skip_selective(original: Any, statement: Any, action: str, *arguments: Any, **options: Any) -> Any:
+    """moto minds neither whom a bucket policy is about nor its conditions, and would deny all of the CDK's uploads."""
     from moto.iam.access_control import PermissionResult
 
-    if "Condition" in statement._statement:
-        return PermissionResult.NEUTRAL
-    return original(statement, *arguments, **options)
+    given = statement._statement
+    named = json.dumps(given.get("Principal", "*"))
+    is_about_some = "NotPrincipal" in given or not re.search(r'"(\*|[0-9]{12}|[^"]*:root)"', named)
+    if not ("Condition" in given or is_about_some):
+        return original(statement, action, *arguments, **options)
+    if given.get("Effect") == "Deny" and not is_about_some and "aws:SecureTransport" not in json.dumps(given):
+        list_unchecked("field", "Condition of a bucket's Deny", "It is not held against an administrator.")
+    return PermissionResult.NEUTRAL
 
 
 def _match_wildcards(original: Any, pattern: str, string: str) -> bool | None:
@@ -115,9 +126,12 @@ PATCHES: dict[str, list[Patch | _Descriptor]] = {
         Patch(f"{_EC2}.subnets", "random_subnet_id", partial(_choose_id, "subnet_id")),
         Patch(f"{_EC2}.vpcs", "random_vpc_id", partial(_choose_id, "vpc_id")),
     ],
-    "iam": [Patch("moto.iam.policy_validation:BaseIAMPolicyValidator", "_validate_condition_syntax", _allow_numbers)],
+    "iam": [
+        Patch("moto.iam.models:IAMBackend", "delete_access_key_by_name", _remember_deleted_key),
+        Patch("moto.iam.policy_validation:BaseIAMPolicyValidator", "_validate_condition_syntax", _allow_numbers),
+    ],
     "lambda": [Patch("moto.awslambda.models:LambdaFunction", "_invoke_lambda", deliveries.drop_invocation)],
-    "s3": [Patch(_STATEMENT, "is_action_permitted", _skip_conditional), Patch(_STATEMENT, "_match", _match_wildcards)],
+    "s3": [Patch(_STATEMENT, "is_action_permitted", _skip_selective), Patch(_STATEMENT, "_match", _match_wildcards)],
     "stepfunctions": [
         Patch("moto.stepfunctions.models:Execution", "get_execution_history", executions.history),
         Patch("moto.stepfunctions.models:StateMachine", "start_execution", executions.start),

@@ -49,7 +49,7 @@ class Codec:
     def __init__(self, service: str, request: Request, named_action: str) -> None:
         self._service = service
         self._request = request
-        self._in_path: dict[str, Any] = {}
+        self.in_path: dict[str, Any] = {}
         self.action = named_action  # In a REST protocol the route tells. It stays empty if none matches.
         models = _service_models(service)
         self._model: Any = next(filter(self._fits, models), models[0] if models else None)
@@ -59,7 +59,7 @@ class Codec:
             is_other_version = model.protocol == "query" and model.api_version.encode() not in self._request.body
             return self.action in model.operation_names and not is_other_version
         with suppress(NotFound, NotImplementedError, OperationNotFoundError, ValueError):
-            operation, self._in_path = get_service_router(model.service_name).match(self._for_moto(b""))
+            operation, self.in_path = get_service_router(model.service_name).match(self._for_moto(b""))
             self.action = operation.name
         return bool(self.action)
 
@@ -77,7 +77,7 @@ class Codec:
         parts = {"method": given.method, "values": given.values, "headers": given.headers, "body": given.data}
         try:
             parser = PROTOCOL_PARSERS[self._protocol](operation, map_type=dict)
-            members: dict[str, Any] = parser.parse({**parts, "url_path": given.path, "url_params": self._in_path})
+            members: dict[str, Any] = parser.parse({**parts, "url_path": given.path, "url_params": self.in_path})
         except Exception as error:  # The parsers meet what is malformed with whichever exception comes first.
             raise Refusal(code, f"The {self.action} request cannot be read: {error!s:.300}") from None
         if operation.input_shape:

@@ -33,6 +33,10 @@ def is_mock_active() -> bool:
     return count_mocks() > 0
 
 
+def is_moto_loaded() -> bool:
+    return "moto.core" in sys.modules
+
+
 def load_moto() -> None:
     """With its patches. Each way into moto starts here."""
     from pcs_emulator.account.moto import patches

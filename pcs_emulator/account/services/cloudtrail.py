@@ -38,6 +38,8 @@ def _look_up(exchange: Exchange) -> Reply:
         raise Refusal("InvalidTimeRangeException", "StartTime is after EndTime.")
     found = [entry for entry in exchange.trail.newest_first(exchange.scope) if int(start) <= int(entry.time) <= end]
     for wanted in given.get("LookupAttributes", []):
+        if wanted["AttributeKey"] in ("AccessKeyId", "ResourceName", "ResourceType"):
+            exchange.state.unchecked.add("field", f"{wanted['AttributeKey']} of LookupEvents", "It finds nothing.")
         found = [entry for entry in found if _shown(entry).get(wanted["AttributeKey"]) == wanted["AttributeValue"]]
     token = given.get("NextToken")
     page = exchange.page(found, token, size, "InvalidNextTokenException", position=lambda entry: _LAST_ID - entry.id)

@@ -1,7 +1,6 @@
 """CloudWatch's answers for the namespace AWS/PCS."""
 
 import datetime
-import logging
 
 from pcs_emulator.account.exchange import Actions, Exchange, Members
 from pcs_emulator.account.mirrors.alarms import Evaluation
@@ -10,7 +9,6 @@ from pcs_emulator.account.reports import metrics
 from pcs_emulator.account.reports.alarms import can_evaluate
 from pcs_emulator.account.reports.metrics import NAMESPACE
 from pcs_emulator.kernel.errors import Refusal
-from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.wire import Reply
 
 _MAX_STATISTICS_POINTS = 1440
@@ -102,13 +100,14 @@ def _put_alarm(exchange: Exchange) -> Reply:
     name = exchange.members["AlarmName"]
     state = alarms[name].state_value if name in alarms else "INSUFFICIENT_DATA"
     reply = exchange.proceed()
-    if reply.status == 200 and alarms[name].namespace == NAMESPACE:
-        if can_evaluate(alarms[name]):
-            alarms[name].state_value = state
-            kept(alarms[name], Evaluation).until = exchange.now
-        else:
-            reason = "it needs a known metric, a statistic and a fixed threshold"
-            log_line(logging.WARNING, f"The alarm {name} is not evaluated: {reason}.")
+    if reply.status != 200:
+        return reply
+    if alarms[name].namespace == NAMESPACE and can_evaluate(alarms[name]):
+        alarms[name].state_value = state
+        kept(alarms[name], Evaluation).until = exchange.now
+    else:
+        detail = f"It is never evaluated. That takes one metric of {NAMESPACE}, a statistic and a fixed threshold."
+        exchange.state.unchecked.add("setting", f"alarm {name}", detail)
     return reply
 
 

@@ -3,6 +3,7 @@
 from pcs_emulator.account import model_limits
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto.objects import kept
+from pcs_emulator.account.services import references
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 
@@ -40,9 +41,15 @@ def _check_modes(exchange: Exchange) -> None:
         raise Refusal("BadRequest", "KmsKeyId needs Encrypted to be true.")
 
 
+def _check_groups(exchange: Exchange) -> None:
+    groups = [("security group", group_id) for group_id in exchange.members.get("SecurityGroups", [])]
+    references.check(exchange.state, exchange.scope, groups, "SecurityGroupNotFound")
+
+
 ACTIONS: Actions = {
     "*": model_limits.checking("CreateAccessPoint", "CreateFileSystem", "CreateMountTarget", "PutBackupPolicy"),
     "CreateFileSystem": _check_modes,
+    "CreateMountTarget": _check_groups,
     "DescribeBackupPolicy": _describe_backup_policy,
     "PutBackupPolicy": _put_backup_policy,
 }

@@ -1,64 +1,121 @@
-"""A node's identity, trust policies, and the policies and tags of a session."""
+"""Sessions that keep their owner's rights, and who a caller is."""
 
+import secrets
+import time
 from typing import Any
 
-from pcs_emulator.account import principals
-from pcs_emulator.account.exchange import Actions, Exchange
+from pcs_emulator.account import principals, sessions
+from pcs_emulator.account.exchange import Actions, Exchange, Members
 from pcs_emulator.account.moto import aws_policies
-from pcs_emulator.account.moto.objects import find_role, kept
-from pcs_emulator.account.service_call import need_to_assume
-from pcs_emulator.calls import permissions
+from pcs_emulator.account.moto.objects import find_role, kept, moment
+from pcs_emulator.account.service_needs import session_tags
+from pcs_emulator.account.sessions import Session
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.scope import Identity
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.policy.evaluation import Need, Principal, applies, decide, texts
+
+_TOKEN_SECONDS = 43_200
 
 
 def _caller_identity(exchange: Exchange) -> Reply | None:
+    """moto knows its roles' sessions and its users' own keys."""
     caller = exchange.caller
-    if not (caller.instance_id and caller.identity_arn):
+    account = caller.scope.account
+    if caller.instance_id and caller.identity_arn:
+        return exchange.reply(Arn=caller.arn, UserId=f"AROAPCSNODE:{caller.instance_id}", Account=account)
+    session = sessions.of_caller(exchange.space, caller)
+    if not session or not session.arn or session.is_of_role:
         return None
-    return exchange.reply(Arn=caller.arn, UserId=f"AROAPCSNODE:{caller.instance_id}", Account=caller.scope.account)
+    identity = Identity.of(session.arn)
+    user_id = session.user.id if identity.kind == "user" else f"{account}:{identity.name}"
+    return exchange.reply(Arn=caller.arn, UserId=user_id, Account=account)
 
 
 def _assume_role(exchange: Exchange) -> Reply:
+    """The chain has weighed the trust policy, unless an administrator calls."""
     caller = exchange.caller
-    need = need_to_assume(exchange)
-    arn = Arn.parse(exchange.form.get("RoleArn", ""))
+    role_arn = exchange.form.get("RoleArn", "")[:2048]
+    arn = Arn.parse(role_arn)
     owner = caller.scope._replace(account=arn.account or caller.scope.account)
-    if principal := permissions.principal_of(exchange.state, caller):
-        role = find_role(exchange.space.existing("iam", owner), arn.name)
-        if not (role and _may_assume(exchange, principal, need, role)):
-            message = f"User: {caller.arn} is not authorized to perform: {need.action} on resource: {need.resource}"
-            raise Refusal("AccessDenied", message, 403)
+    role = find_role(exchange.space.existing("iam", owner), arn.name)
+    is_enforced = exchange.state.settings.enforce_iam
+    if not role and owner == caller.scope and is_enforced:
+        message = f"User: {caller.arn} is not authorized to perform: sts:{exchange.action} on resource: {role_arn}"
+        raise Refusal("AccessDenied", message, 403, "The account has no such role. Create it first.")
     reply = exchange.proceed()
-    if reply.status == 200:
-        extras = kept(exchange.space.backend("sts", owner).assumed_roles[-1], principals.Extras)
-        extras.policy_arns = [value for name, value in exchange.form.items() if name.startswith("PolicyArns.member.")]
-        for name, key in exchange.form.items():
-            if name.startswith("Tags.member.") and name.endswith(".Key"):
-                extras.tags[key] = exchange.form.get(name.removesuffix("Key") + "Value", "")
-        aws_policies.add_named(exchange.space.backend("iam", owner), extras.policy_arns)
+    if reply.status != 200:
+        return reply
+    session = sessions.of_key(exchange.space, exchange.space.backend("sts", owner).assumed_roles[-1].access_key)
+    assert session
+    session.is_administrator = not role
+    _limit(exchange, session, exchange.space.backend("iam", owner))
+    if not role:
+        exchange.state.unchecked.add("id", role_arn, "There is no such role, so its session is an administrator's.")
+    elif is_enforced and _may_be_untrusted(exchange, role):
+        exchange.state.unchecked.add("field", f"trust policy of {role_arn}", "It is not held against this caller.")
     return reply
 
 
-def _may_assume(exchange: Exchange, principal: Principal, need: Need, role: Any) -> bool:
-    """Unless a role of the same account names the caller, the caller's own policies must allow it too."""
+def _may_be_untrusted(exchange: Exchange, role: Any) -> bool:
+    """Of a caller who is not judged. An administrator could be any user or role."""
+    if exchange.action != "AssumeRole":
+        return True
+    trusts_one = any(statement.principals("AWS") for statement in principals.trust_policy(role))
+    return not exchange.caller.identity_arn and not trusts_one
+
+
+def _limit(exchange: Exchange, session: Session, iam: Any) -> None:
+    given = exchange.form
+    callers = sessions.of_caller(exchange.space, exchange.caller)
+    session.policy = given.get("Policy")
+    session.policy_arns = [value for name, value in given.items() if name.startswith("PolicyArns.member.")]
+    session.tags = session_tags(exchange)
+    session.has_mfa = ("SerialNumber" in given and "TokenCode" in given) or bool(callers and callers.has_mfa)
+    aws_policies.add_named(iam, session.policy_arns)
+
+
+def _get_session_token(exchange: Exchange) -> Reply:
+    return exchange.reply(Credentials=_issue(exchange, exchange.caller.identity_arn))
+
+
+def _get_federation_token(exchange: Exchange) -> Reply:
+    checked = exchange.proceed()
+    if checked.status != 200:
+        return checked
     scope = exchange.scope
-    context = {**principal.context, **need.context}
-    itself = {exchange.caller.arn, *context.get("aws:principalarn", ())}
-    anyone = {"*", scope.account, f"arn:{scope.partition}:iam::{scope.account}:root"}
-    trusted: set[str] = set()
-    for statement in principals.readable("trust", role.assume_role_policy_document):
-        named = statement.given.get("Principal", {})
-        matched = (itself | anyone).intersection(texts(named.get("AWS", []) if isinstance(named, dict) else named))
-        if matched and applies(statement, need, context):
-            if statement.denies:
-                return False
-            trusted |= matched
-    outcome = decide(principal, need).outcome
-    is_named = bool(trusted & (itself | {"*"})) and role.account_id == scope.account
-    return bool(trusted) and (outcome == "allowed" or (is_named and outcome != "explicitDeny"))
+    name = exchange.members["Name"]
+    arn = f"arn:{scope.partition}:sts::{scope.account}:federated-user/{name}"
+    user = {"Arn": arn, "FederatedUserId": f"{scope.account}:{name}"}
+    return exchange.reply(Credentials=_issue(exchange, arn), FederatedUser=user)
 
 
-ACTIONS: Actions = {"AssumeRole": _assume_role, "GetCallerIdentity": _caller_identity}
+def _issue(exchange: Exchange, arn: str | None) -> Members:
+    """moto would give everybody one key, which nobody issued and so is an administrator's."""
+    caller = exchange.caller
+    if caller.access_key or caller.instance_id or caller.is_provider:
+        raise Refusal("AccessDenied", f"Cannot call {exchange.action} with session credentials", 403)
+    seconds = exchange.members.get("DurationSeconds", _TOKEN_SECONDS)
+    iam = exchange.backend("iam")
+    key = iam.create_temp_access_key()
+    session = kept(key, Session)
+    session.arn = arn
+    session.expires = time.time() + min(seconds, 3 * _TOKEN_SECONDS)
+    session.user = iam.users.get(caller.identity.name) if caller.identity else None
+    session.is_administrator = not caller.identity
+    _limit(exchange, session, iam)
+    return {
+        "AccessKeyId": key.access_key_id,
+        "SecretAccessKey": key.secret_access_key,
+        "SessionToken": secrets.token_urlsafe(192),
+        "Expiration": moment(session.expires),
+    }
+
+
+ACTIONS: Actions = {
+    "AssumeRole": _assume_role,
+    "AssumeRoleWithWebIdentity": _assume_role,
+    "GetCallerIdentity": _caller_identity,
+    "GetFederationToken": _get_federation_token,
+    "GetSessionToken": _get_session_token,
+}

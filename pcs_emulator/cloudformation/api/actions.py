@@ -71,7 +71,8 @@ def serve(state: State, in_region: Stacks, name: str, sent: Request) -> Reply:
     for member, value in request.items():
         if value and member not in ACTIONS[name].members:  # False, or an empty list, asks for nothing.
             raise Refusal("NotImplemented", f"The member {member} of CloudFormation's {name} is not implemented.")
-    result = _run_once(name, request) if "ClientRequestToken" in request else ACTIONS[name].run(request)
+    with request.in_its_role():
+        result = _run_once(name, request) if "ClientRequestToken" in request else ACTIONS[name].run(request)
     return query.reply(name, result or {})
 
 

@@ -18,6 +18,7 @@ from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.handler_call import rely_on_reads
 from pcs_emulator.cloudformation.providers.pcs import PcsProvider
 from pcs_emulator.cloudformation.records import Desired, Members, StackResource
 from pcs_emulator.cloudformation.tasks import Cancelled, Task
@@ -31,6 +32,13 @@ _EXCEPTIONS = {
     "NotFound": "ResourceNotFoundException",
     "Throttling": "ThrottlingException",
     "AccessDenied": "AccessDeniedException",
+}
+_HANDLERS = {
+    "CreateResource": ("create", "read"),
+    "DeleteResource": ("delete", "read"),
+    "GetResource": ("read",),
+    "ListResources": ("list",),
+    "UpdateResource": ("update", "read"),
 }
 _UNDER_WAY = ("IN_PROGRESS", "CANCEL_IN_PROGRESS")
 
@@ -110,8 +118,12 @@ class CloudControl:
         if given.type_version_id:
             message = "The member TypeVersionId is not implemented: only AWS's own types exist here."
             raise Refusal("NotImplemented", message)
+        if given.role_arn:
+            self._client.check_role(given.role_arn)
         try:
             with acting_as(self._client.caller.in_role(given.role_arn, "CloudControl")):
+                if action in _HANDLERS:
+                    rely_on_reads(self._client, given.provider.type, *_HANDLERS[action])
                 reply = self._replay(given, action) or _ACTIONS[action](self, given)
         except ResourceError as error:
             handler = f"HandlerErrorCode: {error.code}, RequestToken: {request_id()}"

@@ -2,8 +2,10 @@
 
 from collections import UserDict
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
+from pcs_emulator.cloudformation.account_client import acting_as
 from pcs_emulator.cloudformation.engine.stacks import Stacks, Submission
 from pcs_emulator.cloudformation.errors import ValidationError
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities
@@ -28,6 +30,13 @@ class StackRequest(UserDict[str, Any]):
         self.timeline = state.timeline
         self._lookups = self.registry.lookups
         self._pager = state.pager
+        self._requester = self.registry.client.caller
+
+    def in_its_role(self) -> AbstractContextManager[None]:
+        """What a request looks up for its stack, it looks up as the stack would."""
+        stack = self.registry.get(self["StackName"]) if self.get("StackName") else None
+        role_arn = self.get("RoleARN") or (stack.options.get("RoleARN") if stack else None)
+        return acting_as(self._requester.in_role(role_arn, "AWSCloudFormation"))
 
     def find_stack(self, wording: str = "Stack with id {} does not exist", may_be_deleted: bool = True) -> Stack:
         if not (name := self.get("StackName")):
@@ -61,7 +70,8 @@ class StackRequest(UserDict[str, Any]):
         url = self.get(f"{stem}URL")
         if body and url:
             raise ValidationError(f"Specify exactly one of {stem}Body or {stem}Url")
-        return self._lookups.read_url(url) if url else body
+        with acting_as(self._requester):  # Whatever role the stack has.
+            return self._lookups.read_url(url) if url else body
 
     def template(self) -> Template:
         if (source := self.body_or_url("Template")) is None:
@@ -71,7 +81,7 @@ class StackRequest(UserDict[str, Any]):
     def options(self, *others: str) -> Members:
         """What the stack keeps, and DescribeStacks shows, of a request."""
         if "RoleARN" in self:
-            self._lookups.check_role(self["RoleARN"])
+            self.registry.client.check_role(self["RoleARN"])
         return {name: self[name] for name in ("RoleARN", *others) if name in self}
 
     def submission(self, *other_options: str) -> Submission:

@@ -109,6 +109,10 @@ def define(
     with _as_refusal():
         bound = parameters.bind(template.parameters, given, registry.lookups.ssm_parameter)
         registry.lookups.check_exist(list(parameters.typed_values(template.parameters, bound)))
+        for name in parameters.with_unreadable_pattern(template.parameters):
+            registry.client.unchecked.add(
+                "property", f"AllowedPattern of {name}", "Python cannot read it, so all passes."
+            )
         values = bound | {
             "AWS::AccountId": scope.account,
             "AWS::NotificationARNs": notification_arns or [],

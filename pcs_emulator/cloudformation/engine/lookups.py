@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import jmespath
 
-from pcs_emulator.cloudformation.account_client import AccountClient
+from pcs_emulator.cloudformation.account_client import AccountClient, acting_as
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.decode import file_text, text
 from pcs_emulator.cloudformation.language.parameters import TypedValue
@@ -29,6 +29,7 @@ _READS = {
     "AWS::Route53::HostedZone::Id": ("GetHostedZone", "Id"),
     "AWS::SSM::Parameter::Name": ("GetParameter", "Name"),
 }
+_FOR_ZONES = ("ec2:DescribeAccountAttributes", "ec2:DescribeAvailabilityZones", "ec2:DescribeSubnets")
 _IMAGE = "AWS::EC2::Image::Id"
 _NOUNS = {
     _IMAGE: "image",
@@ -65,6 +66,7 @@ class Lookups:
             path = f"{host}/{path}"
         bucket, _, key = path.partition("/")
         version = parse_qs(parts.query).get("versionId", [None])[0]
+        self._client.rely_on(["s3:GetObjectVersion" if version else "s3:GetObject"], "templates in S3")
         content = self._account.s3_object(self._client.scope, bucket, key, version)
         if content is None:
             raise ValidationError(
@@ -74,18 +76,23 @@ class Lookups:
         return file_text(content, url)
 
     def zones(self, region: str) -> list[str]:
+        self._client.rely_on(_FOR_ZONES, "Fn::GetAZs")
         if region not in self._zones:
             filters = {"Filters": [{"Name": "zone-type", "Values": ["availability-zone"]}]}
             reply = self._client.call("ec2", "DescribeAvailabilityZones", filters, region)
             self._zones[region] = sorted(zone["ZoneName"] for zone in reply["AvailabilityZones"])
         return self._zones[region]
 
+    def _read_as_on_aws(self, service: str, operation: str, members: dict[str, Any]) -> dict[str, Any]:
+        with acting_as(self._client.caller._replace(reads_as_on_aws=True)):
+            return self._client.call(service, operation, members)
+
     def _parameter(self, name: str, if_secure: str | None = None) -> str:
         """With `if_secure`, a SecureString fails in those words."""
-        try:
-            parameter = self._client.call("ssm", "GetParameter", {"Name": name, "WithDecryption": True})["Parameter"]
-        except ResourceError:
-            raise ResourceError(f"Unable to fetch parameters [{name}] from parameter store for this account.") from None
+        found = self._read_as_on_aws("ssm", "GetParameters", {"Names": [name], "WithDecryption": True})["Parameters"]
+        if not found:
+            raise ResourceError(f"Unable to fetch parameters [{name}] from parameter store for this account.")
+        parameter = found[0]
         if if_secure and parameter["Type"] == "SecureString":
             raise ResourceError(if_secure)
         return str(parameter["Value"])
@@ -104,7 +111,7 @@ class Lookups:
         secret_id = ":".join(parts[:id_length])
         _, json_key, stage, version, *_ = parts[id_length:] + [""] * 4  # All that follows the id is optional.
         members = {"SecretId": secret_id, "VersionStage": stage or None, "VersionId": version or None}
-        secret = self._client.call("secretsmanager", "GetSecretValue", members).get("SecretString", "")
+        secret = self._read_as_on_aws("secretsmanager", "GetSecretValue", members).get("SecretString", "")
         try:
             return text(json.loads(secret)[json_key]) if json_key else str(secret)
         except (ValueError, KeyError, TypeError):
@@ -122,25 +129,19 @@ class Lookups:
 
     def _has(self, item: TypedValue) -> bool:
         service = item.kind.split("::")[1].lower()
+        operation = {_IMAGE: ("DescribeImages",), **_LISTINGS, **_READS}[item.kind][0]
+        self._client.rely_on([f"{service}:{operation}"], "typed parameters")
         if not (self._client.settings.strict or self._account.is_in_use(service, self._client.scope)):
             return False  # Which spares the import of moto.
         if item.kind == _IMAGE:
-            return self._account.has_image(self._client.scope, item.value)
+            return bool(self._account.find_image(self._client.scope, item.value))
         if item.kind in _LISTINGS:
             return item.value in self.describe(item.kind, None)
-        operation, member = _READS[item.kind]
         try:
-            self._client.call(service, operation, {member: item.value})
-        except ResourceError as error:
-            if error.code == "AccessDenied":
-                raise
+            self._client.call(service, operation, {_READS[item.kind][1]: item.value})
+        except ResourceError:
             return False
         return True
-
-    def check_role(self, arn: str) -> None:
-        if not self._account.has_role(self._client.scope, arn):
-            refusal = ValidationError(f"Role {arn} is invalid or cannot be assumed")
-            refuse_or_trust(self._client, Lack(self._client.scope, "role", arn), refusal)
 
     def describe(self, parameter_type: str, attribute: str | None, ids: list[str] | None = None) -> list[str]:
         if parameter_type not in _LISTINGS:

@@ -31,7 +31,7 @@ class NestedStack(Provider):
         order.resource.nested = child
         order.id = child.id
         if order.properties.get("TimeoutInMinutes"):
-            order.notes.append("The emulator does not apply TimeoutInMinutes to a nested stack.")
+            order.note_unapplied(["TimeoutInMinutes"])
         _finish(order, "created", await self._apply(child, "CREATE", "CREATE_COMPLETE"))
 
     async def update(self, order: Order) -> None:

@@ -128,7 +128,7 @@ class Registry:
         try:
             self.client.publish(topic, "AWS CloudFormation Notification", message)
         except ResourceError as error:
-            log_line(logging.WARNING, f"{stack.name} could not notify {topic}: {error}")
+            self.client.unchecked.add("delivery", topic, f"The stack {stack.name} could not notify it: {error}")
 
     def exporter(self, name: str) -> Stack | None:
         return next((stack for stack in self.live.values() if name in stack.exports), None)

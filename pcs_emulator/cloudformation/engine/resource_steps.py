@@ -11,6 +11,7 @@ from pcs_emulator.cloudformation.errors import ResourceError, Setback, already_e
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import waits
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.handler_call import rely_on_reads
 from pcs_emulator.cloudformation.records import STACK_TYPE, Desired, Stack, StackResource
 from pcs_emulator.cloudformation.tasks import Cancelled
 from pcs_emulator.kernel.errors import Refusal
@@ -91,6 +92,8 @@ class ResourceSteps:
         if desired != old or not resource.attempted:  # Going back, what has to be undone stays on record.
             resource.attempted = desired
         self._set(resource, "UPDATE_IN_PROGRESS")
+        if desired.update_policy:
+            order.note_unapplied(["UpdatePolicy"])
         if not await self._run("UPDATE", provider.update, order):
             return False
         resource.desired = desired
@@ -140,10 +143,12 @@ class ResourceSteps:
         self._set(resource, "DELETE_IN_PROGRESS")
         order = self._order(resource, "DELETE")
         if policy == "Snapshot":
-            order.notes.append("The emulator takes no snapshot.")
+            order.note_unchecked("property", "The emulator takes no snapshot.")
         return await self._run("DELETE", partial(_delete_unless_gone, self._provider(resource)), order)
 
     async def _run(self, verb: str, step: ProviderStep, order: Order) -> bool:
+        handlers = ["delete"] if verb == "DELETE" else [verb.lower(), "read"]
+        rely_on_reads(order.client, order.resource.type, *handlers)
         try:
             await step(order)
         except (Refusal, ResourceError) as error:
@@ -170,7 +175,9 @@ class ResourceSteps:
     def _order(self, resource: StackResource, verb: str) -> Order:
         may_hurry = self._stack.operation.is_express and resource.logical_id not in self._awaited
         report = partial(self._set, resource, f"{verb}_IN_PROGRESS")
-        return Order(self._registry.client, resource, resource.desired, Desired(), self._stack.id, report, may_hurry)
+        stack = self._stack
+        client = self._registry.client
+        return Order(client, resource, resource.desired, Desired(), stack.id, report, may_hurry, stack.definition)
 
     def _set(self, resource: StackResource, status: str, reason: str | None = None) -> None:
         self._registry.set_resource_status(self._stack, resource, status, reason)

@@ -143,6 +143,14 @@ def _broken_constraint(name: str, declaration: dict[str, Any], kind: str, value:
     return None
 
 
+def with_unreadable_pattern(declarations: Declarations) -> Iterator[str]:
+    for name, declaration in declarations.items():
+        try:
+            patterns.compiled(text(declaration.get("AllowedPattern") or ""))
+        except (patterns.PatternError, patterns.PatternTooCostly):
+            yield name
+
+
 def _matches(name: str, pattern: str, value: str) -> bool:
     try:
         return patterns.matches(pattern, value)

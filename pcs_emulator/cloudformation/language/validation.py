@@ -18,6 +18,7 @@ from pcs_emulator.kernel import patterns
 
 MAX_PROBLEMS = 100
 _LIKE_A_REFERENCE = re.compile(r"\{\{resolve:[^{}]+\}\}|\{\{\s+resolve\s*:")
+_YAML_WORDS = {"true": ("true", "yes", "on"), "false": ("false", "no", "off")}
 _JSON_NAMES = {dict: "JSONObject", list: "JSONArray", type(None): "null"}
 
 Errors = Iterator[jsonschema.ValidationError]
@@ -68,11 +69,8 @@ def _enum(validator: Any, choices: list[Any], value: Any, schema: Any) -> Errors
 
 
 def _is_choice(value: Any, choice: Any) -> bool:
-    """YAML makes Booleans of words such as True and Off, so beside a Boolean any word but "true" counts as false."""
-    words = {text(value).lower(), text(choice).lower()}
-    if isinstance(value, str) and words & {"true", "false"}:
-        return words == {"true"} or "true" not in words
-    return text(value) == text(choice)
+    """YAML makes Booleans of words such as True and Off."""
+    return text(value) == text(choice) or text(choice).lower() in _YAML_WORDS.get(text(value).lower(), ())
 
 
 def _bound(measure: Callable[[Any], float], breaks: Callable[[float, float], bool], wording: str) -> Any:

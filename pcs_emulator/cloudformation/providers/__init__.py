@@ -8,6 +8,7 @@ from pcs_emulator.cloudformation.providers import (
     monitoring,
     network,
     pcs,
+    resource_policies,
     security_groups,
     storage,
     waits,
@@ -16,10 +17,11 @@ from pcs_emulator.cloudformation.providers.base import Provider
 from pcs_emulator.cloudformation.providers.custom import CustomResourceProvider
 from pcs_emulator.cloudformation.providers.from_moto import FromMotoProvider
 
+_MODULES = (compute, configuration, iam, monitoring, network, pcs, resource_policies, security_groups, storage, waits)
 # Each class of these modules that names a type.
 BY_TYPE: dict[str, Provider] = {
     member.type: member()
-    for module in (compute, configuration, iam, monitoring, network, pcs, security_groups, storage, waits)
+    for module in _MODULES
     for member in vars(module).values()
     if isinstance(member, type) and issubclass(member, Provider) and member.type
 }

@@ -14,7 +14,8 @@ from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.readers import READERS
 from pcs_emulator.cloudformation.providers.reading import ResourceReader
-from pcs_emulator.cloudformation.records import Desired, StackResource
+from pcs_emulator.cloudformation.records import Definition, Desired, StackResource
+from pcs_emulator.kernel.unchecked import Kind
 
 
 def generated_name(client: AccountClient, stack_name: str, logical_id: str, limit: int) -> str:
@@ -43,6 +44,7 @@ class Order:
     stack_id: str | None  # Cloud Control has none.
     report: Callable[[str], None] = lambda reason: None  # Adds an event while the work is under way.
     may_hurry: bool = False  # Nothing needs the resource to be ready, only configured.
+    definition: Definition | None = None  # The stack's.
     notes: list[str] = field(default_factory=list)  # Shown in the resource's event.
     has_replaced: bool = False
 
@@ -86,9 +88,20 @@ class Order:
     def tags(self, desired: Desired, name: str = "Tags") -> dict[str, str]:
         return desired.inherited_tags | own_tags(desired.properties.get(name))
 
+    @property
+    def subject(self) -> str:
+        return f"{self.resource.logical_id} ({self.resource.type})"
+
+    def note_unchecked(self, kind: Kind, detail: str) -> None:
+        """In the resource's event too."""
+        self.notes.append(detail)
+        self.client.unchecked.add(kind, self.subject, detail)
+
     def note_unapplied(self, names: Collection[str]) -> None:
         if names:
             self.notes.append(f"The emulator does not apply {', '.join(sorted(names))}.")
+        for name in sorted(names):
+            self.client.unchecked.add("property", f"{name} of {self.subject}", "The emulator does not apply it.")
 
     def new_name(self, limit: int) -> str:
         stack_name = self.stack_id.split("/")[1] if self.stack_id else "cc"

@@ -92,7 +92,9 @@ class FunctionProvider(ApiProvider):
         if order.properties.get("Layers"):
             order.note_unapplied(["Layers"])
         if "Code" in order.properties and _is_missing(order, order.properties["Code"]):
-            order.notes.append("Its code is a placeholder: the emulated account has no such bucket or image.")
+            order.note_unchecked(
+                "placeholder", "Its code is a placeholder: the emulated account has no such bucket or image."
+            )
 
     def _code(self, order: Order) -> Members:
         code: Properties = order.properties["Code"]

@@ -20,7 +20,7 @@ from pcs_emulator.cloudformation.signals import MAX_CALLBACK_BYTES
 from pcs_emulator.cloudformation.tasks import Future
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.wire import request_id
-from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.policy.needs import Need
 
 Response = dict[str, Any]
 MAX_TIMEOUT_SECONDS = 3600
@@ -127,7 +127,8 @@ def _call_built_in(client: AccountClient, answer: cdk.Answer, event: dict[str, A
     except ResourceError:
         role = None
     try:
-        with acting_as(client.caller.in_role(role, event["ServiceToken"].rpartition(":")[2])):
+        function = client.caller.in_role(role, event["ServiceToken"].rpartition(":")[2])
+        with acting_as(function._replace(reads_as_on_aws=True)):
             return {"Status": "SUCCESS"} | answer(client, event)
     except ResourceError as error:
         return {"Status": "FAILED", "Reason": str(error)}
@@ -177,4 +178,5 @@ def _invocation(client: AccountClient, event: dict[str, Any]) -> Invocation:
             "Give it an answer with answer_custom_resource, which works on a server too."
         )
     code = client.account.function_code(client.scope, arn)
-    return Invocation(found, code, event, client.scope, client.endpoint_url())
+    access_key = client.account.key_for_role(client.scope, found["Role"], found["FunctionName"])
+    return Invocation(found, code, event, client.scope, access_key, client.endpoint_url())

@@ -100,7 +100,7 @@ class ApiProvider(Provider):
         tags = order.tags(order.desired) if self.tagging else {}
         with_tags = self.tags_at_creation(tags) if tags else {}
         # As on AWS, tagging needs its right though it takes no call.
-        also_needs = [f"{self.service}:{self.tagging.add}"] if self.tagging and with_tags else []
+        also_needs = [self.tagging.add] if self.tagging and with_tags else []
         reply = order.client.call(self.service, self.creation(order), members | with_tags, also_needs=also_needs)
         order.id = jmespath.search(self.id_path, reply) if self.id_path else name or self.new_name(order)
         order.attributes.update({"Id": order.id, self.id_member: order.id})

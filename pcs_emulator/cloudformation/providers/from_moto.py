@@ -13,6 +13,7 @@ from pcs_emulator.cloudformation.providers.common import without_system_tags
 from pcs_emulator.cloudformation.providers.handler_call import handle
 from pcs_emulator.cloudformation.records import StackResource
 from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.values import as_list
 
 # Where moto's model cannot delete itself: the service, its call, and the member that takes the physical id.
 _DELETIONS = {
@@ -32,6 +33,25 @@ _DELETIONS = {
     "AWS::SNS::Topic": ("sns", "DeleteTopic", "TopicArn"),
     "AWS::StepFunctions::StateMachine": ("stepfunctions", "DeleteStateMachine", "stateMachineArn"),
 }
+
+
+_INSTANCE = "AWS::EC2::Instance"
+_NAMED_BY_INSTANCES = {
+    "ImageId": "image",
+    "InstanceType": "instance type",
+    "KeyName": "key pair",
+    "SecurityGroupIds": "security group",
+    "SubnetId": "subnet",
+}
+
+
+def _check_instance(order: Order) -> None:
+    named = []
+    for name, noun in _NAMED_BY_INSTANCES.items():
+        named += [(noun, value) for value in as_list(order.properties.get(name) or [])]
+    order.client.check_exist(named)
+    if order.properties.get("UserData"):
+        order.client.unchecked.add("user data", order.subject, "It does not run.")
 
 
 class _Made(NamedTuple):
@@ -62,6 +82,8 @@ class FromMotoProvider(Provider):
             handle(order, "delete", self.custom_name(order.properties), self._delete)
 
     def _create(self, order: Order) -> None:
+        if self.type == _INSTANCE:
+            _check_instance(order)
         try:
             if not model_of(self.type):
                 raise Unable(f"the emulator has no provider for {self.type}.")
@@ -94,7 +116,7 @@ class FromMotoProvider(Provider):
             if not self._made(order).model.delete(order.id, order.properties):
                 raise Unable("moto has no way to delete this type.")
         except Unable as reason:
-            order.notes.append(f"It stays in the emulated account: {reason}")
+            order.note_unchecked("placeholder", f"It stays in the emulated account: {reason}")
 
     def current_attribute(self, client: AccountClient, resource: StackResource, name: str) -> Any:
         value = resource.kept.model.attribute(name) if resource.kept else None

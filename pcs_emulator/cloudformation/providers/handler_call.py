@@ -1,5 +1,6 @@
 """Work on a resource that sends no request, as the call that AWS's own handler would make for it."""
 
+import functools
 import re
 from collections.abc import Callable
 from functools import partial
@@ -8,10 +9,11 @@ from typing import Literal
 from pcs_emulator.account.service_call import spellings
 from pcs_emulator.calls import names
 from pcs_emulator.calls.call import Call
+from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers.base import Order
-from pcs_emulator.policy import least
-from pcs_emulator.policy.evaluation import Need
+from pcs_emulator.policy.actions import is_known
+from pcs_emulator.policy.needs import Need
 
 HandlerName = Literal["create", "update", "delete"]
 
@@ -22,7 +24,7 @@ _VERBS: dict[HandlerName, str] = {
 }
 _TAGGING = re.compile(r".*:(Tag[A-Z].*|(Add|Change|Create|CreateOrUpdate)Tags.*)")
 _UNTAGGING = re.compile(r".*:(Un[Tt]ag.*|(Delete|Remove)Tags.*)")
-_INCIDENTAL = re.compile(r".*:(GET|PassRole|CreateServiceLinkedRole|BatchGet.*|View.*)")
+_INCIDENTAL = re.compile(r".*:(PassRole|CreateServiceLinkedRole|BatchGet.*|View.*)")
 _LENDS_ITS_HANDLERS = {"AWS::Route53::RecordSetGroup": "AWS::Route53::RecordSet"}
 
 
@@ -86,16 +88,28 @@ def _likeliest(type_name: str, handler: HandlerName, actions: list[str]) -> list
         return not is_named_for_it, not is_own_service, verb
 
     if not actions:
-        return list(filter(least.is_known, [f"{service.lower()}:{verbs[0]}{kind}"]))
+        return list(filter(is_known, [f"{service.lower()}:{verbs[0]}{kind}"]))
     best = min(map(unlikeliness, actions))
     return sorted((action for action in actions if unlikeliness(action) == best), key=lambda action: kind not in action)
 
 
 def _changing_actions(type_name: str, handler: HandlerName) -> list[str]:
-    actions = []
-    for permission in schemas.at(schemas.of(type_name).document, ["handlers", handler, "permissions"]) or ():
-        prefix, _, operation = permission.partition(":")
-        action = f"{prefix.lower()}:{operation}"
-        if least.is_known(action) and not names.only_reads(operation) and not _INCIDENTAL.fullmatch(action):
-            actions.append(action)
-    return actions
+    listed = _listed(type_name, handler)
+    return [action for action in listed if not (_only_reads(action) or _INCIDENTAL.fullmatch(action))]
+
+
+def rely_on_reads(client: AccountClient, type_name: str, *handlers: str) -> None:
+    """Our providers read otherwise than AWS's handlers, so the least policy has what those may read."""
+    listed = [action for handler in handlers for action in _listed(type_name, handler)]
+    client.rely_on(sorted(set(filter(_only_reads, listed))), type_name)
+
+
+def _only_reads(action: str) -> bool:
+    return action.endswith(":GET") or names.only_reads(action.partition(":")[2])
+
+
+@functools.lru_cache(maxsize=1024)
+def _listed(type_name: str, handler: str) -> tuple[str, ...]:
+    permissions = schemas.at(schemas.of(type_name).document, ["handlers", handler, "permissions"]) or ()
+    parts = (permission.partition(":") for permission in permissions)
+    return tuple(filter(is_known, (f"{prefix.lower()}:{operation}" for prefix, _, operation in parts)))

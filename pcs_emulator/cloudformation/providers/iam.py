@@ -35,7 +35,7 @@ def _membership(group: str, user: str) -> _Attachment:
 
 def _holders(properties: Properties) -> list[tuple[str, str]]:
     """The kind and name of each that a policy is for."""
-    named = [("Role", properties["RoleName"])] if "RoleName" in properties else []
+    named = [(kind, properties[f"{kind}Name"]) for kind in _HOLDERS if f"{kind}Name" in properties]
     return named + [(kind, name) for kind in _HOLDERS for name in properties.get(f"{kind}s", [])]
 
 
@@ -178,3 +178,19 @@ class InlinePolicyProvider(_AttachmentsProvider):
 
 class RolePolicyProvider(InlinePolicyProvider):
     type = "AWS::IAM::RolePolicy"
+
+
+class UserPolicyProvider(InlinePolicyProvider):
+    type = "AWS::IAM::UserPolicy"
+
+
+class GroupPolicyProvider(InlinePolicyProvider):
+    type = "AWS::IAM::GroupPolicy"
+
+
+class LinkedRoleProvider(ApiProvider):
+    type = "AWS::IAM::ServiceLinkedRole"
+    update_call = "UpdateRole"
+    id_member = "RoleName"
+    id_path = "Role.RoleName"
+    defaults = {"Description": ""}

@@ -1,10 +1,7 @@
 """Stands in for a real AWS type that cannot be made, and says so."""
 
-import logging
-
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers.base import Order
-from pcs_emulator.kernel.log import log_line
 
 
 def create(order: Order, reason: str) -> None:
@@ -24,13 +21,17 @@ def create(order: Order, reason: str) -> None:
     order.id = given if isinstance(given, str) else name
     resource.is_placeholder = True
     resource.kept = None
-    update(order, reason)
-    log_line(logging.WARNING, f"{resource.logical_id} is a placeholder: {reason}")
+    _keep_given(order)
+    order.note_unchecked("placeholder", f"This is a placeholder: {reason}")
 
 
-def update(order: Order, reason: str = "nothing was changed.") -> None:
+def update(order: Order) -> None:
+    _keep_given(order)
+    order.notes.append("This is a placeholder: nothing was changed.")
+
+
+def _keep_given(order: Order) -> None:
     order.attributes.update({name: value for name, value in order.properties.items() if name in order.attributes})
-    order.notes.append(f"This is a placeholder: {reason}")
 
 
 def _plausible(order: Order, attribute: str, name: str, arn: str) -> str:

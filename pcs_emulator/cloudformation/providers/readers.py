@@ -47,6 +47,11 @@ def _queue(reply: Members) -> Members:
     return numbers | {"Arn": found["QueueArn"]}
 
 
+def _inline_policies(kind: str) -> ResourceReader:
+    items = _inside(f"{kind}DetailList", f"{kind}PolicyList", f"{kind}Name")
+    return ResourceReader(_IAM_LISTING, items, members={"Filter": [kind]})
+
+
 def _holder(kind: str, *details: Detail) -> ResourceReader:
     named = f"{{{kind}Name: {kind}Name}}"
     attached = Detail(f"ListAttached{kind}Policies", named, "{ManagedPolicyArns: AttachedPolicies[].PolicyArn}")
@@ -172,11 +177,7 @@ READERS = {
     "AWS::IAM::Role": _holder("Role", _ROLE_SETTINGS),
     "AWS::IAM::User": _holder("User"),
     "AWS::IAM::Group": _holder("Group"),
-    "AWS::IAM::RolePolicy": ResourceReader(
-        _IAM_LISTING,
-        _inside("RoleDetailList", "RolePolicyList", "RoleName"),
-        members={"Filter": ["Role"]},
-    ),
+    **{f"AWS::IAM::{kind}Policy": _inline_policies(kind) for kind in ("Group", "Role", "User")},
     "AWS::IAM::InstanceProfile": ResourceReader(
         "ListInstanceProfiles", "InstanceProfiles", {"Roles": "Roles[].RoleName"}, has_unique_names=True
     ),

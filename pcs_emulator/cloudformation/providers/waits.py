@@ -1,14 +1,17 @@
-"""Wait conditions, their handles, and creation policies. No user data runs, so they wait only if a setting asks."""
+"""Wait conditions, their handles, and creation policies. A signal that something could send is assumed."""
 
 import json
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.language.schemas import at
+from pcs_emulator.cloudformation.providers import senders
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.records import Definition
 from pcs_emulator.cloudformation.signals import Received, Signals
 from pcs_emulator.cloudformation.tasks import Future
 
@@ -46,16 +49,17 @@ class WaitConditionProvider(Provider):
     async def create(self, order: Order) -> None:
         order.id = f"{order.stack_id}/{order.resource.logical_id}"
         order.attributes.update(Id=order.id, Data="{}")
-        if order.desired.creation_policy or not order.client.settings.wait_for_signals:
+        if order.desired.creation_policy:
             return
         signals = order.client.callbacks.handles.get(order.properties.get("Handle", ""))
         if not signals:
             raise ResourceError("The Handle of a WaitCondition must be the Ref of a WaitConditionHandle.")
         count = order.properties.get("Count", 1)
         seconds = _number(order.properties.get("Timeout"), "Timeout")
-        if await _wait(order, signals, signals.enough(count), seconds) is None:
+        is_assumed = not signals.received and _is_assumed(order, senders.of_handle)
+        if not is_assumed and await _wait(order, signals, signals.enough(count), seconds) is None:
             tally = f"Received {signals.successes} conditions when expecting {count}"
-            raise ResourceError(f"WaitCondition timed out. {tally}")
+            raise ResourceError(f"WaitCondition timed out. {tally}", hint=_hint(order, "the handle's URL"))
         for unique_id, signal in signals.received.items():
             if not signal.is_success:
                 message = f"WaitCondition received failed message: '{signal.reason}' for uniqueId: {unique_id}"
@@ -73,13 +77,15 @@ class WaitConditionProvider(Provider):
 
 async def for_creation_policy(order: Order) -> None:
     wanted = at(order.desired.creation_policy, ["ResourceSignal"])
-    if not (isinstance(wanted, dict) and order.client.settings.wait_for_signals):
+    if not isinstance(wanted, dict):
         return
     seconds = _seconds(text(wanted.get("Timeout", "PT5M")))
     count = _number(wanted.get("Count", 1), "Count")
     signals = Signals()
     percent = at(order.desired.creation_policy, ["AutoScalingCreationPolicy", "MinSuccessfulInstancesPercent"])
     needed = math.ceil(count * _number(100 if percent is None else percent, "MinSuccessfulInstancesPercent") / 100)
+    if _is_assumed(order, senders.of_resource):
+        return
 
     def report(unique_id: str, signal: Received) -> None:
         if signal.is_success:
@@ -89,9 +95,26 @@ async def for_creation_policy(order: Order) -> None:
         raise ResourceError(f"Received FAILURE signal with UniqueId {next(reversed(signals.received))}")
     if signals.successes < needed:
         missing = count - signals.successes
-        raise ResourceError(f"Failed to receive {missing} resource signal(s) within the specified duration")
+        message = f"Failed to receive {missing} resource signal(s) within the specified duration"
+        raise ResourceError(message, hint=_hint(order, f"a cfn-signal for {order.resource.logical_id}"))
     if order.resource.type == WaitConditionProvider.type:
         order.attributes["Data"] = json.dumps(dict.fromkeys(signals.received, ""), separators=(",", ":"))
+
+
+def _is_assumed(order: Order, find_sender: Callable[[Definition, str], str | None]) -> bool:
+    logical_id = order.resource.logical_id
+    if order.client.settings.wait_for_signals or not order.definition or logical_id not in order.definition.graph:
+        return False
+    sender = find_sender(order.definition, logical_id)
+    if sender:
+        order.note_unchecked("signal", f"Its signal is assumed, since {sender} has the means to send it.")
+    return bool(sender)
+
+
+def _hint(order: Order, means: str) -> str:
+    if order.client.settings.wait_for_signals:
+        return ""
+    return f"A signal is assumed only if an instance, a launch template or a function of the stack is given {means}."
 
 
 async def _wait(order: Order, signals: Signals, decided: Future, seconds: int) -> Any:

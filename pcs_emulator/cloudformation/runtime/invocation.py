@@ -25,6 +25,7 @@ class Invocation(NamedTuple):
     code: bytes
     event: dict[str, Any]
     scope: Scope
+    access_key: str  # Of the function's role.
     endpoint_url: str
 
     def run(self, outside: OutsideWork) -> dict[str, Any]:
@@ -62,7 +63,7 @@ class Invocation(NamedTuple):
         return {
             **self.function.get("Environment", {}).get("Variables", {}),
             "HOME": home,
-            "AWS_ACCESS_KEY_ID": self.scope.account,
+            "AWS_ACCESS_KEY_ID": self.access_key,
             "AWS_SECRET_ACCESS_KEY": "emulated",
             "AWS_SESSION_TOKEN": session_token(),
             "AWS_REGION": self.scope.region,

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from pcs_emulator.pcs.fleet import instances
+from pcs_emulator.kernel.timeline import Timer
+from pcs_emulator.pcs.fleet import instances, joining
 from pcs_emulator.pcs.store.facts import GroupChanged
 from pcs_emulator.pcs.store.records import FAILED_TO_JOIN, Group, Instance, Node, Queue
 from pcs_emulator.pcs.store.state import State
@@ -12,9 +13,6 @@ BOOT_SECONDS = 150
 POWER_DOWN_SECONDS = 10
 DOWN_SECONDS = 60  # For how long jobs avoid a node that has failed to join.
 FIRST_RETRY_SECONDS = 60
-# These two are not scaled by the timing, or a boot loop would spin.
-JOIN_TIMEOUT_SECONDS = 1800
-REGISTER_TIMEOUT_SECONDS = 600
 REPORTED_SECONDS = 7 * 86_400  # How much of a boot loop one jump of the clock reports to logs and rules.
 # Changing any of these members replaces the group's instances.
 _MADE_FROM = {
@@ -154,6 +152,7 @@ def power_up(state: State, node: Node, is_ready: bool) -> None:
         node.reason = None
         _boot(state, launched, is_ready)
         return
+    node.obstacle = None
     node.reason = f"Failed to launch backing instance (Error Code: {launched.error_code})"
     if not group.retry:
         # Whatever could help calls `retry_now`, so the waits can double, and a year costs twenty retries.
@@ -167,23 +166,53 @@ def power_up(state: State, node: Node, is_ready: bool) -> None:
 
 
 def _boot(state: State, instance: Instance, is_ready: bool) -> None:
-    def after(seconds: float, action: Callable[[], None], in_background: bool = True) -> None:
-        instance.timers.append(state.timeline.after(seconds, action, in_background))
-
     reservation = instances.reservation_of(state, instance.group)
     if reservation and reservation.is_block and reservation.end:
-        after(reservation.end - state.timeline.now, partial(lose, state, instance.node, "EXTERNALLY_TERMINATED"))
-    if not instances.may_register(state, instance):
-        after(REGISTER_TIMEOUT_SECONDS, partial(_give_up, state, instance))
-        return
-    instances.move(state, instance, "REGISTERED", "REGISTER_SUCCESS")
-    if name := _failing_name(state, instance.group):
+        expire = partial(lose, state, instance.node, "EXTERNALLY_TERMINATED")
+        _after(state, instance, reservation.end - state.timeline.now, expire)
+    _try_to_join(state, instance, is_ready)
+
+
+def _after(
+    state: State, instance: Instance, seconds: float, action: Callable[[], None], is_awaited: bool = False
+) -> Timer:
+    timer = state.timeline.after(seconds, action, in_background=not is_awaited)
+    instance.timers.append(timer)
+    return timer
+
+
+def _try_to_join(state: State, instance: Instance, is_ready: bool) -> None:
+    obstacle = joining.obstacle(state, instance)
+    give_up = partial(_give_up, state, instance)
+    waited = state.timeline.now - instance.launched_at
+    instance.node.obstacle = obstacle.cause if obstacle else None
+    if instance.status == "LAUNCHED" and (not obstacle or obstacle.has_registered):
+        instances.move(state, instance, "REGISTERED", "REGISTER_SUCCESS")
+    if obstacle:
+        state.hindered[instance] = _after(state, instance, max(0, obstacle.seconds - waited), give_up)
+    elif name := _failing_name(state, instance.group):
         state.failing_boots[name] -= 1
-        after(JOIN_TIMEOUT_SECONDS, partial(_give_up, state, instance))
+        _after(state, instance, joining.JOIN_TIMEOUT_SECONDS - waited, give_up)
     elif is_ready:
         _join(state, instance)
     else:
-        after(state.duration(BOOT_SECONDS), partial(_finish_boot, state, instance), in_background=False)
+        _after(state, instance, state.duration(BOOT_SECONDS), partial(_finish_boot, state, instance), is_awaited=True)
+
+
+def follow_account(state: State) -> None:
+    """A rule or a policy may have changed. An instance keeps trying, so it joins as soon as it can."""
+    unchanged = set()
+    for instance, end in list(state.hindered.items()):
+        place = (instance.group, instance.subnet_id)
+        if place in unchanged:
+            continue
+        obstacle = joining.obstacle(state, instance)
+        if obstacle and obstacle.cause == instance.node.obstacle:
+            unchanged.add(place)
+            continue
+        state.timeline.cancel(end)
+        del state.hindered[instance]
+        _try_to_join(state, instance, is_ready=False)
 
 
 def _failing_name(state: State, group: Group) -> str | None:
@@ -203,19 +232,19 @@ def _finish_boot(state: State, instance: Instance) -> None:
 def _give_up(state: State, instance: Instance) -> None:
     node = instance.node
     cycle = round(state.timeline.now - instance.launched_at)
-    could_register = instance.status == "REGISTERED"
+    is_hindered = instance in state.hindered
     _terminate(state, node, "BOOTSTRAP_FAILED")
     node.reason = FAILED_TO_JOIN
     if not node.is_static:
         _pause(state, node, DOWN_SECONDS)
-    if node.is_static and (skipped := _unseen_boots(state, node.group, cycle, could_register)):
+    if node.is_static and (skipped := _unseen_boots(state, node.group, cycle, is_hindered)):
         node.group.cluster.streams.skip(skipped, "instance", node.group.id, node.number)
         _pause(state, node, skipped * cycle)
     else:
         reconcile_node(state, node)
 
 
-def _unseen_boots(state: State, group: Group, cycle: int, could_register: bool) -> int:
+def _unseen_boots(state: State, group: Group, cycle: int, is_hindered: bool) -> int:
     """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
     is_reported = state.account.has_listeners(group.scope)
     seen = REPORTED_SECONDS if is_reported else 2 * instances.LISTED_SECONDS
@@ -223,7 +252,7 @@ def _unseen_boots(state: State, group: Group, cycle: int, could_register: bool) 
     has_jobs = group.cluster.workload and group.cluster.workload.has_unfinished_jobs
     if count < 1 or state.capacity.waiting or has_jobs or not state.timeline.is_settled:
         return 0
-    if not could_register:
+    if is_hindered:
         return count
     name = _failing_name(state, group)
     # With fewer left, the order in which the nodes use them up would show.

@@ -3,13 +3,10 @@
 from functools import partial
 from typing import NamedTuple
 
-from pcs_emulator.calls import permissions
-from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.pcs.account import Reservation
 from pcs_emulator.pcs.store.facts import InstanceForgotten, NodeChanged
 from pcs_emulator.pcs.store.records import Group, Instance, Node
 from pcs_emulator.pcs.store.state import State
-from pcs_emulator.policy.evaluation import Need, condition_keys
 
 LISTED_SECONDS = 3600  # For how long EC2 shows an instance that has ended.
 _MAY_FOLLOW = {
@@ -44,6 +41,9 @@ def launch(state: State, node: Node) -> Instance | LaunchFailure:
     group = node.group
     failure = _NO_CAPACITY
     for subnet_id in group.view.subnet_ids:
+        if error_code := _deleted_part(state, group, subnet_id):
+            failure = LaunchFailure("LAUNCH_ERROR", error_code)
+            continue
         for instance_type in (config.instance_type or "" for config in group.view.instance_configs):
             if obstacle := _obstacle(state, group, instance_type, subnet_id):
                 failure = obstacle
@@ -61,9 +61,30 @@ def reservation_of(state: State, group: Group) -> Reservation | None:
     return state.account.reservation(group.scope, reservation_id) if reservation_id else None
 
 
+def _deleted_part(state: State, group: Group, subnet_id: str) -> str | None:
+    """EC2's error for something that the group names and that has been deleted since."""
+    if not state.settings.strict:
+        return None
+    account = state.account
+    scope = group.scope
+    launch = group.launch
+    if not account.subnet(scope, subnet_id):
+        return "InvalidSubnetID.NotFound"
+    if not all(account.security_group(scope, group_id) for group_id in launch.security_group_ids):
+        return "InvalidGroup.NotFound"
+    if launch.key_name and not account.has_key_pair(scope, launch.key_name):
+        return "InvalidKeyPair.NotFound"
+    if launch.image_id and not account.image(scope, launch.image_id):
+        return "InvalidAMIID.NotFound"
+    if account.profile_role_arns(scope, group.view.iam_instance_profile_arn) is None:
+        return "InvalidParameterValue"
+    return None
+
+
 def _obstacle(state: State, group: Group, instance_type: str, subnet_id: str) -> LaunchFailure | None:
-    facts = group.launch.architecture and state.account.instance_type(instance_type)
-    if facts and facts.architecture != group.launch.architecture:
+    image = group.launch.image
+    facts = image and image.architecture and state.account.instance_type(instance_type)
+    if image and facts and facts.architecture != image.architecture:
         return _MISMATCH
     if reservation := reservation_of(state, group):
         subnet = state.account.subnet(group.scope, subnet_id)
@@ -116,6 +137,7 @@ def end(state: State, instance: Instance, reason: str) -> None:
     instance.node.instance = None
     instance.ended_at = state.timeline.now
     del state.instances[instance.id]
+    state.hindered.pop(instance, None)
     state.capacity.count(instance, -1)
     _release(state, instance.group, instance.subnet_id, instance.addresses)
     move(state, instance, "TERMINATED", reason)
@@ -125,20 +147,3 @@ def end(state: State, instance: Instance, reason: str) -> None:
 def _forget(state: State, instance: Instance) -> None:
     instance.is_forgotten = True
     state.journal.append(InstanceForgotten(state.timeline.now, instance))
-
-
-def caller_for(state: State, instance: Instance) -> Caller:
-    """An instance calls under the role of its profile."""
-    scope = instance.group.scope
-    profile = instance.view.iam_instance_profile_arn
-    roles = state.account.profile_role_arns(scope, profile) or [profile]
-    return Caller(scope).in_role(roles[0], instance.id)._replace(instance_id=instance.id)
-
-
-def may_register(state: State, instance: Instance) -> bool:
-    if not state.settings.enforce_iam:
-        return True
-    cluster = instance.group.cluster
-    tags = condition_keys("aws:resourcetag", cluster.tags)
-    need = Need("pcs:RegisterComputeNodeGroupInstance", cluster.view.arn, tags, knows_all_keys=True)
-    return not permissions.denial(state, caller_for(state, instance), [need])

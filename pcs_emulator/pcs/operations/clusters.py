@@ -4,7 +4,7 @@ from functools import partial
 
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
-from pcs_emulator.pcs import access, lifecycle
+from pcs_emulator.pcs import access, lifecycle, unjudged
 from pcs_emulator.pcs.operations import replies
 from pcs_emulator.pcs.operations.paging import page
 from pcs_emulator.pcs.rules import custom_settings, quotas, references, versions
@@ -21,12 +21,13 @@ def create_cluster(context: Context, request: models.CreateClusterRequest) -> mo
     version = request.scheduler.version
     versions.check_exists(version)
     networking = _check_networking(context, request.networking)
-    _check_alive(context, version)
     slurm = _changed_slurm(_DEFAULT_SLURM, request.slurm_configuration, version, request.size)
     failure = references.check_job_submit_scripts(context, slurm.job_submit_plugins)
     refuse_duplicate(context.region.clusters.get(request.cluster_name))
     quotas.check_tags(context, request.tags)
     quotas.check_new_cluster(context)
+    if version in versions.DROPPED or context.state.settings.enforce_eol:
+        versions.check_alive(version, context.state.timeline.now)
     address = access.reserve_address(context, networking)
 
     region = context.state.regions.setdefault(context.scope, context.region)
@@ -59,6 +60,7 @@ def create_cluster(context: Context, request: models.CreateClusterRequest) -> mo
     context.state.meters[context.scope, cluster_id] = cluster.meter
     context.state.account.add_service_role(context.scope, context.state.timeline.now)
     context.state.journal.append(ClusterCreated(context.state.timeline.now, cluster))
+    unjudged.list_for_cluster(context, view)
     lifecycle.accept(context, cluster, lifecycle.CREATE, None, failure, partial(access.show_access, cluster))
     return models.CreateClusterResponse(cluster=replies.as_created(view))
 
@@ -80,7 +82,8 @@ def update_cluster(context: Context, request: models.UpdateClusterRequest) -> mo
     if request.scheduler:
         versions.check_upgrade(version, request.scheduler.version)
         version = request.scheduler.version
-        _check_alive(context, version)
+        if context.state.settings.enforce_eol:
+            versions.check_alive(version, context.state.timeline.now)
     old_slurm = old.slurm_configuration or _DEFAULT_SLURM
     slurm = _changed_slurm(old_slurm, request.slurm_configuration, version, old.size)
     lifecycle.check_status(cluster, lifecycle.UPDATE.allowed_from + lifecycle.RESUME.allowed_from)
@@ -97,6 +100,7 @@ def update_cluster(context: Context, request: models.UpdateClusterRequest) -> mo
         slurm_configuration=slurm,
     )
     view = access.with_access(view, cluster)
+    unjudged.list_for_cluster(context, view)
     lifecycle.accept(context, cluster, transition, view, failure, partial(access.show_access, cluster))
     return models.UpdateClusterResponse(cluster=view)
 
@@ -113,11 +117,6 @@ def delete_cluster(context: Context, request: models.DeleteClusterRequest) -> mo
     return models.DeleteClusterResponse()
 
 
-def _check_alive(context: Context, version: str) -> None:
-    if context.state.settings.enforce_eol:
-        versions.check_alive(version, context.state.timeline.now)
-
-
 def _check_networking(context: Context, given: models.NetworkingRequest) -> models.Networking:
     if not given.subnet_ids or not given.security_group_ids:
         field = "networking.securityGroupIds" if given.subnet_ids else "networking.subnetIds"
@@ -126,8 +125,8 @@ def _check_networking(context: Context, given: models.NetworkingRequest) -> mode
         raise invalid("networking.subnetIds", "You can only specify 1 subnet when you create a cluster.")
     network_type = given.network_type or "IPV4"
     references.check_network(context, given.subnet_ids, given.security_group_ids, network_type, prefix="networking.")
-    outbound = [context.state.account.has_outbound_rule(context.scope, group) for group in given.security_group_ids]
-    if set(outbound) == {False}:  # None stands for a group that is taken on trust.
+    groups = [context.state.account.security_group(context.scope, group_id) for group_id in given.security_group_ids]
+    if all(group and not group.egress for group in groups):  # One that is taken on trust may have any.
         message = "At least one security group must have outbound rules to allow outgoing traffic"
         raise invalid("networking.securityGroupIds", message)
     return models.Networking.merged(given, network_type=network_type)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pcs_emulator.api import models
 from pcs_emulator.api.shape import Shape
-from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs import lifecycle, unjudged
 from pcs_emulator.pcs.operations import replies
 from pcs_emulator.pcs.operations.paging import page
 from pcs_emulator.pcs.rules import group_rules, launch_rules, quotas, references
@@ -57,6 +57,7 @@ def create_compute_node_group(
 
     group = Group(view=view, tags=dict(request.tags or {}), cluster=cluster, launch=launch)
     cluster.groups.add(group)
+    unjudged.list_for_group(context, view, launch)
     lifecycle.accept(context, group, lifecycle.CREATE)
     return models.CreateComputeNodeGroupResponse(compute_node_group=replies.as_created(view))
 
@@ -108,6 +109,7 @@ def update_compute_node_group(
     def adopt_launch() -> None:
         group.launch = launch
 
+    unjudged.list_for_group(context, view, launch)
     lifecycle.accept(context, group, lifecycle.UPDATE, view, on_success=adopt_launch)
     return models.UpdateComputeNodeGroupResponse(compute_node_group=view)
 

@@ -3,7 +3,7 @@
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
 from pcs_emulator.api.shape import Shape
-from pcs_emulator.pcs import lifecycle
+from pcs_emulator.pcs import lifecycle, unjudged
 from pcs_emulator.pcs.operations import replies
 from pcs_emulator.pcs.operations.paging import page
 from pcs_emulator.pcs.rules import custom_settings, quotas, setting_rules
@@ -38,6 +38,7 @@ def create_queue(context: Context, request: models.CreateQueueRequest) -> models
     )
     queue = Queue(view=view, tags=dict(request.tags or {}), cluster=cluster)
     cluster.queues.add(queue)
+    unjudged.list_for_queue(context, view)
     lifecycle.accept(context, queue, lifecycle.CREATE)
     return models.CreateQueueResponse(queue=replies.as_created(view))
 
@@ -66,6 +67,7 @@ def update_queue(context: Context, request: models.UpdateQueueRequest) -> models
     view = models.Queue.merged(
         queue.view, request, status=lifecycle.UPDATE.during, modified_at=context.timestamp, slurm_configuration=slurm
     )
+    unjudged.list_for_queue(context, view)
     lifecycle.accept(context, queue, lifecycle.UPDATE, view)
     return models.UpdateQueueResponse(queue=view)
 

@@ -44,6 +44,9 @@ def _check_template_mode(group: models.ComputeNodeGroup) -> None:
             raise invalid("customLaunchTemplate.id", "Launch template id is required")
         if not template.version:
             raise invalid("customLaunchTemplate.version", "Launch template version is required")
+        if not re.fullmatch(r"[0-9]+|\$Latest", template.version):
+            message = f"The launch template version must be a number, not {template.version:.100}."
+            raise invalid("customLaunchTemplate.version", message)
     elif template:
         message = "You can't specify customLaunchTemplate when launchTemplateMode is MANAGED."
         raise invalid("customLaunchTemplate", message)

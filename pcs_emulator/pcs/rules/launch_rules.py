@@ -1,38 +1,34 @@
 """What PCS asks of a launch template's contents, and of the capacity that it names."""
 
-import logging
 from email.parser import BytesHeaderParser
 
 from pcs_emulator.api import models
 from pcs_emulator.api.errors import invalid
-from pcs_emulator.kernel.log import log_line
 from pcs_emulator.pcs.account import LaunchTemplate
 from pcs_emulator.pcs.store.records import Launch
 from pcs_emulator.pcs.store.state import Context
 
 MAX_USER_DATA_BYTES = 13_384  # What PCS's own additions leave of EC2's 16,384.
+_MIME_HINT = (
+    "Start it with the header Content-Type: multipart/mixed. "
+    "The CDK gives each template a plain script unless it has userData: new ec2.MultipartUserData()."
+)
 _MARKET_TYPES = {
     "CAPACITY_BLOCK": "capacity-block",
     "INTERRUPTIBLE_CAPACITY_RESERVATION": "interruptible-capacity-reservation",
 }
 
 
-def check_contents(context: Context, group: models.ComputeNodeGroup, template: LaunchTemplate) -> None:
-    """Requirements whose breach nobody has seen refused."""
-    problems = []
+def check_contents(template: LaunchTemplate) -> None:
     user_data = template.user_data
-    interfaces = template.data.get("NetworkInterfaces") or []
     if user_data and BytesHeaderParser().parsebytes(user_data.lstrip()).get_content_maintype() != "multipart":
-        problems.append("The launch template's user data must be a MIME multipart archive.")
+        error = invalid("customLaunchTemplate", "The launch template's user data must be a MIME multipart archive.")
+        raise error.with_hint(_MIME_HINT)
     if len(user_data) > MAX_USER_DATA_BYTES:
-        limit = MAX_USER_DATA_BYTES
-        problems.append(f"The launch template's user data may have {limit} bytes, since PCS adds its own.")
-    if not all(interface.get("Groups") for interface in interfaces):
-        problems.append("Each network interface of the launch template needs Groups.")
-    for problem in problems:
-        if context.state.settings.strict:
-            raise invalid("customLaunchTemplate", problem)
-        log_line(logging.WARNING, f"{group.name}:", problem)
+        message = f"The launch template's user data may have {MAX_USER_DATA_BYTES} bytes, since PCS adds its own."
+        raise invalid("customLaunchTemplate", message)
+    if not all(interface.get("Groups") for interface in template.data.get("NetworkInterfaces") or []):
+        raise invalid("customLaunchTemplate", "Each network interface of the launch template needs Groups.")
 
 
 def check_purchase_option(group: models.ComputeNodeGroup, template: LaunchTemplate) -> None:
@@ -55,8 +51,7 @@ def check_block(context: Context, group: models.ComputeNodeGroup, launch: Launch
     account = context.state.account
     name = f"The Capacity Block {launch.reservation_id}"
     if not (block := account.reservation(context.scope, launch.reservation_id)):
-        context.lacks(invalid("customLaunchTemplate", f"{name} does not exist."))
-        return
+        return  # It was taken on trust.
     subnets = [account.subnet(context.scope, subnet_id) for subnet_id in group.subnet_ids]
     if not block.is_block:
         raise invalid("purchaseOption", f"{launch.reservation_id} is a capacity reservation, but no Capacity Block.")

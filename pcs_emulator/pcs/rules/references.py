@@ -1,6 +1,6 @@
 """Checks of what a request names in other services.
 
-What the account has is checked in full. What it lacks is trusted, unless the setting `strict` is on.
+What the account has is checked in full. What it lacks is refused, or with `strict` off taken on trust.
 """
 
 import dataclasses
@@ -14,6 +14,7 @@ from pcs_emulator.api.errors import ValidationException, invalid
 from pcs_emulator.pcs.account import InstanceType, LaunchTemplate
 from pcs_emulator.pcs.rules import launch_rules
 from pcs_emulator.pcs.rules.custom_settings import refuse
+from pcs_emulator.pcs.rules.missing import lacks
 from pcs_emulator.pcs.store.records import Cluster, Launch
 from pcs_emulator.pcs.store.state import Context
 
@@ -35,17 +36,17 @@ def check_network(
     placed: list[tuple[str, str, str]] = []
     for subnet_id in subnet_ids:
         if not (subnet := account.subnet(context.scope, subnet_id)):
-            context.lacks(invalid(f"{prefix}subnetIds", UNKNOWN_SUBNET))
+            lacks(context, "subnet", subnet_id, invalid(f"{prefix}subnetIds", UNKNOWN_SUBNET))
         elif network_type == "IPV6" and not subnet.ipv6_cidr:
             raise invalid(f"{prefix}subnetIds", f"The subnet {subnet_id} has no IPv6 block, which IPV6 clusters need.")
         else:
             placed.append(("subnetIds", subnet_id, subnet.vpc_id))
     for group_id in group_ids:
-        if group_vpc := account.security_group_vpc(context.scope, group_id):
-            placed.append(("securityGroupIds", group_id, group_vpc))
+        if group := account.security_group(context.scope, group_id):
+            placed.append(("securityGroupIds", group_id, group.vpc_id))
         else:
             message = f"AWS PCS couldn't find the security group you provided: {group_id}."
-            context.lacks(invalid(f"{prefix}securityGroupIds", message))
+            lacks(context, "security group", group_id, invalid(f"{prefix}securityGroupIds", message))
     for field, resource_id, found_in in placed:
         vpc_id = vpc_id or found_in
         if found_in != vpc_id:
@@ -59,7 +60,7 @@ def check_profile(context: Context, profile_arn: str) -> None:
         origin = f"(Service: Iam, Status Code: 404, Request ID: {uuid.uuid4()}) (SDK Attempt Count: 1)"
         error = invalid("iamInstanceProfileArn", f"Instance Profile {name} cannot be found. {origin}")
         error.namespace = "com.amazon.coral.validate"
-        context.lacks(error)
+        lacks(context, "instance profile", profile_arn, error)
     elif not any(re.search("/AWSPCS|/aws-pcs/", role) for role in roles):
         raise invalid(
             "iamInstanceProfileArn",
@@ -71,14 +72,13 @@ def check_profile(context: Context, profile_arn: str) -> None:
 def check_instance_types(context: Context, group: models.ComputeNodeGroup, sockets: int | None) -> None:
     deep = group.instance_health_checks and group.instance_health_checks.deep_health_checks
     needs_gpus = bool(deep and deep.on_start and deep.on_start.profile != "NONE")
-    if not (len(group.instance_configs) > 1 or needs_gpus or sockets or context.state.settings.strict):
-        return  # Nothing to compare, so the catalogue need not be read.
     known: dict[str, InstanceType] = {}
     for name in (config.instance_type or "" for config in group.instance_configs):
         if found := context.state.account.instance_type(name):
             known[name] = found
-        else:
-            context.lacks(invalid("instanceConfigs", f"AWS PCS couldn't find the instance type {name}."))
+        elif not context.state.account.knows_instance_type(name):
+            error = invalid("instanceConfigs", f"AWS PCS couldn't find the instance type {name}.")
+            lacks(context, "instance type", name, error)
     for attribute, label in (("architecture", "architecture"), ("vcpus", "vCPU count"), ("gpus", "GPU count")):
         values = {name: getattr(facts, attribute) for name, facts in known.items()}
         if len(set(values.values())) > 1:
@@ -101,15 +101,28 @@ def resolve_launch(context: Context, cluster: Cluster, group: models.ComputeNode
     if template := _find_template(context, group.custom_launch_template):
         launch = _with_template(launch, template)
         launch_rules.check_purchase_option(group, template)
-        launch_rules.check_contents(context, group, template)
+        launch_rules.check_contents(template)
     check_network(context, (), launch.security_group_ids, None, vpc_id)
-    if context.state.settings.strict:
-        if launch.image_id and not account.has_image(context.scope, launch.image_id):
-            raise invalid("amiId", f"AWS PCS can't find an AMI you specified: {launch.image_id}.")
-        if launch.key_name and not account.has_key_pair(context.scope, launch.key_name):
-            message = f"AWS PCS couldn't find the key pair you specified in sshKeyName: {launch.key_name}."
-            raise invalid("sshKeyName", message)
-    return dataclasses.replace(launch, architecture=account.image_architecture(context.scope, launch.image_id or ""))
+    _check_launch_exists(context, launch)
+    image = account.image(context.scope, launch.image_id) if launch.image_id else None
+    return dataclasses.replace(launch, image=image)
+
+
+def _check_launch_exists(context: Context, launch: Launch) -> None:
+    account = context.state.account
+    scope = context.scope
+    if launch.image_id and not account.image(scope, launch.image_id):
+        message = f"AWS PCS can't find an AMI you specified: {launch.image_id}."
+        lacks(context, "image", launch.image_id, invalid("amiId", message))
+    if launch.key_name and not account.has_key_pair(scope, launch.key_name):
+        message = f"AWS PCS couldn't find the key pair you specified in sshKeyName: {launch.key_name}."
+        lacks(context, "key pair", launch.key_name, invalid("sshKeyName", message))
+    if launch.reservation_id and not account.reservation(scope, launch.reservation_id):
+        message = f"The capacity reservation {launch.reservation_id} does not exist."
+        lacks(context, "capacity reservation", launch.reservation_id, invalid(_TEMPLATE, message))
+    if launch.placement_group and not account.has_placement_group(scope, launch.placement_group):
+        message = f"The placement group {launch.placement_group} does not exist."
+        lacks(context, "placement group", launch.placement_group, invalid(_TEMPLATE, message))
 
 
 def _find_template(context: Context, named: models.CustomLaunchTemplate | None) -> LaunchTemplate | None:
@@ -117,7 +130,8 @@ def _find_template(context: Context, named: models.CustomLaunchTemplate | None) 
         return None
     versions = context.state.account.launch_template(context.scope, named.id)
     if versions is None:
-        context.lacks(invalid(f"{_TEMPLATE}.id", f"AWS PCS couldn't find the launch template {named.id}."))
+        error = invalid(f"{_TEMPLATE}.id", f"AWS PCS couldn't find the launch template {named.id}.")
+        lacks(context, "launch template", named.id, error)
         return None
     if named.version not in versions:
         raise invalid(f"{_TEMPLATE}.version", f"The launch template {named.id} has no version {named.version}.")
@@ -148,6 +162,7 @@ def _with_template(own: Launch, template: LaunchTemplate) -> Launch:
         template.instance_tags | {"aws:ec2launchtemplate:version": str(template.number)},
         template.data,
         template.capacity_reservation_id,
+        bool(template.user_data.strip()),
     )
 
 
@@ -164,7 +179,7 @@ def check_job_submit_scripts(context: Context, plugins: list[models.JobSubmitPlu
         bucket, _, key = location.removeprefix("s3://").partition("/")
         unreadable = invalid("slurmConfiguration.jobSubmitPlugins", f"AWS PCS couldn't read the script {location}.")
         if not account.has_bucket(context.scope, bucket):
-            context.lacks(unreadable)
+            lacks(context, "bucket", bucket, unreadable)
         elif (script := account.s3_object(context.scope, bucket, key, source.s3_version_id or None)) is None:
             raise unreadable
         elif len(script) > MAX_SCRIPT_BYTES:

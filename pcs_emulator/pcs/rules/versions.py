@@ -14,6 +14,7 @@ END_OF_LIFE = {
     "26.05": (2027, 11, 30),
 }
 VERSIONS = list(END_OF_LIFE)
+DROPPED = ("23.11", "24.05")  # The API model, too, no longer lists these.
 MAX_UPGRADE_STEPS = 3
 _FIELD = "scheduler.version"
 
@@ -35,7 +36,8 @@ def check_exists(version: str) -> None:
 def check_alive(version: str, now: float) -> None:
     if now >= _end_of_day(version, years_later=0):
         date = "{}-{:02}-{:02}".format(*END_OF_LIFE[version])
-        raise invalid(_FIELD, f"Slurm version {version} reached its end of life on {date}.")
+        error = invalid(_FIELD, f"Slurm version {version} reached its end of life on {date}.")
+        raise error.with_hint("To test an upgrade from it, freeze the clock at an earlier date.")
 
 
 def check_upgrade(current: str, target: str) -> None:

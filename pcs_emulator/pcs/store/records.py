@@ -11,6 +11,7 @@ from pcs_emulator.api import models
 from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import Timer
+from pcs_emulator.pcs.account import Image
 from pcs_emulator.pcs.store.meter import Meter
 
 DEFAULT_IDLE_SECONDS = 600
@@ -116,7 +117,13 @@ class Launch:
     tags: dict[str, str]
     template: dict[str, Any] = field(default_factory=dict)  # In EC2's names.
     reservation_id: str | None = None
-    architecture: str | None = None
+    has_user_data: bool = False
+    image: Image | None = None  # None if it was taken on trust.
+
+    @property
+    def placement_group(self) -> str | None:
+        placement: dict[str, str] = self.template.get("Placement", {})
+        return placement.get("GroupName") or placement.get("GroupId")
 
 
 @dataclass(eq=False, slots=True)
@@ -150,6 +157,7 @@ class Node:
     number: int
     instance: Instance | None = None
     reason: str | None = None
+    obstacle: str | None = None  # Why its last instance could not join. Slurm would not know.
     job_count: int = 0
     is_full: bool = False
     drained_for: str | None = None
@@ -172,6 +180,10 @@ class Node:
     @property
     def shown_reason(self) -> str | None:
         return self.drained_for or (self.instance.reason if self.instance and self.is_draining else self.reason)
+
+    @property
+    def explained_reason(self) -> str | None:
+        return ": ".join(filter(None, [self.shown_reason, self.obstacle])) or None
 
     @property
     def states(self) -> list[str]:

@@ -1,10 +1,10 @@
 """Everything that PCS holds, and the part of it that one call sees."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from pcs_emulator.api.errors import AccessDeniedException, ConflictException, PcsError, ResourceNotFoundException
+from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
 from pcs_emulator.api.shape import Shape
 from pcs_emulator.calls.faults import Failure, Faults
 from pcs_emulator.kernel.ids import Ids, Streams
@@ -12,7 +12,7 @@ from pcs_emulator.kernel.journal import Journal
 from pcs_emulator.kernel.paging import Pager
 from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.settings import Settings
-from pcs_emulator.kernel.timeline import Timeline, iso8601
+from pcs_emulator.kernel.timeline import Timeline, Timer, iso8601
 from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.pcs.account import Account
 from pcs_emulator.pcs.store.capacity import Capacity
@@ -23,15 +23,20 @@ from pcs_emulator.pcs.store.tokens import ClientTokens
 
 
 class State:
-    def __init__(self, settings: Settings, account: Account, unchecked: Ledger) -> None:
+    def __init__(
+        self, settings: Settings, account: Account, unchecked: Ledger, endpoint_url: Callable[[], str]
+    ) -> None:
         self.settings = settings
         self.account = account
         self.unchecked = unchecked
+        self.endpoint_url = endpoint_url
         self.timeline = Timeline(manual=settings.timing == "manual")
         self.journal: Journal[Fact] = Journal()
         self.streams = Streams(settings.seed)
         self.regions: dict[Scope, Region] = {}
         self.instances: dict[str, Instance] = {}
+        self.hindered: dict[Instance, Timer] = {}  # Those that cannot join as things stand, with their end.
+        self.controller_addresses: set[str] = set()  # Also of clusters that are gone.
         self.capacity = Capacity()
         self.meters: dict[tuple[Scope, str], Meter] = {}  # By cluster id. They outlive their clusters.
         self._ended_meters: deque[tuple[Scope, str]] = deque()
@@ -83,14 +88,10 @@ class Context:
     def cluster(self, identifier: str) -> Cluster:
         return find(self.region.clusters, Cluster, identifier)
 
-    def lacks(self, error: PcsError) -> None:
-        """An id that the account lacks is refused under `strict`, and otherwise taken on trust."""
-        if self.state.settings.strict:
-            raise error
-
-    def denied(self, resource: str) -> AccessDeniedException:
+    def denied(self, resource: str, action: str = "") -> AccessDeniedException:
+        action = action or f"pcs:{self.operation}"
         return AccessDeniedException(
-            f"User: {self.caller.arn} is not authorized to perform: pcs:{self.operation} on resource: {resource} as "
+            f"User: {self.caller.arn} is not authorized to perform: {action} on resource: {resource} as "
             "either the resource does not exist, some policy explicitly denies access, or no policy grants access"
         )
 

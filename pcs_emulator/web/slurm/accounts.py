@@ -94,8 +94,8 @@ def _entries(call: RestRequest, member: str, required: str, applied: str) -> lis
 
 
 def _name_ignored(call: RestRequest, given: Members, applied: str) -> None:
-    if ignored := sorted(name for name in given.keys() - applied.split() if given[name]):
-        call.warn(f"The emulator does not apply {', '.join(ignored):.500}")
+    unapplied = [name for name in given.keys() - applied.split() if given[name]]
+    call.leave_unapplied(unapplied, "an accounting record")
 
 
 def _part(given: Any, name: str) -> Members:

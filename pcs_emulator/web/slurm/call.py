@@ -1,6 +1,6 @@
 """One request to the REST API, and the table of its paths."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,11 @@ class RestRequest:
 
     def warn(self, description: str, source: str = "") -> None:
         self.reader.warnings.append((description, source))
+
+    def leave_unapplied(self, names: Iterable[str], owner: str) -> None:
+        for name in sorted(names):
+            self.warn(f"The emulator does not apply {name:.200}")
+            self.scheduler.state.unchecked.add("field", f"{name} of {owner}", "It is dropped.")
 
     def report(self, code: Code, description: str, source: str) -> None:
         """An error that does not stop the request."""

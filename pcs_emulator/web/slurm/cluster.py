@@ -188,8 +188,7 @@ def update_node(call: RestRequest) -> Members:
         call.reader.flags(given.get("state", []), "#/state/", _NODE_STATES),
         call.reader.text(given.get("reason", ""), "#/reason/"),
     )
-    for name in given.keys() - {"state", "reason"}:
-        call.warn(f'The emulator does not apply "{name:.200}"', "_update_node")
+    call.leave_unapplied(given.keys() - {"state", "reason"}, "a node")
     if not call.user.is_root:
         raise SlurmError(Code.USER)
     if call.name not in call.scheduler.config.nodes:

@@ -47,7 +47,7 @@ _STATUSES = {
     Code.QUERY: 422,
     Code.PATH: 422,
 }
-_NOBODY = User("nobody", None)
+_NOBODY = User("nobody", tokens.NOBODYS_UID)
 
 
 def serve(core: Core, request: Request) -> Reply:

@@ -104,6 +104,15 @@ Resources:
   User: {Type: AWS::IAM::User, Properties: {Policies: [{PolicyName: !Sub "own${Edition}", PolicyDocument: {Version: 2012-10-17, Statement: [{Effect: Allow, Action: "pcs:*", Resource: "*"}]}}]}}
   Team: {Type: AWS::IAM::Group}
   Membership: {Type: AWS::IAM::UserToGroupAddition, Properties: {GroupName: !Ref Team, Users: [!Ref User]}}
+  OfUser: {Type: AWS::IAM::UserPolicy, Properties: {PolicyName: ofuser, UserName: !Ref User, PolicyDocument: *policy}}
+  OfTeam: {Type: AWS::IAM::GroupPolicy, Properties: {PolicyName: ofteam, GroupName: !Ref Team, PolicyDocument: *policy}}
+  ForSpot: {Type: AWS::IAM::ServiceLinkedRole, Properties: {AWSServiceName: spot.amazonaws.com, Description: !Ref Edition}}
+  Readers:
+    Type: AWS::SecretsManager::ResourcePolicy
+    Properties:
+      SecretId: !Ref Secret
+      ResourcePolicy: &grant {Statement: [{Sid: !Sub "E${Edition}", Effect: Allow, Principal: {AWS: !GetAtt Role.Arn}, Action: "*", Resource: "*"}]}
+  Senders: {Type: AWS::SQS::QueuePolicy, Properties: {Queues: [!Ref Inbox], PolicyDocument: *grant}}
   Topic: {Type: AWS::SNS::Topic}
   Inbox: {Type: AWS::SQS::Queue}
   Subscription: {Type: AWS::SNS::Subscription, Properties: {TopicArn: !Ref Topic, Protocol: sqs, Endpoint: !GetAtt Inbox.Arn}}

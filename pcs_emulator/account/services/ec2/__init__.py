@@ -1,11 +1,13 @@
 """EC2 as PCS users need it: with public images, the resources of HPC, and refusing to delete what is in use."""
 
+from pcs_emulator.account.ec2_facts import complete_default_group
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto import amis
 from pcs_emulator.account.services.ec2 import (
     fields,
     instances,
     launch_templates,
+    named,
     network,
     placement_groups,
     reservations,
@@ -19,8 +21,12 @@ _ACTIONS_ON_IMAGES = frozenset(
 
 
 def _prepare(exchange: Exchange) -> None:
-    amis.ec2_backend(exchange.space, exchange.scope, _needs_default_images(exchange))
+    ec2 = amis.ec2_backend(exchange.space, exchange.scope, _needs_default_images(exchange))
     fields.check(exchange)
+    named.check(exchange)
+    if "SecurityGroup" in exchange.action:
+        for group in [group for groups in ec2.groups.values() for group in groups.values() if group.is_default]:
+            complete_default_group(ec2, group)
 
 
 def _needs_default_images(exchange: Exchange) -> bool:

@@ -29,6 +29,13 @@ def _terminate(exchange: Exchange) -> Reply:
     return reply
 
 
+def _run(exchange: Exchange) -> Reply:
+    reply = exchange.proceed()
+    if reply.status == 200 and exchange.form.get("UserData"):
+        exchange.state.unchecked.add("user data", "RunInstances", "It does not run.")
+    return reply
+
+
 def _describe(exchange: Exchange) -> Reply | None:
     """moto counts reservations, of which a group has one, and stops at 100 even if no page was asked for."""
     given = exchange.members
@@ -68,6 +75,7 @@ def _describe_offerings(exchange: Exchange) -> Reply:
 ACTIONS: Actions = {
     "DescribeInstances": _describe,
     "DescribeInstanceTypeOfferings": _describe_offerings,
+    "RunInstances": _run,
     "StopInstances": partial(_end, "UNHEALTHY_NODE"),
     "TerminateInstances": _terminate,
 }

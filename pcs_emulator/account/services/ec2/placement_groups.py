@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pcs_emulator.account.ec2_facts import PlacementGroups
 from pcs_emulator.account.exchange import Actions, Exchange, Members
 from pcs_emulator.account.moto.objects import kept, new_id
 from pcs_emulator.account.services.ec2.tags import filtered, store_tags, with_tags
@@ -12,13 +13,9 @@ _STRATEGIES = ("cluster", "partition", "spread")
 _FILTERS = {"group-name": "GroupName", "group-arn": "GroupArn", "state": "State", "strategy": "Strategy"}
 
 
-class _PlacementGroups(dict[str, Members]):
-    """By name."""
-
-
 def _create(exchange: Exchange) -> Reply:
     ec2 = exchange.backend("ec2")
-    groups = kept(ec2, _PlacementGroups)
+    groups = kept(ec2, PlacementGroups)
     given = exchange.members
     name = given.get("GroupName")
     strategy = given.get("Strategy", "cluster")
@@ -46,7 +43,7 @@ def _create(exchange: Exchange) -> Reply:
 def _delete(exchange: Exchange) -> Reply:
     ec2 = exchange.backend("ec2")
     group = _find(ec2, "GroupName", exchange.members["GroupName"])
-    del kept(ec2, _PlacementGroups)[group["GroupName"]]
+    del kept(ec2, PlacementGroups)[group["GroupName"]]
     ec2.tags.pop(group["GroupId"], None)
     return exchange.reply()
 
@@ -55,12 +52,12 @@ def _describe(exchange: Exchange) -> Reply:
     ec2 = exchange.backend("ec2")
     given = exchange.members
     named = [_find(ec2, member, value) for member in ("GroupName", "GroupId") for value in given.get(f"{member}s", [])]
-    shown = (with_tags(ec2, group["GroupId"], group) for group in named or kept(ec2, _PlacementGroups).values())
+    shown = (with_tags(ec2, group["GroupId"], group) for group in named or kept(ec2, PlacementGroups).values())
     return exchange.reply(PlacementGroups=filtered(shown, given, _FILTERS))
 
 
 def _find(ec2: Any, member: str, value: str) -> Members:
-    for group in kept(ec2, _PlacementGroups).values():
+    for group in kept(ec2, PlacementGroups).values():
         if group[member] == value:
             return group
     raise Refusal("InvalidPlacementGroup.Unknown", f"The placement group '{value}' is unknown.")

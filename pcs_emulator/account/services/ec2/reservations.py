@@ -4,8 +4,8 @@ import dataclasses
 import hashlib
 from typing import Any
 
+from pcs_emulator.account.ec2_facts import Reservations
 from pcs_emulator.account.exchange import Actions, Exchange, Members
-from pcs_emulator.account.lookups import Reservations
 from pcs_emulator.account.moto import instance_types
 from pcs_emulator.account.moto.objects import kept, moment, new_id, timestamp
 from pcs_emulator.account.services.ec2.tags import filtered, store_tags, with_tags

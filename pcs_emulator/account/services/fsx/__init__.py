@@ -5,6 +5,7 @@ import json
 
 from pcs_emulator.account import model_limits
 from pcs_emulator.account.exchange import Actions, Exchange, Members
+from pcs_emulator.account.services import references
 from pcs_emulator.account.services.fsx import repositories
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply, json_reply
@@ -26,6 +27,10 @@ def _create(exchange: Exchange) -> Reply:
         raise Refusal("BadRequest", f"StorageCapacity must be from {least} to {most} GiB for {kind}.")
     if kind == "LUSTRE":
         _check_lustre(given)
+    network = [("subnet", subnet_id) for subnet_id in given["SubnetIds"]]
+    network += [("security group", group_id) for group_id in given.get("SecurityGroupIds", [])]
+    references.check(exchange.state, exchange.scope, network, "InvalidNetworkSettings")
+    if kind == "LUSTRE":
         _check_port(exchange, given.get("SecurityGroupIds", []))
     return _with_complete_systems(exchange)
 
@@ -53,13 +58,9 @@ def _check_lustre(given: Members) -> None:
 
 
 def _check_port(exchange: Exchange, group_ids: list[str]) -> None:
-    ec2 = exchange.space.existing("ec2", exchange.scope)
-    groups = [ec2 and ec2.get_security_group_from_id(group_id) for group_id in group_ids]
-    if not (groups and all(groups)):
-        return
-    rules = [rule for group in groups for rule in group.ingress_rules]
-    has_port = any(rule.from_port <= _LUSTRE_PORT <= rule.to_port for rule in rules if rule.ip_protocol == "tcp")
-    if not (has_port or any(rule.ip_protocol == "-1" for rule in rules)):
+    groups = [exchange.state.account.security_group(exchange.scope, group_id) for group_id in group_ids]
+    rules = [rule for group in groups if group for rule in group.ingress]
+    if groups and all(groups) and not any(_LUSTRE_PORT in rule.tcp_ports for rule in rules):
         message = f"The provided security groups do not permit Lustre LNET network traffic on port {_LUSTRE_PORT}"
         raise Refusal("InvalidNetworkSettings", message)
 

@@ -104,6 +104,8 @@ def _start_task(exchange: Exchange) -> Reply:
             **dict.fromkeys(("CreationTime", "StartTime", "EndTime"), exchange.now),
         }
         _stored(exchange, "Task")[task_id] = task
+        subject = f"data repository tasks of {task['FileSystemId']}"
+        exchange.state.unchecked.add("delivery", subject, "They succeed, and move no data.")
     return exchange.reply(DataRepositoryTask={**task, "Lifecycle": "PENDING", "EndTime": None})
 
 

@@ -1,18 +1,24 @@
-"""IAM with AWS's managed policies, users' boundaries, older policy documents and PCS's service-linked role."""
+"""IAM with AWS's managed policies, users' boundaries, older policy documents and service-linked roles."""
 
 import json
 
+from pcs_emulator.account import sessions
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto import aws_policies
 from pcs_emulator.account.moto.objects import find_role, kept
-from pcs_emulator.account.principals import Extras
+from pcs_emulator.account.principals import Boundary
+from pcs_emulator.account.services.iam import linked_roles
 from pcs_emulator.account.services.iam.simulation import simulate
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.pcs.account import SERVICE_ROLE
 
 
-def _add_named_policies(exchange: Exchange) -> None:
+def _prepare(exchange: Exchange) -> None:
+    session = sessions.of_caller(exchange.space, exchange.caller)
+    is_shut_out = session and not (session.is_of_role or session.has_mfa or exchange.caller.is_provider)
+    if is_shut_out and exchange.state.settings.enforce_iam:
+        hint = "IAM takes no federation token, and a session token only with MFA."
+        raise Refusal("InvalidClientTokenId", "The security token included in the request is invalid.", 403, hint)
     arns = [exchange.form.get(member, "") for member in ("PolicyArn", "PermissionsBoundary")]
     aws_policies.add_named(exchange.backend("iam"), arns)
 
@@ -36,19 +42,8 @@ def _set_boundary(exchange: Exchange) -> Reply:
     name = exchange.form.get("UserName")
     if not (user := exchange.backend("iam").users.get(name)):
         raise Refusal("NoSuchEntity", f"The user with name {name!s:.128} cannot be found.", 404)
-    kept(user, Extras).boundary_arn = exchange.form.get("PermissionsBoundary")
+    kept(user, Boundary).arn = exchange.form.get("PermissionsBoundary")
     return exchange.reply()
-
-
-def _release_service_role(exchange: Exchange) -> None:
-    if exchange.form.get("RoleName") != SERVICE_ROLE:
-        return
-    for scope, region in exchange.state.regions.items():
-        if region.clusters and (scope.account, scope.partition) == (exchange.scope.account, exchange.scope.partition):
-            message = f"{SERVICE_ROLE} can't be deleted while the account has a PCS cluster."
-            raise Refusal("DeleteConflict", message, 409)
-    if role := find_role(exchange.backend("iam"), SERVICE_ROLE):
-        role.managed_policies.clear()
 
 
 def _put_role_document(exchange: Exchange) -> Reply | None:
@@ -69,10 +64,11 @@ def _put_role_document(exchange: Exchange) -> Reply | None:
 
 
 ACTIONS: Actions = {
-    "*": _add_named_policies,
+    "*": _prepare,
     "CreateUser": _create_user,
-    "DeleteRole": _release_service_role,
-    "DeleteServiceLinkedRole": _release_service_role,
+    "CreateServiceLinkedRole": linked_roles.create,
+    "DeleteRole": linked_roles.release,
+    "DeleteServiceLinkedRole": linked_roles.release,
     "DeleteUserPermissionsBoundary": _set_boundary,
     "ListPolicies": _add_all_policies,
     "PutRolePolicy": _put_role_document,

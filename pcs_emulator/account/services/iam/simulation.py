@@ -4,7 +4,9 @@ from pcs_emulator.account import principals
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.policy.evaluation import Need, Policy, Principal, decide, read
+from pcs_emulator.policy.documents import Policy, read
+from pcs_emulator.policy.evaluation import Principal, decide
+from pcs_emulator.policy.needs import EVERY_KEY, Need
 
 MAX_DECISIONS = 10_000
 
@@ -38,7 +40,7 @@ def simulate(exchange: Exchange) -> Reply:
     principal = principal._replace(policies=[*principal.policies, *_read(given, "PolicyInputList")], boundary=boundary)
     entries = given.get("ContextEntries", [])
     context = {entry.get("ContextKeyName", "").lower(): entry.get("ContextKeyValues", []) for entry in entries}
-    needs = [Need(action, resource, context, True) for action in given["ActionNames"] for resource in resources]
+    needs = [Need(action, resource, context, EVERY_KEY) for action in given["ActionNames"] for resource in resources]
     page = exchange.page(needs, given.get("Marker"), given.get("MaxItems"))
     results = [_result(principal, need) for need in page.items]
     return exchange.reply(EvaluationResults=results, Marker=page.token, IsTruncated=bool(page.token))

@@ -1,11 +1,9 @@
 """SSM's commands on nodes, which get the answers that a test has set, and the nodes as managed instances."""
 
 import json
-import logging
 
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.kernel.errors import Refusal
-from pcs_emulator.kernel.log import log_line
 from pcs_emulator.kernel.wire import Reply
 from pcs_emulator.pcs.store.records import Instance
 
@@ -26,9 +24,10 @@ def send(exchange: Exchange) -> Reply:
     nodes = exchange.state.instances
     on_nodes = [invocation for invocation in command.invocations if invocation["InstanceId"] in nodes]
     answer = exchange.answers.for_command(text)
-    if on_nodes and not answer:
-        log_line(logging.WARNING, "No answer_command matches this command, so it succeeds with no output:", text)
-    elif on_nodes and answer:
+    if not answer or len(on_nodes) < len(command.invocations):
+        detail = "No SSM command runs. Where no answer_command applies, it succeeds with no output."
+        exchange.state.unchecked.add("script", text or command.document_name, detail)
+    if on_nodes and answer:
         command.status = "Failed" if answer.exit_code else "Success"
         command.status_details = command.status
         command.error_count = len(on_nodes) if answer.exit_code else 0

@@ -38,6 +38,8 @@ async function refresh() {
   patch(element("clusters"), views.clusters(state.resources));
   patch(element("stacks"), views.stacks(state.stacks));
   patch(element("faults"), views.faults(state));
+  patch(element("unchecked"), views.unchecked(state));
+  element("unchecked-section").hidden = !state.unchecked.length;
   element("stacks-section").hidden = !state.stacks.length;
   if (state.world !== world) element("calls").replaceChildren();
   calls = [...(state.world === world ? calls : []), ...state.calls].slice(-KEPT_CALLS);

@@ -177,6 +177,12 @@ export function faults(state) {
   ];
 }
 
+export function unchecked({ unchecked: entries, unchecked_count: count }) {
+  const shown = entries.length < count ? ` (the first ${entries.length} of ${count})` : "";
+  const rows = entries.map(({ kind, subject, detail }) => [kind, subject, detail]);
+  return [table(`What this run could not judge${shown}`, ["Kind", "Subject", "Detail"], rows)];
+}
+
 export function summary({ time, settings }) {
   const switches = Object.keys(settings).filter((name) => settings[name] === true);
   return [

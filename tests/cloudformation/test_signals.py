@@ -1,0 +1,73 @@
+"""A signal is assumed only where something of the stack could send it."""
+
+import base64
+
+import pytest
+
+from pcs_emulator import DeployError
+from tests.cloudformation.support import body, described, setting
+from tests.support import listed
+
+HANDLE = {"Type": "AWS::CloudFormation::WaitConditionHandle"}
+BY_HANDLE = {"Type": "AWS::CloudFormation::WaitCondition", "Properties": {"Handle": {"Ref": "Handle"}, "Timeout": "60"}}
+BY_POLICY = {"Type": "AWS::CloudFormation::WaitCondition", "CreationPolicy": {"ResourceSignal": {"Timeout": "PT1M"}}}
+
+
+def launcher(user_data, **members):
+    encoded = user_data if isinstance(user_data, str) else {"Fn::Base64": user_data}
+    return {"Type": "AWS::EC2::LaunchTemplate", "Properties": {"LaunchTemplateData": {"UserData": encoded}}, **members}
+
+
+def script(text, **members):
+    return launcher({"Fn::Sub": text}, **members)
+
+
+JOINED = {
+    "Fn::Join": ["", ["/opt/aws/bin/cfn-signal --stack ", {"Ref": "AWS::StackName"}, " --resource ", "Gate", "\n"]]
+}
+SENDERS = {
+    "the handle": (BY_HANDLE, script("curl -X PUT '${Handle}'")),
+    "the handle in metadata": (BY_HANDLE, script("cfn-init", Metadata={"Url": {"Ref": "Handle"}})),
+    "cfn-signal": (BY_POLICY, script("cfn-signal -e $? --stack ${AWS::StackName} \\\n  --resource Gate --region r")),
+    "joined": (BY_POLICY, launcher(JOINED)),
+    "encoded": (BY_POLICY, launcher(base64.b64encode(b"cfn-signal --resource=Gate").decode())),
+    "a variable": (BY_POLICY, script("cfn-signal --resource $ID")),
+    "the CLI": (BY_POLICY, script("aws cloudformation signal-resource --logical-resource-id Gate")),
+    "a script that is told": (BY_POLICY, script("./boot.sh ${AWS::StackName} Gate")),
+}
+OTHERS = {
+    "no handle": (BY_HANDLE, script("cfn-signal")),
+    "only a dependency": (BY_HANDLE, script("cfn-signal", DependsOn="Handle")),
+    "nothing that runs": (BY_HANDLE, setting({"Ref": "Handle"})),
+    "a false condition": (BY_HANDLE, script("cfn-signal '${Handle}'", Condition="Never")),
+    "no signal": (BY_POLICY, script("yum update")),
+    "only cfn-init": (BY_POLICY, script("cfn-init --stack ${AWS::StackName} --resource Gate")),
+    "another resource": (BY_POLICY, script("cfn-init --resource Gate\ncfn-signal --resource Gates")),
+    "a comment": (BY_POLICY, script("true\n  # cfn-signal --stack ${AWS::StackName} --resource Gate")),
+}
+
+
+def template(gate, other):
+    return body({"Handle": HANDLE, "Gate": gate, "Other": other}, Conditions={"Never": {"Fn::Equals": [1, 2]}})
+
+
+@pytest.mark.parametrize(("gate", "sender"), SENDERS.values(), ids=SENDERS)
+def test_it_is_assumed_and_unchecked_unless_a_setting_says_to_wait(emulator, gate, sender):
+    assert emulator.deploy(template(gate, sender)).status == "CREATE_COMPLETE"
+    assert listed(emulator) == [("signal", "Gate (AWS::CloudFormation::WaitCondition)")]
+    emulator.configure(wait_for_signals=True)
+    with pytest.raises(DeployError, match="timed out|Failed to receive"):
+        emulator.deploy(template(gate, sender), name="patient")
+
+
+@pytest.mark.parametrize(("gate", "other"), OTHERS.values(), ids=OTHERS)
+def test_otherwise_the_stack_times_out(emulator, gate, other):
+    with pytest.raises(DeployError, match="(timed out|Failed to receive).* assumed only if"):
+        emulator.deploy(template(gate, other))
+
+
+def test_a_test_can_send_it_meanwhile(emulator, cfn):
+    cfn.create_stack(StackName="stack", TemplateBody=body({"Gate": BY_POLICY}))
+    emulator.advance(59)
+    cfn.signal_resource(StackName="stack", LogicalResourceId="Gate", UniqueId="test", Status="SUCCESS")
+    assert (described(cfn)["StackStatus"], listed(emulator)) == ("CREATE_COMPLETE", [])
