@@ -57,6 +57,16 @@ def _rule(rule: Any) -> FirewallRule:
     return FirewallRule(ports, rule.cidr_ipv4 or rule.cidr_ipv6, rule.source_group.get("GroupId"))
 
 
+def subnets_of(ec2: Any, vpc_id: str) -> list[Any]:
+    return [subnet for zone in ec2.subnets.values() for subnet in zone.values() if subnet.vpc_id == vpc_id]
+
+
+def next_zone(ec2: Any, vpc_id: str) -> str | None:
+    """For a subnet that names none: each further one of a VPC is in the next. None if moto has no zone there."""
+    zones = ec2.describe_availability_zones()
+    return str(zones[len(subnets_of(ec2, vpc_id)) % len(zones)].name) if zones else None
+
+
 def has_way_to_pcs(ec2: Any, subnet: Any) -> bool:
     if subnet.id in kept(ec2, ReadySubnets):
         return True

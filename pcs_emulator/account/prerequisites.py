@@ -5,7 +5,7 @@ from ipaddress import ip_network
 from typing import Any, NamedTuple
 
 from pcs_emulator.account import images
-from pcs_emulator.account.ec2_facts import PREREQUISITES, ReadySubnets
+from pcs_emulator.account.ec2_facts import PREREQUISITES, ReadySubnets, next_zone, subnets_of
 from pcs_emulator.account.moto import amis, aws_policies
 from pcs_emulator.account.moto.objects import chosen_ids, find_subnet, kept
 from pcs_emulator.account.moto.patching import setting
@@ -96,14 +96,11 @@ def _add_vpc(ec2: Any, vpc_id: str | None) -> Any:
 
 
 def _subnet(ec2: Any, vpc: Any, subnet_id: str | None) -> str:
-    """Each further one of a VPC is in the next zone."""
     if subnet_id and find_subnet(ec2, subnet_id):
         return subnet_id
-    siblings = [subnet for zone in ec2.subnets.values() for subnet in zone.values() if subnet.vpc_id == vpc.id]
-    zones = ec2.describe_availability_zones()
-    block = _free_block(vpc, siblings)
+    block = _free_block(vpc, subnets_of(ec2, vpc.id))
     with setting(chosen_ids, {"subnet_id": subnet_id}):
-        subnet = ec2.create_subnet(vpc.id, block, availability_zone=zones[len(siblings) % len(zones)].name)
+        subnet = ec2.create_subnet(vpc.id, block, availability_zone=next_zone(ec2, vpc.id))
     kept(ec2, ReadySubnets).add(subnet.id)
     return str(subnet.id)
 

@@ -65,6 +65,15 @@ def test_a_groups_scripts_and_what_spot_needs_are_there(emulator, pcs):
     assert listed(emulator) == [("script", "s3://scripts/mount.sh"), ("id", "AWSServiceRoleForEC2Spot")]
 
 
+def test_a_type_is_there_in_a_zone_where_moto_does_not_offer_it_and_no_zone_is_left_to_chance(emulator, pcs, ec2):
+    vpc_id = emulator.prerequisites(subnet_id=SUBNET).vpc_id
+    subnets = [ec2.create_subnet(VpcId=vpc_id, CidrBlock=f"10.0.{99 + n}.0/24")["Subnet"] for n in range(4)]
+    assert [subnet["AvailabilityZone"][-1] for subnet in subnets] == list("bcde")
+    create_all(emulator, pcs, subnetIds=[subnet["SubnetId"] for subnet in subnets])
+    (entry,) = emulator.unchecked()
+    assert (entry.subject, "us-east-1e" in entry.detail) == ("c6i.xlarge", True)
+
+
 def test_a_stacks_placeholders_and_unapplied_properties_are_there(emulator):
     for team in ("cfd", "fem"):
         emulator.deploy(body({"Desks": PORTAL, "Inbox": {"Type": "AWS::SQS::Queue"}}), tags={"team": team})

@@ -1,8 +1,9 @@
-"""Routes need an attached gateway, and what is in use cannot be deleted."""
+"""Routes need an attached gateway, subnets take the zones in turn, and what is in use cannot be deleted."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from pcs_emulator.account.ec2_facts import next_zone
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
@@ -16,6 +17,13 @@ def _create_route(exchange: Exchange) -> None:
     if gateway and table and getattr(gateway.vpc, "id", None) != table.vpc_id:
         message = f"route table {table.id} and network gateway {gateway.id} belong to different networks"
         raise Refusal("InvalidParameterValue", message)
+
+
+def _create_subnet(exchange: Exchange) -> Reply | None:
+    """moto would pick a zone by chance, and with it whether a group's instance type is offered there."""
+    if exchange.form.keys() & {"AvailabilityZone", "AvailabilityZoneId"}:
+        return None
+    return exchange.proceed(AvailabilityZone=next_zone(exchange.backend("ec2"), exchange.form.get("VpcId", "")))
 
 
 def _interfaces_in_use(exchange: Exchange) -> Iterator[Any]:
@@ -49,6 +57,7 @@ def _delete_interface(exchange: Exchange) -> Reply:
 
 ACTIONS: Actions = {
     "CreateRoute": _create_route,
+    "CreateSubnet": _create_subnet,
     "DeleteNetworkInterface": _delete_interface,
     "DeleteSecurityGroup": _delete_security_group,
     "DeleteSubnet": _delete_subnet,
