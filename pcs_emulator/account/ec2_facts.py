@@ -11,8 +11,8 @@ PREREQUISITES = "AWSPCS-prerequisites-"  # How the names of what that control ma
 
 _FORBIDDEN_TEMPLATE_FIELDS = ("ElasticGpuSpecifications", "ElasticInferenceAccelerators", "SecurityGroups")
 _EVERY_PORT = range(65_536)
-# Amazon Linux, Ubuntu, Red Hat, SUSE and the Deep Learning images.
-_LINUX_PUBLISHERS = ("137112412989", "099720109477", "309956199498", "013907871322", "898082745236")
+# Of Amazon Linux, Ubuntu, Red Hat, SUSE, the Deep Learning images and Windows.
+_PUBLISHERS = ("137112412989", "099720109477", "309956199498", "013907871322", "898082745236", "801119661308")
 
 
 class Reservations(dict[str, Reservation]):
@@ -37,24 +37,28 @@ def complete_default_group(ec2: Any, group: Any) -> None:
     if not group.is_default or kept(group, _OwnRule).was_added:
         return
     kept(group, _OwnRule).was_added = True
-    if not any(
-        rule.ip_protocol == "-1" and rule.source_group.get("GroupId") == group.id for rule in group.ingress_rules
-    ):
+    peers = [rule.source_group.get("GroupId") for rule in group.ingress_rules if rule.ip_protocol == "-1"]
+    if group.id not in peers:
         ec2.authorize_security_group_ingress(group.id, "-1", None, None, [], source_groups=[{"GroupId": group.id}])
 
 
 def security_group(ec2: Any, group: Any) -> SecurityGroup:
     complete_default_group(ec2, group)
-    return SecurityGroup(group.vpc_id, list(map(_rule, group.ingress_rules)), list(map(_rule, group.egress_rules)))
+    ingress = [fact for rule in group.ingress_rules for fact in _rules(ec2, rule)]
+    egress = [fact for rule in group.egress_rules for fact in _rules(ec2, rule)]
+    return SecurityGroup(group.vpc_id, ingress, egress)
 
 
-def _rule(rule: Any) -> FirewallRule:
+def _rules(ec2: Any, rule: Any) -> list[FirewallRule]:
+    """One for each entry of a prefix list."""
     ports = range(0)
     if rule.ip_protocol == "-1" or (rule.ip_protocol == "tcp" and rule.from_port == -1):
         ports = _EVERY_PORT
     elif rule.ip_protocol == "tcp":
         ports = range(rule.from_port, rule.to_port + 1)
-    return FirewallRule(ports, rule.cidr_ipv4 or rule.cidr_ipv6, rule.source_group.get("GroupId"))
+    if listed := ec2.managed_prefix_lists.get(rule.prefix_list_id):
+        return [FirewallRule(ports, entry.get("Cidr"), None) for entry in listed.entries.get(listed.version) or ()]
+    return [FirewallRule(ports, rule.cidr_ipv4 or rule.cidr_ipv6, rule.source_group.get("GroupId"))]
 
 
 def subnets_of(ec2: Any, vpc_id: str) -> list[Any]:
@@ -68,7 +72,8 @@ def next_zone(ec2: Any, vpc_id: str) -> str | None:
 
 
 def has_way_to_pcs(ec2: Any, subnet: Any) -> bool:
-    if subnet.id in kept(ec2, ReadySubnets):
+    is_in_default_vpc = subnet.vpc_id == ec2.default_vpc.id  # On AWS that has an internet gateway.
+    if is_in_default_vpc or subnet.id in kept(ec2, ReadySubnets):
         return True
     endpoints = [endpoint for endpoint in ec2.vpc_end_points.values() if endpoint.vpc_id == subnet.vpc_id]
     if any(str(endpoint.service_name).endswith((".pcs", ".pcs-fips")) for endpoint in endpoints):
@@ -86,7 +91,7 @@ def image(ami: Any) -> Image:
     if name.startswith(PREREQUISITES):
         return Image(None, has_agent=True)  # It stands for any that a test names, so it fits every instance type.
     architecture = ami.architecture if ami.architecture in ("arm64", "x86_64") else None
-    return Image(architecture, name.startswith("aws-pcs-") if ami.owner_id in _LINUX_PUBLISHERS else None)
+    return Image(architecture, name.startswith("aws-pcs-") if ami.owner_id in _PUBLISHERS else None)
 
 
 def template_version(version: Any) -> LaunchTemplate:

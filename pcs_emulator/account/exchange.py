@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 
 from pcs_emulator.account.mirrors.trail import Trail
 from pcs_emulator.account.moto.space import Space
+from pcs_emulator.calls import permissions
 from pcs_emulator.calls.chain import Chain
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.log import log_line, logger
@@ -77,6 +78,18 @@ class Exchange:
     @functools.cached_property
     def members(self) -> Members:
         return self.codec.read_members()
+
+    @property
+    def readable_members(self) -> Members:
+        """None of a request that cannot be read, which its service will refuse."""
+        try:
+            return self.members if self.action else {}
+        except Refusal:
+            return {}
+
+    @property
+    def is_judged(self) -> bool:
+        return permissions.is_judged(self.state, self.caller)
 
     @functools.cached_property
     def form(self) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """How a call to another service is run: mirror what PCS has done, correct, and let moto answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from pcs_emulator.account.exchange import Exchange, Forward, LongPoll, Surroundings, to_moto_app
@@ -49,12 +49,11 @@ class Gateway:
         *,
         answer: Forward | None = None,
         forward: Forward | None = None,
-        also_needs: Sequence[str] = (),
     ) -> Reply:
         """`answer` stands in for moto and all around it, and `forward` for the way into moto alone."""
         exchange = Exchange(self._around, caller, service, request, forward or to_moto_app)
         try:
-            return self._around.chain.serve(ServiceCall(exchange, answer or self._run, also_needs))
+            return self._around.chain.serve(ServiceCall(exchange, answer or self._run))
         except Refusal as refusal:
             return refusal_reply(request, service, refusal)
 

@@ -45,6 +45,6 @@ def _owner(space: Space, iam: Any, key: Any, scope: Scope) -> Caller:
     session_name = (session.arn or "").rpartition("/")[2]
     is_node = session.is_of_role and session_name.startswith("i-")
     caller = Caller(scope, session.arn, session_name if is_node else None, access_key=key.access_key_id)
-    if session.user and iam.users.get(session.user.name) is not session.user:
+    if session.owner and not session.is_of_role and iam.users.get(session.owner.name) is not session.owner:
         return caller._replace(key_fault="invalid")
     return caller._replace(key_fault="expired") if time.time() >= session.expires else caller

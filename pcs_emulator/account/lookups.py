@@ -66,7 +66,8 @@ class MotoAccount:
 
     def has_way_to_pcs(self, scope: Scope, subnet_id: str) -> bool:
         with self._existing("ec2", scope) as ec2:
-            return ec2_facts.has_way_to_pcs(ec2, find_subnet(ec2, subnet_id))
+            subnet = find_subnet(ec2, subnet_id)
+            return bool(subnet) and ec2_facts.has_way_to_pcs(ec2, subnet)
 
     def security_group(self, scope: Scope, group_id: str) -> SecurityGroup | None:
         with self._existing("ec2", scope) as ec2:

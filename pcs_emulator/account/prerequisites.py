@@ -15,6 +15,7 @@ from pcs_emulator.kernel.errors import ControlError, unknown_choice
 from pcs_emulator.kernel.scope import Scope
 
 _NODE_POLICIES = ("AWSPCSComputeNodePolicy", "AmazonSSMManagedInstanceCore")
+_MOST_RULES = 60  # Of a security group.
 _SUBNET_SIZES = (20, 24, 28)  # The largest that fits.
 
 
@@ -116,13 +117,17 @@ def _free_block(vpc: Any, subnets: list[Any]) -> str:
 
 
 def _security_group(ec2: Any, vpc: Any, group_id: str | None, name: str) -> str:
-    """It lets the whole VPC in, so that nodes and controller talk whichever of these groups each has."""
+    """It admits its own members. It and the first that was made for the VPC admit each other's."""
     if group_id and ec2.get_security_group_from_id(group_id):
         return group_id
     with setting(chosen_ids, {"security_group_id": group_id}):
         group = ec2.create_security_group(name, "Traffic inside a PCS cluster", vpc.id)
-    ec2.authorize_security_group_ingress(group.id, "-1", None, None, [], source_groups=[{"GroupId": group.id}])
-    ec2.authorize_security_group_ingress(group.id, "-1", None, None, [{"CidrIp": vpc.cidr_block}])
+    first = next(other for other in ec2.groups[vpc.id].values() if other.name.startswith(PREREQUISITES))
+    pairs = [(group, group)]
+    if first is not group and len(first.ingress_rules) < _MOST_RULES:
+        pairs += [(group, first), (first, group)]
+    for host, guest in pairs:
+        ec2.authorize_security_group_ingress(host.id, "-1", None, None, [], source_groups=[{"GroupId": guest.id}])
     return str(group.id)
 
 

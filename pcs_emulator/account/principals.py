@@ -11,9 +11,10 @@ from pcs_emulator.account.sessions import Session
 from pcs_emulator.kernel.scope import Caller, Identity
 from pcs_emulator.policy.documents import Policy, read, readable
 from pcs_emulator.policy.evaluation import Principal
-from pcs_emulator.policy.needs import condition_keys
+from pcs_emulator.policy.matching import Question
+from pcs_emulator.policy.needs import Need, condition_keys
 
-_EVERYTHING = read("administrator", '{"Statement": {"Effect": "Allow", "Action": "*"}}')
+ADMINISTRATOR = Principal([read("administrator", '{"Statement": {"Effect": "Allow", "Action": "*"}}')])
 _KEYS_OF_PRINCIPALS = ("aws:multifactorauthpresent", "aws:principaltag/*", "aws:username")
 
 
@@ -59,14 +60,16 @@ def calling(space: Space, caller: Caller) -> Principal | None:
     identity = Identity.of(caller.arn)
     session = sessions.of_caller(space, caller)
     if session and session.is_administrator:
-        return _within(iam, Principal([_EVERYTHING]), session)
+        return _within(iam, ADMINISTRATOR, session)
     if identity.kind == "role":
         owner = find_role(iam, identity.name)
     else:
-        owner = session.user if session else iam and iam.users.get(identity.name)
-    if not owner:
-        is_trusted = identity.kind == "role" and not session  # A node's or a stack's. `strict` has had its say.
-        return None if is_trusted else Principal([])
+        owner = session.owner if session else iam and iam.users.get(identity.name)
+    if not owner and identity.kind == "role" and not session:
+        return None
+    is_namesake = session and session.owner and session.owner is not owner
+    if not owner or is_namesake:
+        return Principal([])
     principal = of(iam, owner, caller.arn.rpartition("/")[2])
     return _within(iam, principal, session) if session else principal
 
@@ -90,5 +93,6 @@ def trust_policy(role: Any) -> Policy:
 def shuts_out(role: Any, service: str) -> bool:
     """A trust policy that cannot be read says nothing. Its conditions count in the service's favour."""
     statements = trust_policy(role)
-    trusted = [name for statement in statements if not statement.denies for name in statement.principals("Service")]
+    matches = Question(Need("sts:AssumeRole"), {}, ()).matches([statements])
+    trusted = [name for statement, _ in matches if not statement.denies for name in statement.principals("Service")]
     return bool(statements) and not any(name == "*" or name.startswith(f"{service}.") for name in trusted)

@@ -1,4 +1,4 @@
-"""The resources outside PCS that a call's permissions are judged on: buckets, secrets, queues and keys."""
+"""The resources outside PCS that a call's permissions are judged on: buckets, secrets, queues, topics and keys."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,6 +7,8 @@ from pcs_emulator.account.moto.objects import bucket_owner
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.policy.documents import readable
 from pcs_emulator.policy.needs import ResourcePolicy
+
+_KEY_ID_LENGTH = 36
 
 
 class Guarded(NamedTuple):
@@ -35,25 +37,40 @@ def _queue(backend: Any, url_or_name: str) -> Guarded | None:
     return Guarded(queue.queue_arn, ResourcePolicy(policy, backend.account_id))
 
 
-def _key(backend: Any, name: str) -> Guarded | None:
+def _topic(backend: Any, arn: str) -> Guarded | None:
+    if not (topic := backend.topics.get(arn)):
+        return None
+    return Guarded(arn, ResourcePolicy(readable(f"of the topic {topic.name}", topic.policy), backend.account_id))
+
+
+def _key(backend: Any, name: str | bytes) -> Guarded | None:
+    if isinstance(name, bytes):  # moto's ciphertext starts with its key's id.
+        name = name[:_KEY_ID_LENGTH].decode(errors="replace")
     key_id = name.rpartition("/")[2]
     for key in backend.keys.values():
         if key.id == key_id or backend.get_alias_name(name) in key.aliases:
             policy = readable(f"of the key {key.id}", key.policy)
-            return Guarded(
-                key.arn, ResourcePolicy(policy, backend.account_id, is_required=bool(policy and not key.grants))
+            grants = readable(
+                f"of the grants of {key.id}", {"Statement": list(map(_as_statement, key.grants.values()))}
             )
+            return Guarded(key.arn, ResourcePolicy(policy + grants, backend.account_id, is_required=bool(policy)))
     return None
+
+
+def _as_statement(grant: Any) -> dict[str, Any]:
+    actions = [f"kms:{operation}" for operation in grant.operations or ()]
+    return {"Effect": "Allow", "Principal": {"AWS": grant.grantee_principal}, "Action": actions}
 
 
 class Finder(NamedTuple):
     members: tuple[str, ...]  # Those of a request that may name the resource.
-    find: Callable[[Any, str], Guarded | None]
+    find: Callable[[Any, Any], Guarded | None]
 
 
 # By service, as both moto and a signature name it.
 FINDERS = {
-    "kms": Finder(("KeyId",), _key),
+    "kms": Finder(("KeyId", "CiphertextBlob"), _key),
     "secretsmanager": Finder(("SecretId",), _secret),
+    "sns": Finder(("TopicArn",), _topic),
     "sqs": Finder(("QueueUrl", "QueueName"), _queue),
 }

@@ -1,10 +1,9 @@
 """A request to any of AWS's services but PCS as a call for the chain."""
 
 import re
-from collections.abc import Sequence
 
-from pcs_emulator.account import service_needs
 from pcs_emulator.account.exchange import Exchange, Forward
+from pcs_emulator.account.needs import service as service_needs
 from pcs_emulator.calls import names
 from pcs_emulator.calls.call import Call
 from pcs_emulator.calls.permissions import Denial
@@ -21,23 +20,21 @@ _NAMING_MEMBER = re.compile(
 
 
 class ServiceCall(Call[Reply]):
-    def __init__(self, exchange: Exchange, answer: Forward, also_needs: Sequence[str] = ()) -> None:
+    def __init__(self, exchange: Exchange, answer: Forward) -> None:
         request = exchange.request
         super().__init__(exchange.service, exchange.action or request.method, exchange.caller)
         self.resource = request.path[:200] if request.path != "/" else None
         self._exchange = exchange
         self._answer = answer
-        self._also_needs = also_needs
 
     def needs(self) -> list[Need]:
         if self.caller.is_provider and not self.caller.reads_as_on_aws and names.only_reads(self.action):
             return []
-        incidental = [Need(names.iam_action(self.service, operation)) for operation in self._also_needs]
-        return [*service_needs.of(self._exchange), *incidental]
+        return service_needs.of(self._exchange)
 
     def subjects(self) -> set[str]:
         """The values of the request's own members that name something."""
-        members = service_needs.readable_members(self._exchange)
+        members = self._exchange.readable_members
         subjects: set[str] = set()
         for member, value in members.items():
             if _NAMING_MEMBER.fullmatch(member):

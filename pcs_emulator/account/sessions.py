@@ -14,7 +14,7 @@ class Session:
     arn: str | None = None  # Who calls with it. None for an administrator's session token.
     expires: float = 0  # By the wall clock, which is the one that a client renews its keys by.
     is_of_role: bool = False
-    user: Any = None  # moto's, of a session or a federation token.
+    owner: Any = None  # moto's user or role.
     is_administrator: bool = False  # Only its own policies limit it.
     policy: str | None = None
     policy_arns: Sequence[str] = ()

@@ -23,7 +23,7 @@ _KEYS_OF_SERVICES = ("aws:principalservicename*", "aws:sourceaccount", "aws:sour
 
 class Directory(Protocol):
     def principal(self, caller: Caller) -> Principal | None:
-        """The policies of an IAM user or role. None for an administrator, and for a role that does not exist."""
+        """The policies of an IAM user or role. None for a node's or a stack's role that does not exist."""
 
 
 class Realm(Protocol):
@@ -60,8 +60,10 @@ def is_judged(realm: Realm, caller: Caller) -> bool:
 
 def principal_of(realm: Realm, caller: Caller) -> Principal | None:
     """None for a caller who is not judged."""
-    if not (is_judged(realm, caller) and (principal := realm.account.principal(caller))):
+    if not is_judged(realm, caller):
         return None
+    if not (principal := realm.account.principal(caller)):
+        return Principal([]) if realm.settings.strict else None
     now = realm.timeline.now
     context = {
         **principal.context,

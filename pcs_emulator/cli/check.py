@@ -20,10 +20,12 @@ from pcs_emulator.core.lock import Core
 from pcs_emulator.kernel.errors import ControlError, Refusal
 from pcs_emulator.kernel.log import one_line
 from pcs_emulator.kernel.scope import Caller, Scope
+from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.policy import least
 from pcs_emulator.testing.files import read_template
 
 _KEY_NAME = "pcs-emulator-check"
+_IMAGE_ID = "ami-0c0ffee0000000000"  # One that `prerequisites` makes fits every instance type.
 
 
 def add_flags(parser: Parser) -> None:
@@ -47,6 +49,11 @@ def run(options: Namespace) -> int:
             _Check(core, scope, seeding.stack_name_for(options.template), dict(options.parameter)).run(sources)
         except (Refusal, ResourceError, ControlError) as error:
             print(one_line(f"FAILED: {error}", 4000), file=sys.stderr)
+            if "prerequisites" in str(error):
+                print(
+                    "check makes only the ids of parameters that you leave out. For others, add --no-strict.",
+                    file=sys.stderr,
+                )
             return 1
         finally:
             for entry in unchecked.run(core, {}):
@@ -91,6 +98,7 @@ class _Check:
                 _say(f"The update replaces: {', '.join(self._replaced)}")
             else:
                 _say("The update replaces nothing.")
+        self._try_nodes()
         with self._core:
             self._stacks.delete(stack, StackOperation("DELETE_STACK"))
         self._wait(stack)
@@ -102,6 +110,14 @@ class _Check:
             stack = self._cloudformation.start_deployment(Caller(self._scope), self._name, template.source, given, None)
         self._wait(stack)
         return stack
+
+    def _try_nodes(self) -> None:
+        """A stack completes although its nodes cannot launch or join, so each group is asked for one."""
+        with self._core as world:
+            for group in [group for cluster in world.state.clusters() for group in cluster.groups if group.nodes]:
+                fleet.scale(world.state, group, 1)
+                if reason := group.nodes[0].explained_reason:
+                    _say(f"NODES of {group.name} do not come up: {reason}")
 
     def _wait(self, stack: Stack) -> None:
         self._core.settle()
@@ -121,7 +137,7 @@ class _Check:
     @cached_property
     def _stand_ins(self) -> dict[str, str]:
         """By the type of a parameter."""
-        made = prerequisites.run(self._core, {**self._scope._asdict(), "key_name": _KEY_NAME})
+        made = prerequisites.run(self._core, {**self._scope._asdict(), "key_name": _KEY_NAME, "ami_id": _IMAGE_ID})
         subnets = seeding.call(self._core, self._scope, "ec2", "DescribeSubnets", SubnetIds=[made.subnet_id])
         return {
             "AWS::EC2::AvailabilityZone::Name": subnets["Subnets"][0]["AvailabilityZone"],

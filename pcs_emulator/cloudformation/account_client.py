@@ -185,7 +185,6 @@ class AccountClient:
         operation: str,
         members: dict[str, Any],
         region: str | None = None,
-        also_needs: Sequence[str] = (),
     ) -> dict[str, Any]:
         """Members are matched without regard to case and converted to the API's types. Unknown ones are left out."""
         from botocore.exceptions import BotoCoreError, ClientError
@@ -200,7 +199,7 @@ class AccountClient:
             nonlocal hint
             if name in ("cloudformation", "cloudcontrolapi"):
                 return self._serve_own(caller, name, request)
-            reply = self._host.gateway.serve(caller, name, request, also_needs=also_needs)
+            reply = self._host.gateway.serve(caller, name, request)
             hint = reply.hint
             return reply
 

@@ -62,6 +62,8 @@ def limit_capacity(world: World, instance_type: Text, count: Count | None, subne
 
 def _lacks(world: World, noun: str, identifier: str) -> None:
     lack = Lack(Scope(DEFAULT_ACCOUNT, DEFAULT_REGION), noun, identifier)
+    if cluster := next(world.state.clusters(), None):  # A subnet is of use only beside a cluster's.
+        lack = Lack(cluster.region.scope, noun, identifier, {"security group": cluster.interface.security_group_ids[0]})
     try:
         refuse_or_trust(world.state, lack, Refusal("NotFound", f"There is no {noun} {identifier:.100}."))
     except Refusal as refusal:

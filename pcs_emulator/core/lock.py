@@ -14,6 +14,7 @@ from pcs_emulator.kernel import timeline
 from pcs_emulator.kernel.outside import current_work
 from pcs_emulator.kernel.scope import Origin
 from pcs_emulator.kernel.settings import Settings, merged
+from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.policy.least import Grant
 
 
@@ -84,6 +85,7 @@ class Core:
 
     def settle(self, jobs: bool = False) -> None:
         with self as world:
+            fleet.follow_account(world.state)  # A control, or moto's own client, may have changed it.
             clock = world.state.timeline
             last_step = clock.steps + timeline.MAX_STEPS
             while not world.ended.is_set():

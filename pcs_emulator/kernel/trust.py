@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Scope
 from pcs_emulator.kernel.settings import Settings
@@ -44,6 +45,10 @@ class Lack(NamedTuple):
         if self.noun not in ARGUMENTS:
             return f"Check the {self.noun} {self.identifier:.200}, which prerequisites cannot make. {_OR_TRUST}"
         named = {**self.beside, self.noun: self.identifier}
+        owner = Arn.parse(named.get("instance profile", "")).account
+        if owner not in ("", self.scope.account):
+            ways = f"Call as that account, with the access key {owner:.20}, and make its prerequisites."
+            return f"The instance profile is not of the caller's account {self.scope.account}. {ways} {_OR_TRUST}"
         arguments = {argument: named[noun][:200] for noun, argument in ARGUMENTS.items() if noun in named}
         if self.scope.region != DEFAULT_REGION:
             arguments["region"] = self.scope.region

@@ -22,6 +22,8 @@ CONTROLLER_IS_UP = ("ACTIVE", "UPDATING", "UPDATE_FAILED")
 _PORTS: dict[models.EndpointType, str] = {"SLURMCTLD": "6817", "SLURMDBD": "6819", "SLURMRESTD": str(REST_PORT)}
 # Not one of AWS's, as a client would name that uses the emulator as its proxy.
 _HOST = re.compile(r"(?!.*\.(amazonaws\.com|aws)\b)([\w.-]+|\[[0-9a-f:]+\])(:[1-5]?[0-9]{1,4}|:6[0-5][0-9]{3})?")
+_AS_JSON = re.compile(r'\{"Type": ?"SLURMRESTD"[^{}]*\}')
+_IN_A_URL = re.compile(rf"(?<![0-9.])([0-9.]{{7,15}}|\[[0-9a-f:]+\]):{REST_PORT}\b")
 _TRUSTED_IPV6_BLOCK = "2001:db8::/64"
 
 
@@ -73,19 +75,43 @@ def with_access(view: models.Cluster, cluster: Cluster) -> models.Cluster:
     return view.but(endpoints=endpoints, slurm_configuration=slurm.but(auth_key=key, jwt_auth=jwt))
 
 
-def addressed_to(state: State, origin: Origin, reply: bytes) -> bytes:
-    """The REST API's endpoint as this caller reaches it. At its own address a stranger might get the tokens."""
+def _local_end(state: State, origin: Origin) -> tuple[str, str] | None:
+    """The emulator's host and port, unless this caller is to see AWS's form, at which a stranger might be."""
     forced = state.settings.local_endpoints
     is_local = not origin.is_redirected if forced is None else forced
-    if not is_local or b'"SLURMRESTD"' not in reply:
-        return reply
+    if not is_local:
+        return None
     reached = urlsplit(f"//{origin.host}" if _HOST.fullmatch(origin.host) else state.endpoint_url())
+    return reached.hostname or "", str(reached.port or 80)
+
+
+def addressed_to(state: State, origin: Origin, reply: bytes) -> bytes:
+    """One of PCS's replies, with the REST API's endpoint as this caller reaches it."""
+    if b'"SLURMRESTD"' not in reply or not (end := _local_end(state, origin)):
+        return reply
     members = json.loads(reply)
     for endpoint in members.get("cluster", members).get("endpoints", ()):
         if endpoint["type"] == "SLURMRESTD":
             endpoint.pop("ipv6Address", None)
-            endpoint.update(privateIpAddress=reached.hostname, port=str(reached.port or 80))
+            endpoint["privateIpAddress"], endpoint["port"] = end
     return json.dumps(members).encode()
+
+
+def readdressed(state: State, origin: Origin, value: str) -> str:
+    """A stack's output, which may hold the endpoint as the stack's creator saw it: as JSON, or in a URL."""
+    if str(REST_PORT) not in value or not (end := _local_end(state, origin)):
+        return value
+    host, port = end
+
+    def as_json(match: re.Match[str]) -> str:
+        return json.dumps({"Type": "SLURMRESTD", "PrivateIpAddress": host, "Port": port}, separators=(",", ":"))
+
+    def in_url(match: re.Match[str]) -> str:
+        if match[1].strip("[]") not in state.controller_addresses:
+            return match[0]
+        return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+    return _IN_A_URL.sub(in_url, _AS_JSON.sub(as_json, value))
 
 
 def serves_rest(cluster: Cluster) -> bool:

@@ -25,7 +25,7 @@ class Subnet:
 
 @dataclass(frozen=True)
 class FirewallRule:
-    """One with neither a block nor a group is for a prefix list."""
+    """One with neither a block nor a group is for a prefix list that the account lacks."""
 
     tcp_ports: range
     cidr: str | None
@@ -92,6 +92,7 @@ class InstanceType:
     has_nvidia_gpus: bool
     gpu_name: str
     memory_mib: int
+    has_efa: bool = True
 
 
 class Account(Protocol):
@@ -104,7 +105,7 @@ class Account(Protocol):
     def subnet(self, scope: Scope, subnet_id: str) -> Subnet | None: ...
 
     def has_way_to_pcs(self, scope: Scope, subnet_id: str) -> bool:
-        """Whether a subnet that exists has a route out of its VPC, or an endpoint for PCS's API."""
+        """Whether the subnet exists and has a route out of its VPC, or an endpoint for PCS's API."""
 
     def security_group(self, scope: Scope, group_id: str) -> SecurityGroup | None: ...
 

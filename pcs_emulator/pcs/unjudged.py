@@ -1,7 +1,10 @@
 """What a cluster, a group or a queue asks for that the emulator stores, and neither applies nor judges."""
 
+from typing import Any
+
 from pcs_emulator.api import models
 from pcs_emulator.pcs.rules.custom_settings import options
+from pcs_emulator.pcs.rules.references import BY_PARAMETER
 from pcs_emulator.pcs.store.records import Launch
 from pcs_emulator.pcs.store.state import Context
 
@@ -60,8 +63,19 @@ def list_for_group(context: Context, group: models.ComputeNodeGroup, launch: Lau
         _list_for_spot(context, group)
     if launch.image_id and launch.image and launch.image.has_agent is None:
         unchecked.add("id", launch.image_id, "The image is taken to have PCS's agent and Slurm.")
+    for identifier in _not_looked_up(launch.template):
+        unchecked.add("id", identifier, "A launch template names it, and it is not looked up.")
+    if launch.image_id and launch.image_id.startswith(BY_PARAMETER):
+        unchecked.add("id", launch.image_id, "It is not resolved, and is taken to name an image that works.")
     for config in group.instance_configs:
-        _list_instance_type(context, config.instance_type or "", group.subnet_ids)
+        _list_instance_type(context, config.instance_type or "", group.subnet_ids, launch)
+
+
+def _not_looked_up(template: dict[str, Any]) -> list[str]:
+    disks = [mapping.get("Ebs", {}) for mapping in template.get("BlockDeviceMappings") or ()]
+    target = template.get("CapacityReservationSpecification", {}).get("CapacityReservationTarget", {})
+    named = [disk.get(member) for disk in disks for member in ("KmsKeyId", "SnapshotId")]
+    return list(filter(None, [*named, target.get("CapacityReservationResourceGroupArn")]))
 
 
 def _list_for_spot(context: Context, group: models.ComputeNodeGroup) -> None:
@@ -75,12 +89,18 @@ def _list_for_spot(context: Context, group: models.ComputeNodeGroup) -> None:
         context.state.unchecked.add("id", _SPOT_ROLE, detail)
 
 
-def _list_instance_type(context: Context, name: str, subnet_ids: list[str]) -> None:
+def _list_instance_type(context: Context, name: str, subnet_ids: list[str], launch: Launch) -> None:
     account = context.state.account
-    if not account.instance_type(name):
+    if not (facts := account.instance_type(name)):
         detail = "Its hardware is not known. It is compared with no other type, and its nodes have 2 cores and 8 GiB."
         context.state.unchecked.add("id", name, detail)
         return
+    kinds = [card.get("InterfaceType", "") for card in launch.template.get("NetworkInterfaces") or ()]
+    if not facts.has_efa and any(kind.startswith("efa") for kind in kinds):
+        detail = (
+            "Its launch template asks for EFA, which moto's catalogue says it lacks. It launches here all the same."
+        )
+        context.state.unchecked.add("id", name, detail)
     for subnet_id in subnet_ids:
         subnet = account.subnet(context.scope, subnet_id)
         if subnet and not account.is_offered(context.scope, name, subnet.zone):

@@ -52,6 +52,8 @@ def read(name: str, document: str) -> Policy:
 
 def readable(name: str, document: Any) -> Policy:
     """What moto let through though it is no policy allows nothing."""
+    if isinstance(document, dict):  # As moto's stack models keep it.
+        document = json.dumps(document)
     with suppress(ValueError):
         return read(name, document.decode(errors="replace") if isinstance(document, bytes) else str(document))
     return ()

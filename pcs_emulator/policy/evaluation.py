@@ -68,24 +68,31 @@ def decide(principal: Principal, need: Need) -> Decision:
             return Decision("explicitDeny", kind, sure)
         doubtful_denials += denials
     allowing = {kind: [match for match in matches if not match.statement.denies] for kind, matches in layers.items()}
-    decision = min(_ways_in(principal, need, allowing), key=lambda way: (way.outcome != "allowed", len(way.doubts)))
-    return decision._replace(doubts=[*decision.doubts, *_doubts(doubtful_denials)])
+    usual, *others = _ways_in(principal, need, allowing)
+    allowed = [way for way in (usual, *others) if way.outcome == "allowed"]
+    if not allowed:
+        return usual
+    surest = min(allowed, key=lambda way: len(way.doubts))
+    return surest._replace(doubts=[*surest.doubts, *_doubts(doubtful_denials)])
 
 
 def _ways_in(principal: Principal, need: Need, allowing: dict[str, list[Match]]) -> list[Decision]:
-    """The first is by the caller's own policies, and explains a denial."""
+    """Any one is enough. The first is the usual one, and explains a denial."""
     own = {kind: matches for kind, matches in allowing.items() if kind != _RESOURCE}
+    by_own_policies = _all_of(own)
     guard = need.resource_policy
     if not guard:
-        return [_all_of(own)]
+        return [by_own_policies]
+    by_both = _all_of(allowing)
     if guard.account != Arn.parse(principal.arn).account:
-        by_acl = _all_of(own)._replace(doubts=[Doubt(need.resource or "", "ACL")])
-        return [_all_of(allowing), by_acl] if guard.has_acls else [_all_of(allowing)]
+        by_acl = by_own_policies._replace(doubts=[Doubt("of another account's bucket", "ACL")])
+        return [by_both, by_acl] if guard.has_acls else [by_both]
     grants = allowing[_RESOURCE]
     to_role = [match for match in grants if _named(principal, match.statement) >= _Named.BY_ROLE]
     to_itself = [match for match in grants if _named(principal, match.statement) is _Named.AS_ITSELF]
-    usual = _all_of(allowing if guard.is_required else own)
-    return [usual, _all_of(own | {_IDENTITY: to_role}), _all_of({_IDENTITY: to_itself})]
+    by_grant_within_limits = _all_of(own | {_IDENTITY: to_role})
+    by_grant_alone = _all_of({_IDENTITY: to_itself})
+    return [by_both if guard.is_required else by_own_policies, by_grant_within_limits, by_grant_alone]
 
 
 def _all_of(allowing: dict[str, list[Match]]) -> Decision:

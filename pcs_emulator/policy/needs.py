@@ -14,7 +14,7 @@ KEYS_OF_THE_CALL = ("aws:calledvia*", "aws:requesttag/*", "aws:tagkeys", "aws:vi
 
 
 class ResourcePolicy(NamedTuple):
-    """Of a bucket, a secret, a queue or a key, or a role's trust policy."""
+    """Of a bucket, a secret, a queue, a topic or a key, or a role's trust policy."""
 
     policy: Policy
     account: str
@@ -32,6 +32,10 @@ class Need(NamedTuple):
     resource_policy: ResourcePolicy | None = None
     other_spelling: str | None = None  # Of the resource.
     is_named: bool = True  # False if the action is only the operation's name, which IAM's list lacks.
+
+    def on(self, resource: str, policy: ResourcePolicy | None) -> "Need":
+        context = {"aws:resourceaccount": [policy.account]} if policy else {}
+        return self._replace(resource=resource, context=context, resource_policy=policy)
 
 
 def on_pcs(action: str, resource: str, scope: Scope, keys: Context) -> Need:

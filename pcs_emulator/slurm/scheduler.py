@@ -274,7 +274,7 @@ class Scheduler:
             seconds, scaled = (seconds, scaled) if outcome.seconds is None else (outcome.seconds, outcome.seconds)
             exit_code = exit_code if outcome.exit_code is None else outcome.exit_code
         else:
-            subject = f"job {job.name} of the cluster {self.cluster.name}"
+            subject = f"job {job.name or 'without a name'} of the cluster {self.cluster.name}"
             self.state.unchecked.add("script", subject, "It did not run. Its end is guessed: see job_outcome.")
         job.plan = seconds, scaled, exit_code
         self.plan_end(job)

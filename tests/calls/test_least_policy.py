@@ -158,3 +158,29 @@ def test_a_public_scenario_deploys_and_deletes_under_its_least_policy_and_its_no
     assert not any("*" in action for action in actions_in(least))
     assert actions_in(run(json.dumps(least))) == actions_in(least)
     assert [entry for entry in pcs_emulator.unchecked() if entry.subject.startswith("permissions")] == []
+
+
+def test_it_has_what_tagging_a_new_thing_needs(emulator, ec2):
+    tags = [{"Key": "team", "Value": "cfd"}]
+    ec2.create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=[{"ResourceType": "vpc", "Tags": tags}])
+    emulator.client("iam").create_user(UserName="ada", Tags=tags)
+    emulator.client("sqs").create_queue(QueueName="inbox", tags={"team": "cfd"})
+    emulator.client("sns").create_topic(Name="untagged")
+    tagging = {action for action in actions_in(emulator.least_policy()) if "Tag" in action}
+    assert tagging == {"ec2:CreateTags", "iam:TagUser", "sqs:TagQueue"}
+
+
+@pytest.mark.parametrize("way", ["directly", "by a template", "in a stack"])
+def test_it_has_the_right_to_pass_an_instances_role(emulator, ec2, way):
+    image = {"ImageId": emulator.prerequisites().ami_id}
+    data = {**image, "IamInstanceProfile": {"Name": "nodes"}}
+    ec2.create_launch_template(LaunchTemplateName="own", LaunchTemplateData=data)
+    if way == "in a stack":
+        emulator.deploy(
+            body({"I": {"Type": "AWS::EC2::Instance", "Properties": {**image, "IamInstanceProfile": "nodes"}}})
+        )
+    else:
+        ec2.run_instances(
+            MinCount=1, MaxCount=1, **data if way == "directly" else {"LaunchTemplate": {"LaunchTemplateName": "own"}}
+        )
+    assert "iam:PassRole" in actions_in(emulator.least_policy())

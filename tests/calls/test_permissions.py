@@ -197,3 +197,14 @@ def test_a_policy_that_sufficed_on_a_real_account_suffices_and_no_less_does(emul
     admin.delete_stack(StackName=stack_id)
     emulator.settle()
     assert described(cfn, stack_id)["StackStatus"] == "DELETE_COMPLETE"
+
+
+def test_a_stack_whose_role_is_gone_can_be_neither_updated_nor_deleted(emulator):
+    cfn = emulator.client("cloudformation")
+    role = make_role(emulator, policy({"Action": "ssm:*"}), trusted=STACKS)
+    cfn.create_stack(StackName="stack", TemplateBody=body({"A": setting()}), RoleARN=role)
+    emulator.settle()
+    emulator.client("iam").delete_role_policy(RoleName="tester", PolicyName="own")
+    emulator.client("iam").delete_role(RoleName="tester")
+    refused("ValidationError", cfn.update_stack, StackName="stack", TemplateBody=body({"B": setting()}))
+    refused("ValidationError", cfn.delete_stack, StackName="stack")

@@ -1,9 +1,12 @@
-"""A bucket's, secret's, queue's or key's own policy can grant and deny."""
+"""A bucket's, secret's, queue's, topic's or key's own policy can grant and deny."""
+
+import json
 
 import pytest
 from botocore.exceptions import ClientError
 
 from tests.calls.support import ROOT, as_role, as_user, make_role, policy
+from tests.cloudformation.support import body
 
 ADA = {"AWS": "arn:aws:iam::123456789012:user/ada"}
 ANYTHING = {"Action": "*"}
@@ -38,7 +41,18 @@ def key(emulator, document):
     return lambda client: client("kms").encrypt(KeyId="alias/own", Plaintext=b"v")
 
 
-each_kind = pytest.mark.parametrize("make", [bucket, secret, queue, key])
+def key_of_a_stack(emulator, document):
+    stack = emulator.deploy(body({"Key": {"Type": "AWS::KMS::Key", "Properties": {"KeyPolicy": json.loads(document)}}}))
+    encrypted = emulator.client("kms").encrypt(KeyId=stack.resources["Key"].physical_id, Plaintext=b"v")
+    return lambda client: client("kms").decrypt(CiphertextBlob=encrypted["CiphertextBlob"])
+
+
+def topic(emulator, document):
+    arn = emulator.client("sns").create_topic(Name="alerts", Attributes={"Policy": document})["TopicArn"]
+    return lambda client: client("sns").publish(TopicArn=arn, Message="v")
+
+
+each_kind = pytest.mark.parametrize("make", [bucket, secret, queue, topic, key, key_of_a_stack])
 
 
 def may(use, client):
@@ -93,3 +107,10 @@ def test_a_grant_for_a_topics_deliveries_is_none_for_a_user(emulator):
 
 def test_a_keys_policy_has_to_allow_it(emulator):
     assert not may(key(emulator, policy(ANYTHING | {"Principal": ADA})), as_user(emulator, ANYTHING, name="bo"))
+
+
+def test_a_keys_grant_is_enough(emulator):
+    use = key(emulator, policy(ANYTHING | {"Principal": ROOT}))
+    kms = emulator.client("kms")
+    kms.create_grant(KeyId=kms.list_keys()["Keys"][0]["KeyId"], GranteePrincipal=ADA["AWS"], Operations=["Encrypt"])
+    assert may(use, as_user(emulator))

@@ -114,3 +114,11 @@ def test_the_least_policy_has_the_templates_calls_and_none_of_the_commands_own(t
     own = {"ec2:CreateKeyPair", "ec2:DescribeSubnets", "s3:CreateBucket", "s3:PutObject"}
     assert actions({"A": setting("a")}) & own == set()
     assert "ec2:CreateKeyPair" in actions({"Key": {"Type": "AWS::EC2::KeyPair", "Properties": {"KeyName": "mine"}}})
+
+
+def test_it_says_whose_nodes_would_not_come_up(tmp_path):
+    example = (Path(__file__).parents[2] / "examples/jobs/cluster.yaml").read_text()
+    (tmp_path / "t.yaml").write_text(example)
+    assert "NODES" not in run_cli("check", tmp_path / "t.yaml").stdout
+    (tmp_path / "t.yaml").write_text(example.replace("AWSPCSComputeNodePolicy", "AmazonS3ReadOnlyAccess"))
+    assert "NODES of compute do not come up: The role" in run_cli("check", tmp_path / "t.yaml").stdout

@@ -3,6 +3,7 @@ import json
 import jmespath
 import pytest
 
+from pcs_emulator import DeployError
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider
@@ -254,3 +255,13 @@ def test_what_motos_stacks_make_exists_here_and_goes_with_its_stack(emulator, cf
     cfn.delete_stack(StackName="stack")
     emulator.settle()
     assert not getattr(emulator.client(service), call)().get(member)
+
+
+@pytest.mark.parametrize("key", ["aws:pcs:cluster-id", "aws:cloudformation:mine"])
+@pytest.mark.parametrize(
+    "kind, properties", [("Instance", {"ImageId": "ami-12c6146b"}), ("VPC", {"CidrBlock": "10.0.0.0/16"})]
+)
+def test_a_template_may_set_no_reserved_tag(emulator, kind, properties, key):
+    tagged = {"Type": f"AWS::EC2::{kind}", "Properties": properties | {"Tags": [{"Key": key, "Value": "v"}]}}
+    with pytest.raises(DeployError, match="reserved"):
+        emulator.deploy(body({"Tagged": tagged}))

@@ -33,6 +33,7 @@ SENDERS = {
     "encoded": (BY_POLICY, launcher(base64.b64encode(b"cfn-signal --resource=Gate").decode())),
     "a variable": (BY_POLICY, script("cfn-signal --resource $ID")),
     "the CLI": (BY_POLICY, script("aws cloudformation signal-resource --logical-resource-id Gate")),
+    "a command in a variable": (BY_POLICY, script("S=cfn-signal\ncfn-init --resource Other\n$S --resource Gate")),
     "a script that is told": (BY_POLICY, script("./boot.sh ${AWS::StackName} Gate")),
 }
 OTHERS = {
@@ -43,6 +44,11 @@ OTHERS = {
     "no signal": (BY_POLICY, script("yum update")),
     "only cfn-init": (BY_POLICY, script("cfn-init --stack ${AWS::StackName} --resource Gate")),
     "another resource": (BY_POLICY, script("cfn-init --resource Gate\ncfn-signal --resource Gates")),
+    "waiting for it": (BY_HANDLE, script("cfn-signal '${Handle}'", DependsOn="Gate")),
+    "the handle in a comment": (BY_HANDLE, script("# cfn-signal '${Handle}'")),
+    "a misspelt id": (BY_POLICY, script("(cfn-signal --resource the-gate)")),
+    "only a link": (BY_POLICY, script("ln -s /usr/local/bin/cfn-signal /opt/aws/bin/")),
+    "a branch not taken": (BY_POLICY, launcher({"Fn::If": ["Never", "cfn-signal --resource Gate", "true"]})),
     "a comment": (BY_POLICY, script("true\n  # cfn-signal --stack ${AWS::StackName} --resource Gate")),
 }
 
@@ -71,3 +77,13 @@ def test_a_test_can_send_it_meanwhile(emulator, cfn):
     emulator.advance(59)
     cfn.signal_resource(StackName="stack", LogicalResourceId="Gate", UniqueId="test", Status="SUCCESS")
     assert (described(cfn)["StackStatus"], listed(emulator)) == ("CREATE_COMPLETE", [])
+
+
+def test_the_handle_may_be_left_where_the_sender_reads_it(emulator):
+    kept = setting({"Ref": "Handle"})
+    kept["Properties"]["Name"] = "/boot/handle"
+    sender = script("cfn-signal $(aws ssm get-parameter --name /boot/handle)")
+    assert (
+        emulator.deploy(body({"Handle": HANDLE, "Gate": BY_HANDLE, "Kept": kept, "Sender": sender})).status
+        == "CREATE_COMPLETE"
+    )

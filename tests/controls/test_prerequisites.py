@@ -151,3 +151,45 @@ def test_its_role_may_register_and_use_ssm(emulator):
     role = "arn:aws:iam::123456789012:role/AWSPCS-prerequisites-1"
     results = emulator.client("iam").simulate_principal_policy(PolicySourceArn=role, ActionNames=actions)
     assert [result["EvalDecision"] for result in results["EvaluationResults"]] == ["allowed"] * 2
+
+
+def test_the_hints_for_a_stack_with_a_group_of_its_own_keep_to_one_vpc(emulator):
+    firewall = {"Type": "AWS::EC2::SecurityGroup", "Properties": {"GroupDescription": "d", "VpcId": "vpc-0aaaaaaaa"}}
+    cluster = lone_cluster(Networking={"SubnetIds": ["subnet-0aaaaaaaa"], "SecurityGroupIds": [{"Ref": "Firewall"}]})
+    template = body({"Firewall": firewall, "Cluster": cluster})
+    for name in ("first", "second"):
+        with pytest.raises(DeployError) as failure:
+            emulator.deploy(template, name=name)
+        follow(str(failure.value), emulator)
+    assert emulator.deploy(template).status == "CREATE_COMPLETE"
+
+
+def test_the_hint_of_a_control_keeps_to_the_clusters_vpc(emulator, pcs):
+    create_all(emulator, pcs)
+    with pytest.raises(ControlError) as refusal:
+        emulator.limit_capacity("c6i.xlarge", 0, "subnet-0bbbbbbbb")
+    follow(str(refusal.value), emulator)
+    assert create_group(pcs, "second", subnetIds=["subnet-0bbbbbbbb"])["status"] == "CREATING"
+
+
+def test_a_profile_of_another_account_is_called_so(emulator, pcs):
+    create_all(emulator, pcs)
+    refused(
+        "ValidationException",
+        create_group,
+        pcs,
+        "second",
+        iamInstanceProfileArn="arn:aws:iam::111122223333:instance-profile/a",
+    )
+    assert "with the access key 111122223333" in emulator.calls()[-1].reason
+
+
+def test_an_instances_template_is_checked_too(ec2):
+    ec2.create_launch_template(LaunchTemplateName="stale", LaunchTemplateData={"ImageId": "ami-0aaaaaaaa"})
+    refused(
+        "InvalidAMIID.NotFound",
+        ec2.run_instances,
+        LaunchTemplate={"LaunchTemplateName": "stale"},
+        MinCount=1,
+        MaxCount=1,
+    )

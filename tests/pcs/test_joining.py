@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.pcs.support import BOOTING, UP, states
+from tests.pcs.support import BOOTING, UP, states, template
 from tests.support import SECURITY_GROUP, SUBNET, create_all, create_cluster, create_group, listed
 
 ROLE = {"RoleName": "AWSPCS-prerequisites-1"}
@@ -104,6 +104,7 @@ def test_nodes_in_a_closed_group_run_no_job_until_it_is_opened(emulator, pcs, ec
     assert first(emulator).reason.startswith("ResumeTimeout reached: The node cannot reach the controller")
     assert emulator.jobs("demo")[0].end_time is None
     ec2.authorize_security_group_egress(GroupId=shut, IpPermissions=[EVERYWHERE])
+    ec2.authorize_security_group_ingress(GroupId=SECURITY_GROUP, IpPermissions=[EVERYWHERE])
     emulator.settle(jobs=True)
     assert emulator.jobs("demo")[0].state == "COMPLETED"
 
@@ -132,11 +133,11 @@ def test_a_vpcs_default_group_lets_its_members_in_until_that_is_revoked(emulator
 def test_stock_linux_joins_only_with_user_data(emulator, pcs, ec2, parameter):
     stock = emulator.client("ssm").get_parameter(Name=parameter)["Parameter"]["Value"]
     create_all(emulator, pcs, least=1, most=1, amiId=stock)
-    assert f"{stock} is stock Linux" in first(emulator).reason
+    assert f"{stock} is a stock one" in first(emulator).reason
     archive = base64.b64encode(b'Content-Type: multipart/mixed; boundary="cut"\n\n--cut\n').decode()
     data = {"SecurityGroupIds": [SECURITY_GROUP], "UserData": archive}
-    template = ec2.create_launch_template(LaunchTemplateName="installs", LaunchTemplateData=data)["LaunchTemplate"]
-    named = {"id": template["LaunchTemplateId"], "version": "1"}
+    made = ec2.create_launch_template(LaunchTemplateName="installs", LaunchTemplateData=data)["LaunchTemplate"]
+    named = {"id": made["LaunchTemplateId"], "version": "1"}
     create_group(pcs, "second", least=1, most=1, amiId=stock, customLaunchTemplate=named)
     emulator.settle()
     assert (states(emulator), listed(emulator)) == ([BOOTING, UP], [("user data", "group second")])
@@ -154,4 +155,61 @@ def test_a_security_group_that_was_deleted_stops_launches(emulator, pcs, ec2):
     create_all(emulator, pcs, securityGroupIds=[gone])
     ec2.delete_security_group(GroupId=gone)
     emulator.scale("compute", 1)
-    assert first(emulator).reason == "Failed to launch backing instance (Error Code: InvalidGroup.NotFound)"
+    assert first(emulator).reason.endswith(f"(Error Code: InvalidGroup.NotFound): {gone} does not exist.")
+
+
+def test_a_launch_is_tried_again_as_soon_as_its_key_pair_is_back(emulator, pcs, ec2):
+    emulator.prerequisites(key_name="login")
+    create_all(emulator, pcs, least=1, sshKeyName="login")
+    ec2.delete_key_pair(KeyName="login")
+    emulator.interrupt("compute-1")
+    emulator.advance(86_400)
+    ec2.create_key_pair(KeyName="login", KeyType="ed25519")
+    emulator.settle()
+    assert first(emulator).state == UP
+
+
+def test_an_image_of_another_architecture_is_named(emulator, pcs):
+    create_all(emulator, pcs, least=1, instanceConfigs=[{"instanceType": "c7g.large"}])
+    assert "is for x86_64, and c7g.large is arm64" in first(emulator).reason
+
+
+@pytest.mark.parametrize(("kind", "doubts"), [("t3.micro", [("id", "t3.micro")]), ("c6i.32xlarge", [])])
+def test_efa_on_a_type_that_is_said_to_lack_it_is_unchecked(emulator, pcs, ec2, kind, doubts):
+    interfaces = [{"DeviceIndex": 0, "InterfaceType": "efa", "Groups": [SECURITY_GROUP]}]
+    named = template(ec2, emulator.prerequisites(), NetworkInterfaces=interfaces)
+    create_all(emulator, pcs, least=1, instanceConfigs=[{"instanceType": kind}], customLaunchTemplate=named)
+    assert listed(emulator) == doubts
+
+
+def test_only_the_first_interface_reaches_the_controller(emulator, pcs, ec2):
+    interfaces = [
+        {"DeviceIndex": 1, "Groups": [SECURITY_GROUP]},
+        {"DeviceIndex": 0, "Groups": [shut_group(ec2, "shut")]},
+    ]
+    create_all(
+        emulator,
+        pcs,
+        least=1,
+        customLaunchTemplate=template(ec2, emulator.prerequisites(), NetworkInterfaces=interfaces),
+    )
+    assert "no outbound rule" in first(emulator).reason
+
+
+@pytest.mark.parametrize(("cidr", "state"), [("10.0.0.0/8", UP), ("192.0.2.0/24", BOOTING)])
+def test_a_prefix_list_admits_its_entries(emulator, pcs, ec2, cidr, state):
+    members = {"PrefixListName": "near", "MaxEntries": 1, "AddressFamily": "IPv4", "Entries": [{"Cidr": cidr}]}
+    near = {"PrefixListId": ec2.create_managed_prefix_list(**members)["PrefixList"]["PrefixListId"]}
+    nodes = shut_group(ec2, "nodes")
+    ec2.authorize_security_group_egress(GroupId=nodes, IpPermissions=[{"IpProtocol": "all", "PrefixListIds": [near]}])
+    ec2.authorize_security_group_ingress(GroupId=SECURITY_GROUP, IpPermissions=[EVERYWHERE])
+    create_all(emulator, pcs, least=1, securityGroupIds=[nodes])
+    assert first(emulator).state == state
+
+
+def test_a_doubt_goes_when_the_account_answers_it(emulator, pcs, ec2):
+    subnet_id = ec2.create_subnet(VpcId=vpc_id(ec2), CidrBlock="10.0.99.0/24")["Subnet"]["SubnetId"]
+    create_all(emulator, pcs, least=1, subnetIds=[subnet_id])
+    assert listed(emulator) == [("setting", subnet_id)]
+    ec2.create_vpc_endpoint(VpcId=vpc_id(ec2), ServiceName="com.amazonaws.us-east-1.pcs", VpcEndpointType="Interface")
+    assert listed(emulator) == []

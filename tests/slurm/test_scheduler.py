@@ -151,12 +151,12 @@ def test_commands_on_nodes_get_their_answers_or_are_unchecked(emulator):
         result = ssm.get_command_invocation(CommandId=sent["Command"]["CommandId"], InstanceId=node)
         return result["Status"], result["StandardOutputContent"]
 
-    assert (run("sbatch a.sh"), run("sudo squeue -h"), run("sinfo")) == (
+    assert (run("sbatch a.sh"), run("sudo squeue -h"), run("sinfo --key classified")) == (
         ("Success", "Submitted batch job 7"),
         ("Failed", ""),
         ("Success", ""),
     )
-    assert listed(emulator) == [("script", "sinfo")]
+    assert listed(emulator) == [("script", "SSM command that starts with sinfo")]
     invocations = ssm.list_command_invocations(InstanceId=node, Details=True)["CommandInvocations"]
     assert invocations[0]["CommandPlugins"][0]["Output"] == "Submitted batch job 7"
 

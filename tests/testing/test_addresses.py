@@ -19,6 +19,11 @@ ASK = """
 import boto3, json
 print(json.dumps(boto3.client("pcs").get_cluster(clusterIdentifier="demo")["cluster"], default=str))
 """
+ASK_FOR_OUTPUTS = """
+import boto3
+for output in boto3.client("cloudformation").describe_stacks()["Stacks"][0]["Outputs"]:
+    print(output["OutputValue"])
+"""
 
 
 def start(emulator):
@@ -112,3 +117,21 @@ def test_public_addresses_are_nobodys_and_no_two_nodes_share_one(emulator, pcs, 
     own = ec2.run_instances(ImageId=emulator.prerequisites().ami_id, MinCount=1, MaxCount=1, SubnetId=SUBNET)
     addresses = [*of_nodes, own["Instances"][0]["PublicIpAddress"], ec2.allocate_address()["PublicIp"]]
     assert (len(of_nodes), [text for text in addresses if ipaddress.ip_address(text) not in NOBODYS]) == (32, [])
+
+
+def test_a_child_gets_the_emulator_from_the_outputs_of_a_stack_that_the_test_deployed(emulator):
+    def url(event):
+        return {"Url": "http://{PrivateIpAddress}:{Port}/slurm".format(**event["ResourceProperties"]["Endpoints"][-1])}
+
+    endpoints = {"Fn::GetAtt": "C.Endpoints"}
+    resources = {
+        "C": lone_cluster(SlurmConfiguration={"SlurmRest": {"Mode": "STANDARD"}}),
+        "Api": {"Type": "Custom::Url", "Properties": {"ServiceToken": "unused", "Endpoints": endpoints}},
+    }
+    outputs = {"Json": {"Value": {"Fn::ToJsonString": endpoints}}, "Url": {"Value": {"Fn::GetAtt": "Api.Url"}}}
+    emulator.register_custom_resource("Api", url)
+    own = emulator.deploy(body(resources, Outputs=outputs, Transform="AWS::LanguageExtensions")).outputs
+    assert is_as_on_aws(own["Url"].removesuffix("/slurm"))
+    as_json, in_url = subprocess.check_output([sys.executable, "-c", ASK_FOR_OUTPUTS], text=True).splitlines()
+    assert "http://{PrivateIpAddress}:{Port}".format(**json.loads(as_json)[-1]) == emulator.endpoint_url
+    assert in_url == f"{emulator.endpoint_url}/slurm"

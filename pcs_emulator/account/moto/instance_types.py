@@ -51,4 +51,5 @@ def _instance_type(facts: dict[str, Any]) -> InstanceType:
         has_nvidia_gpus=any(gpu.get("Manufacturer") == "NVIDIA" for gpu in gpus),
         gpu_name=gpus[0].get("Name", "") if gpus else "",
         memory_mib=facts["MemoryInfo"]["SizeInMiB"],
+        has_efa=facts.get("NetworkInfo", {}).get("EfaSupported", True),
     )

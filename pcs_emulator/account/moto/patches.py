@@ -13,6 +13,7 @@ from moto.core.base_backend import BackendDict, InstanceTrackerMeta
 
 from pcs_emulator.account.moto import amis, deliveries, executions, isolation, objects
 from pcs_emulator.account.moto.patching import Patch, is_intercepted, list_unchecked
+from pcs_emulator.kernel.errors import Refusal
 
 
 class _Descriptor(NamedTuple):
@@ -31,10 +32,16 @@ def _patch_on_use(original: Any, accounts: Any, account: str) -> Any:
 
 
 def _describe_rules(original: Any, *arguments: Any, **options: Any) -> Any:
-    """moto reads a rule's description from its address range alone."""
-    prefix_lists = signature(original).bind(*arguments, **options).arguments["prefix_list_ids"]
+    """moto reads a rule's description from its address range alone, and crashes on one without ports."""
+    bound = signature(original).bind(*arguments, **options)
+    given = bound.arguments
+    if str(given["ip_protocol"]) not in ("-1", "None") and None in (given["from_port"], given["to_port"]):
+        if str(given["ip_protocol"]).lower() in ("tcp", "udp", "6", "17"):
+            raise Refusal("InvalidParameterValue", "Must specify both from and to ports with TCP/UDP.")
+        given.update(from_port="-1", to_port="-1")
+    prefix_lists = given["prefix_list_ids"]
     descriptions = {listed["PrefixListId"]: listed.get("Description") for listed in prefix_lists}
-    rules = list(original(*arguments, **options))
+    rules = list(original(*bound.args, **bound.kwargs))
     for rule in rules:
         if description := rule.source_group.get("Description") or descriptions.get(rule.prefix_list_id):
             rule.__class__ = _with_settable_description(rule.__class__)

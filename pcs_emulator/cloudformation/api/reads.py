@@ -17,7 +17,9 @@ from pcs_emulator.kernel.errors import Refusal
 def describe_stacks(request: StackRequest) -> Members:
     request.timeline.note_poll()
     found = [request.find_stack()] if request.get("StackName") else reversed(request.registry.live.values())
-    return request.page("Stacks", found, lambda stack: stack.id, views.stack_details)
+    return request.page(
+        "Stacks", found, lambda stack: stack.id, lambda stack: views.stack_details(stack, request.readdressed)
+    )
 
 
 def list_stacks(request: StackRequest) -> Members:
@@ -86,7 +88,7 @@ def list_stack_resources(request: StackRequest) -> Members:
 
 def list_exports(request: StackRequest) -> Members:
     exports = [
-        {"ExportingStackId": stack.id, "Name": name, "Value": value}
+        {"ExportingStackId": stack.id, "Name": name, "Value": request.readdressed(value)}
         for stack in request.registry.live.values()
         for name, value in stack.exports.items()
     ]

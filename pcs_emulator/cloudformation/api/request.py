@@ -12,6 +12,7 @@ from pcs_emulator.cloudformation.language.template import Template, check_capabi
 from pcs_emulator.cloudformation.records import ChangeSet, Members, Stack, StackOperation
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.paging import BadToken
+from pcs_emulator.pcs import access
 from pcs_emulator.pcs.store.state import State
 
 PAGE_SIZE = 100
@@ -29,14 +30,22 @@ class StackRequest(UserDict[str, Any]):
         self.registry = stacks.registry
         self.timeline = state.timeline
         self._lookups = self.registry.lookups
+        self._state = state
         self._pager = state.pager
         self._requester = self.registry.client.caller
 
+    @property
+    def _role_arn(self) -> str | None:
+        stack = self.registry.get(self["StackName"]) if self.get("StackName") else None
+        arn: str | None = self.get("RoleARN") or (stack.options.get("RoleARN") if stack else None)
+        return arn
+
     def in_its_role(self) -> AbstractContextManager[None]:
         """What a request looks up for its stack, it looks up as the stack would."""
-        stack = self.registry.get(self["StackName"]) if self.get("StackName") else None
-        role_arn = self.get("RoleARN") or (stack.options.get("RoleARN") if stack else None)
-        return acting_as(self._requester.in_role(role_arn, "AWSCloudFormation"))
+        return acting_as(self._requester.in_role(self._role_arn, "AWSCloudFormation"))
+
+    def readdressed(self, value: str) -> str:
+        return access.readdressed(self._state, self._requester.origin, value)
 
     def find_stack(self, wording: str = "Stack with id {} does not exist", may_be_deleted: bool = True) -> Stack:
         if not (name := self.get("StackName")):
@@ -80,8 +89,8 @@ class StackRequest(UserDict[str, Any]):
 
     def options(self, *others: str) -> Members:
         """What the stack keeps, and DescribeStacks shows, of a request."""
-        if "RoleARN" in self:
-            self.registry.client.check_role(self["RoleARN"])
+        if self._role_arn:
+            self.registry.client.check_role(self._role_arn)
         return {name: self[name] for name in ("RoleARN", *others) if name in self}
 
     def submission(self, *other_options: str) -> Submission:

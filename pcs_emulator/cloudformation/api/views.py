@@ -63,10 +63,16 @@ def stack_listed(stack: Stack) -> Members:
     return _stack_summary(stack) | {"TemplateDescription": _stored(stack.definition.template.description)}
 
 
-def stack_details(stack: Stack) -> Members:
+def stack_details(stack: Stack, shown: Callable[[str], str]) -> Members:
+    """`shown` gives an output's value as this caller is to see it."""
     is_in_review = stack.status == "REVIEW_IN_PROGRESS"
     outputs = [
-        {"OutputKey": name, "OutputValue": output.value, "Description": output.description, "ExportName": output.export}
+        {
+            "OutputKey": name,
+            "OutputValue": shown(output.value),
+            "Description": output.description,
+            "ExportName": output.export,
+        }
         for name, output in stack.outputs.items()
     ]
     return {

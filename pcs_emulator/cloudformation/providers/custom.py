@@ -128,7 +128,7 @@ def _call_built_in(client: AccountClient, answer: cdk.Answer, event: dict[str, A
         role = None
     try:
         function = client.caller.in_role(role, event["ServiceToken"].rpartition(":")[2])
-        with acting_as(function._replace(reads_as_on_aws=True)):
+        with acting_as(function._replace(reads_as_on_aws=True, origin=function.origin._replace(is_redirected=False))):
             return {"Status": "SUCCESS"} | answer(client, event)
     except ResourceError as error:
         return {"Status": "FAILED", "Reason": str(error)}
@@ -177,6 +177,8 @@ def _invocation(client: AccountClient, event: dict[str, Any]) -> Invocation:
             f"Only Python functions can run here, and {found['FunctionName']} is for {found.get('Runtime')}. "
             "Give it an answer with answer_custom_resource, which works on a server too."
         )
+    if client.settings.enforce_iam and client.account.shuts_out(client.scope, found["Role"], "lambda"):
+        raise ResourceError("The role defined for the function cannot be assumed by Lambda.")
     code = client.account.function_code(client.scope, arn)
     access_key = client.account.key_for_role(client.scope, found["Role"], found["FunctionName"])
     return Invocation(found, code, event, client.scope, access_key, client.endpoint_url())

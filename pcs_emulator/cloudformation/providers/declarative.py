@@ -99,9 +99,7 @@ class ApiProvider(Provider):
             members[self._member(self.name_property)] = name
         tags = order.tags(order.desired) if self.tagging else {}
         with_tags = self.tags_at_creation(tags) if tags else {}
-        # As on AWS, tagging needs its right though it takes no call.
-        also_needs = [self.tagging.add] if self.tagging and with_tags else []
-        reply = order.client.call(self.service, self.creation(order), members | with_tags, also_needs=also_needs)
+        reply = order.client.call(self.service, self.creation(order), members | with_tags)
         order.id = jmespath.search(self.id_path, reply) if self.id_path else name or self.new_name(order)
         order.attributes.update({"Id": order.id, self.id_member: order.id})
         for attribute, path in self.attributes.items():

@@ -8,12 +8,13 @@ from pcs_emulator.account.moto.resources import MotoResource, Unable, Watched, m
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import placeholder
-from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.base import Order, Provider, own_tags
 from pcs_emulator.cloudformation.providers.common import without_system_tags
 from pcs_emulator.cloudformation.providers.handler_call import handle
 from pcs_emulator.cloudformation.records import StackResource
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.values import as_list
+from pcs_emulator.pcs.rules import tag_rules
 
 # Where moto's model cannot delete itself: the service, its call, and the member that takes the physical id.
 _DELETIONS = {
@@ -46,6 +47,8 @@ _NAMED_BY_INSTANCES = {
 
 
 def _check_instance(order: Order) -> None:
+    if tag_rules.has_reserved(order.client.caller, own_tags(order.properties.get("Tags"))):
+        raise Refusal("InvalidParameterValue", tag_rules.RESERVED)
     named = []
     for name, noun in _NAMED_BY_INSTANCES.items():
         named += [(noun, value) for value in as_list(order.properties.get(name) or [])]

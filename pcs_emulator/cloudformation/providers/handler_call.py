@@ -25,11 +25,13 @@ _VERBS: dict[HandlerName, str] = {
 _TAGGING = re.compile(r".*:(Tag[A-Z].*|(Add|Change|Create|CreateOrUpdate)Tags.*)")
 _UNTAGGING = re.compile(r".*:(Un[Tt]ag.*|(Delete|Remove)Tags.*)")
 _INCIDENTAL = re.compile(r".*:(PassRole|CreateServiceLinkedRole|BatchGet.*|View.*)")
+_NAMES_A_ROLE = re.compile(r".*(Role|RoleArn|RoleARN|InstanceProfile)")
 _LENDS_ITS_HANDLERS = {"AWS::Route53::RecordSetGroup": "AWS::Route53::RecordSet"}
 
 
 class HandlerCall(Call[None]):
     def __init__(self, order: Order, actions: list[str], name: str | None, work: Callable[[Order], None]) -> None:
+        self._passed = _passed_roles(order)
         prefix, _, operation = actions[0].partition(":")
         super().__init__(names.signing_name(prefix), operation, order.client.caller)
         kind = order.resource.type.rpartition(":")[2]
@@ -40,7 +42,7 @@ class HandlerCall(Call[None]):
         self.resource = self._identifiers[0][:200] if self._identifiers else None
 
     def needs(self) -> list[Need]:
-        return [Need(action) for action in self._actions]
+        return [*map(Need, self._actions), *(Need("iam:PassRole", arn) for arn in self._passed)]
 
     def subjects(self) -> set[str]:
         return {spelling for identifier in self._identifiers for spelling in spellings(identifier)}
@@ -57,6 +59,14 @@ def handle(
         order.client.serve(HandlerCall(order, actions, name, work))
     else:
         work(order)
+
+
+def _passed_roles(order: Order) -> list[str | None]:
+    """Those that a creation or an update gives. None stands for one whose ARN it does not name."""
+    if order.resource.status.startswith("DELETE") or "iam:PassRole" not in _listed(order.resource.type, "create"):
+        return []
+    values = [order.properties.get(name) for name in sorted(order.changed) if _NAMES_A_ROLE.fullmatch(name)]
+    return [value if ":role/" in value else None for value in values if value and isinstance(value, str)]
 
 
 def _demanded(order: Order, handler: HandlerName) -> list[str]:

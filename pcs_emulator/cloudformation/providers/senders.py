@@ -1,13 +1,17 @@
 """Which resource of a stack was given the means to send a signal. Read from the template: it may not exist yet."""
 
 import base64
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from graphlib import TopologicalSorter
 from typing import Any
 
-from pcs_emulator.cloudformation.language import references, schemas
+from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.language.decode import text
+from pcs_emulator.cloudformation.language.intrinsics import SUB_VARIABLE
 from pcs_emulator.cloudformation.records import STACK_TYPE, Definition
 
 # Besides custom resources, these have or start code of the template's.
@@ -27,73 +31,98 @@ _RUN_CODE = {
     "AWS::StepFunctions::StateMachine",
 }
 _ONLY_LABELS = ("Description", "TagSpecifications", "Tags", "aws:cdk:path")
-_SIGNALLING = re.compile(r"cfn-signal|signal[-_]?resource", re.IGNORECASE)
-_SIGNALLED = re.compile(r"(?:cfn-signal|signal-resource)(?:.|\\\n){0,500}?--(?:logical-)?resource(?:-id)?[ ='\"]+(\S+)")
-_OTHER_HELPERS = re.compile(r"cfn-(init|hup|get-metadata)")
+_STORES = ("AWS::SecretsManager::Secret", "AWS::SSM::Parameter")
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
-_COMPUTED = "${}"
+_SIGNAL_COMMAND = re.compile(r"cfn-signal|signal-resource")
+_SIGNAL_CALL = re.compile(r"cfn-signal(\.exe)?['\"]? +['\"$-]|signal[-_]?resource", re.IGNORECASE)
+_TARGET = re.compile(r"--(?:logical-)?resource(?:-id)?[ ='\"]+([\w-]*)(\S?)")
+_OTHER_HELPERS = re.compile(r"cfn-(init|hup|get-metadata)")
 
 
 def of_handle(definition: Definition, condition_id: str) -> str | None:
-    """One that is told the URL of the wait condition's handle."""
-    handle = references.names_in(definition.document["Resources"][condition_id].get("Properties", {}).get("Handle"))
-    return next((name for name, code in _code(definition) if handle & references.names_in(code)), None)
+    """One that is told the URL of the wait condition's handle, or where that is kept."""
+    resources = definition.document["Resources"]
+    url = _written(definition, resources[condition_id].get("Properties", {}).get("Handle"))
+    clues = [url]
+    for name in definition.graph:
+        properties = resources[name].get("Properties", {})
+        if resources[name]["Type"] in _STORES and url in _written(definition, properties):
+            clues += [_mark(name), _written(definition, properties.get("Name", _mark(name)))]
+    return next((name for name, code in _code(definition, condition_id) if any(clue in code for clue in clues)), None)
 
 
 def of_resource(definition: Definition, logical_id: str) -> str | None:
-    """One that calls SignalResource for it, or that is told all that such a call takes."""
-    for name, code in _code(definition):
-        written = _COMMENT.sub("", "".join(_texts(definition, code)))
-        is_named = bool(re.search(rf"(?<![\w{{]){logical_id}\b", written))
-        signalled = [target.strip("'\";") for target in _SIGNALLED.findall(written)]
-        if signalled:
-            could_send = any(target == logical_id or not target.isalnum() for target in signalled)
-        elif _SIGNALLING.search(written):
-            could_send = True
-        else:
-            knows_stack = references.names_in(code) & {"AWS::StackId", "AWS::StackName"}
-            could_send = is_named and bool(knows_stack) and not _OTHER_HELPERS.search(written)
-        if could_send:
-            return name
-    return None
+    return next((name for name, code in _code(definition, logical_id) if _could_signal(code, logical_id)), None)
 
 
-def _code(definition: Definition) -> Iterator[tuple[str, Any]]:
+def _could_signal(code: str, logical_id: str) -> bool:
+    """It calls SignalResource for the resource, or is told all that such a call takes."""
+    commands = [command for command in re.split(r"[\n;]|&&", code) if not _OTHER_HELPERS.search(command)]
+    targets = [target for command in commands for target in _TARGET.findall(command)]
+    if targets and _SIGNAL_COMMAND.search(code):
+        return any(name == logical_id or following in ("$", "`", "%") for name, following in targets)
+    if _SIGNAL_CALL.search(code):
+        return True
+    knows_stack = _mark("AWS::StackId") in code or _mark("AWS::StackName") in code
+    is_named = re.search(rf"(?<![\w{{]){logical_id}\b", code)
+    return knows_stack and bool(is_named) and not _OTHER_HELPERS.search(code)
+
+
+def _code(definition: Definition, waiter: str) -> Iterator[tuple[str, str]]:
+    """Of each resource that runs some and does not itself wait for the waiter."""
+    too_late = _dependents(definition, waiter)
     for name in definition.graph:
         entry = definition.document["Resources"][name]
-        if entry["Type"] in _RUN_CODE or schemas.is_custom(entry["Type"]):
-            yield name, _without_labels([entry.get("Properties"), entry.get("Metadata")])
+        if name not in too_late and (entry["Type"] in _RUN_CODE or schemas.is_custom(entry["Type"])):
+            written = _written(definition, {"Properties": entry.get("Properties"), "Metadata": entry.get("Metadata")})
+            yield name, _COMMENT.sub("", written).replace("\\\n", " ")
 
 
-def _without_labels(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _without_labels(part) for key, part in node.items() if key not in _ONLY_LABELS}
-    return list(map(_without_labels, node)) if isinstance(node, list) else node
+def _dependents(definition: Definition, logical_id: str) -> set[str]:
+    found: set[str] = set()
+    for name in TopologicalSorter(definition.graph).static_order():
+        if any(needed == logical_id or needed in found for needed in definition.graph.get(name, ())):
+            found.add(name)
+    return found
 
 
-def _texts(definition: Definition, node: Any) -> Iterator[str]:
-    """Roughly what the node will say, with a mark for each value that is not known yet."""
+def _mark(name: str) -> str:
+    """Stands for a value that is not known yet."""
+    return "${" + name + "}"
+
+
+def _written(definition: Definition, node: Any) -> str:
+    """Roughly what the node will say."""
+    written = partial(_written, definition)
     match node:
         case {"Ref": str() as name}:
-            yield text(definition.given.get(name, _COMPUTED))
-        case {"Fn::GetAtt": _} | {"Fn::FindInMap": _} | {"Fn::ImportValue": _}:
-            yield _COMPUTED
+            return definition.given.get(name, _mark(name))
+        case {"Fn::GetAtt": str() as path} | {"Fn::GetAtt": [str() as path, *_]}:
+            return _mark(path.partition(".")[0])
+        case {"Fn::FindInMap": _} | {"Fn::ImportValue": _}:
+            return _mark(json.dumps(node))
+        case {"Fn::If": [str() as condition, when_true, when_false]}:
+            return written(when_true if definition.conditions.get(condition) else when_false)
         case {"Fn::Join": [str() as separator, list() as parts]}:
-            yield separator.join("".join(_texts(definition, part)) for part in parts)
+            return separator.join(map(written, parts))
+        case {"Fn::Sub": str() as pattern}:
+            return written({"Fn::Sub": [pattern, {}]})
+        case {"Fn::Sub": [str() as pattern, dict() as variables]}:
+            return SUB_VARIABLE.sub(lambda match: written(variables.get(match[1], _reference(match[1]))), pattern)
         case dict():
-            for key, part in node.items():
-                written = "".join(_texts(definition, part))
-                is_encoded = key == "UserData" and not (isinstance(part, dict) and "Fn::Base64" in part)
-                yield (_decoded(written) if is_encoded else written) + "\n"
+            return "\n".join(_member(definition, key, part) for key, part in node.items() if key not in _ONLY_LABELS)
         case list():
-            for part in node:
-                yield from _texts(definition, part)
-                yield " "
-        case _:
-            yield text(node)
+            return " ".join(map(written, node))
+    return text(node)
 
 
-def _decoded(user_data: str) -> str:
-    with suppress(ValueError):
-        return base64.b64decode(user_data.strip(), validate=True).decode(errors="replace")
-    return user_data
+def _reference(variable: str) -> dict[str, str]:
+    return {"Fn::GetAtt" if "." in variable else "Ref": variable.strip()}
+
+
+def _member(definition: Definition, key: str, node: Any) -> str:
+    written = _written(definition, node)
+    if key == "UserData" and not (isinstance(node, dict) and "Fn::Base64" in node):
+        with suppress(ValueError):
+            return base64.b64decode(written.strip(), validate=True).decode(errors="replace")
+    return written

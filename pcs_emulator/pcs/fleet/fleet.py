@@ -152,7 +152,7 @@ def power_up(state: State, node: Node, is_ready: bool) -> None:
         node.reason = None
         _boot(state, launched, is_ready)
         return
-    node.obstacle = None
+    node.obstacle = launched.cause
     node.reason = f"Failed to launch backing instance (Error Code: {launched.error_code})"
     if not group.retry:
         # Whatever could help calls `retry_now`, so the waits can double, and a year costs twenty retries.
@@ -200,7 +200,12 @@ def _try_to_join(state: State, instance: Instance, is_ready: bool) -> None:
 
 
 def follow_account(state: State) -> None:
-    """A rule or a policy may have changed. An instance keeps trying, so it joins as soon as it can."""
+    """Something may have been mended. An instance keeps trying, so it joins as soon as it can."""
+    state.unchecked.review()
+    for group in [group for group in state.capacity.waiting if group.lacks_a_part]:
+        if not all(instances.deleted_part(state, group, subnet_id) for subnet_id in group.view.subnet_ids):
+            group.lacks_a_part = False
+            _retry_after(state, group, 0)
     unchanged = set()
     for instance, end in list(state.hindered.items()):
         place = (instance.group, instance.subnet_id)

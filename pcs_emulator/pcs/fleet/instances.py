@@ -21,6 +21,7 @@ _MAY_FOLLOW = {
 class LaunchFailure(NamedTuple):
     reason: str
     error_code: str  # EC2's.
+    cause: str | None = None  # Ours, where that code says too little.
 
 
 _NO_CAPACITY = LaunchFailure("INSUFFICIENT_CAPACITY", "InsufficientInstanceCapacity")
@@ -39,10 +40,12 @@ def move(state: State, instance: Instance, status: str, reason: str) -> None:
 def launch(state: State, node: Node) -> Instance | LaunchFailure:
     """Each instance type is tried in the first subnet, then in the next. The last failure is the one reported."""
     group = node.group
+    group.lacks_a_part = False
     failure = _NO_CAPACITY
     for subnet_id in group.view.subnet_ids:
-        if error_code := _deleted_part(state, group, subnet_id):
-            failure = LaunchFailure("LAUNCH_ERROR", error_code)
+        if lack := deleted_part(state, group, subnet_id):
+            failure = lack
+            group.lacks_a_part = True
             continue
         for instance_type in (config.instance_type or "" for config in group.view.instance_configs):
             if obstacle := _obstacle(state, group, instance_type, subnet_id):
@@ -61,31 +64,39 @@ def reservation_of(state: State, group: Group) -> Reservation | None:
     return state.account.reservation(group.scope, reservation_id) if reservation_id else None
 
 
-def _deleted_part(state: State, group: Group, subnet_id: str) -> str | None:
-    """EC2's error for something that the group names and that has been deleted since."""
+def deleted_part(state: State, group: Group, subnet_id: str) -> LaunchFailure | None:
+    """For something that the group names and that has been deleted since."""
     if not state.settings.strict:
         return None
     account = state.account
     scope = group.scope
     launch = group.launch
+    profile = group.view.iam_instance_profile_arn
     if not account.subnet(scope, subnet_id):
-        return "InvalidSubnetID.NotFound"
-    if not all(account.security_group(scope, group_id) for group_id in launch.security_group_ids):
-        return "InvalidGroup.NotFound"
+        return _deleted("InvalidSubnetID.NotFound", subnet_id)
+    for group_id in launch.security_group_ids:
+        if not account.security_group(scope, group_id):
+            return _deleted("InvalidGroup.NotFound", group_id)
     if launch.key_name and not account.has_key_pair(scope, launch.key_name):
-        return "InvalidKeyPair.NotFound"
-    if launch.image_id and not account.image(scope, launch.image_id):
-        return "InvalidAMIID.NotFound"
-    if account.profile_role_arns(scope, group.view.iam_instance_profile_arn) is None:
-        return "InvalidParameterValue"
+        return _deleted("InvalidKeyPair.NotFound", launch.key_name)
+    if launch.image and launch.image_id and not account.image(scope, launch.image_id):
+        return _deleted("InvalidAMIID.NotFound", launch.image_id)
+    if account.profile_role_arns(scope, profile) is None:
+        return _deleted("InvalidParameterValue", profile)
     return None
 
 
+def _deleted(error_code: str, name: str) -> LaunchFailure:
+    return LaunchFailure("LAUNCH_ERROR", error_code, f"{name} does not exist.")
+
+
 def _obstacle(state: State, group: Group, instance_type: str, subnet_id: str) -> LaunchFailure | None:
-    image = group.launch.image
-    facts = image and image.architecture and state.account.instance_type(instance_type)
-    if image and facts and facts.architecture != image.architecture:
-        return _MISMATCH
+    launch = group.launch
+    facts = state.account.instance_type(instance_type)
+    architecture = launch.image and launch.image.architecture
+    if facts and architecture and facts.architecture != architecture:
+        cause = f"The image {launch.image_id} is for {architecture}, and {instance_type} is {facts.architecture}."
+        return _MISMATCH._replace(cause=cause)
     if reservation := reservation_of(state, group):
         subnet = state.account.subnet(group.scope, subnet_id)
         if reservation.instance_type != instance_type or (subnet and subnet.zone != reservation.zone):

@@ -1,6 +1,7 @@
 """Whether an instance could join its cluster: by its image, its role and its security groups."""
 
 from collections.abc import Iterable
+from functools import partial
 from ipaddress import ip_network
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ class _Side(NamedTuple):
 def obstacle(state: State, instance: Instance) -> Obstacle | None:
     launch = instance.launch
     if launch.image and launch.image.has_agent is False and not launch.has_user_data:
-        cause = f"The image {launch.image_id} is stock Linux, and no user data installs PCS's agent and Slurm."
+        cause = f"The image {launch.image_id} is a stock one, and no user data installs PCS's agent and Slurm."
         return Obstacle(cause, JOIN_TIMEOUT_SECONDS)
     if denial := _denial(state, instance):
         return Obstacle(denial, REGISTER_TIMEOUT_SECONDS)
@@ -69,22 +70,32 @@ def _denial(state: State, instance: Instance) -> str | None:
 
 
 def _blockage(state: State, instance: Instance) -> str | None:
-    interface = instance.group.cluster.interface
-    subnet = state.account.subnet(instance.group.scope, instance.subnet_id)
-    node_blocks = [*instance.addresses, subnet.ipv6_cidr if subnet else None]
-    node = _side(state, instance, instance.launch.security_group_ids, node_blocks)
-    controller = _side(state, instance, interface.security_group_ids, [interface.address, interface.ipv6_address])
-    if not (node and controller):
-        return None
-    if missing := _missing_rule(node, controller, CONTROLLER_PORT):
+    if missing := _closed_way(state, instance, CONTROLLER_PORT):
         return f"The node cannot reach the controller: {missing}."
-    if missing := _missing_rule(controller, node, NODE_PORT):
+    if missing := _closed_way(state, instance, NODE_PORT):
+        subject = f"security groups of the group {instance.group.name}"
         detail = f"The controller cannot reach its nodes: {missing}. They join here all the same."
-        state.unchecked.add("setting", f"security groups of the group {instance.group.name}", detail)
+        state.unchecked.add("setting", subject, detail, until=partial(_was_opened, state, instance))
     return None
 
 
-def _side(state: State, instance: Instance, group_ids: Iterable[str], blocks: list[str | None]) -> _Side | None:
+def _was_opened(state: State, instance: Instance) -> bool:
+    return instance.ended_at is None and not _closed_way(state, instance, NODE_PORT)
+
+
+def _closed_way(state: State, instance: Instance, port: int) -> str | None:
+    interface = instance.group.cluster.interface
+    subnet = state.account.subnet(instance.group.scope, instance.subnet_id)
+    node_blocks = [subnet.ipv6_cidr] if subnet and interface.ipv6_address else instance.addresses
+    node = _side(state, instance, instance.launch.primary_group_ids, node_blocks)
+    # With its IPv4 address too, since moto does not widen a group's first rule when its VPC gets an IPv6 block.
+    controller = _side(state, instance, interface.security_group_ids, [interface.address, interface.ipv6_address])
+    if not (node and controller):
+        return None
+    return _missing_rule(node, controller, port) if port == CONTROLLER_PORT else _missing_rule(controller, node, port)
+
+
+def _side(state: State, instance: Instance, group_ids: Iterable[str], blocks: Iterable[str | None]) -> _Side | None:
     """None if one of its groups was taken on trust."""
     groups = {}
     for group_id in group_ids:
@@ -108,7 +119,7 @@ def _admits(rule: FirewallRule, peer: _Side, port: int) -> bool:
     if rule.group_id:
         return rule.group_id in peer.groups
     if not rule.cidr:
-        return True  # A prefix list may hold anything.
+        return True  # A prefix list that the account lacks may hold anything.
     allowed = ip_network(rule.cidr, strict=False)
     blocks = (ip_network(block, strict=False) for block in peer.blocks)
     return any(block.version == allowed.version and block.overlaps(allowed) for block in blocks)
@@ -117,8 +128,9 @@ def _admits(rule: FirewallRule, peer: _Side, port: int) -> bool:
 def _list_lacking_route(state: State, instance: Instance) -> None:
     scope = instance.group.scope
     subnet_id = instance.subnet_id
-    if state.account.subnet(scope, subnet_id) and not state.account.has_way_to_pcs(scope, subnet_id):
+    has_way = partial(state.account.has_way_to_pcs, scope, subnet_id)
+    if state.account.subnet(scope, subnet_id) and not has_way():
         detail = (
             "It has neither a default route nor an endpoint for PCS. Its nodes are taken to reach PCS's API somehow."
         )
-        state.unchecked.add("setting", subnet_id, detail)
+        state.unchecked.add("setting", subnet_id, detail, until=has_way)

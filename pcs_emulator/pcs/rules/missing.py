@@ -14,12 +14,17 @@ def lacks(context: Context, noun: str, identifier: str, error: PcsError) -> None
 def _named_ids(context: Context) -> dict[str, str]:
     """All of the request's, so that one call of `prerequisites` mends them together, in the cluster's network."""
     request = context.request
+    account = context.state.account
     if isinstance(request, models.CreateClusterRequest):
-        networking = request.networking
-        named = {"subnet": _first(networking.subnet_ids), "security group": _first(networking.security_group_ids)}
+        subnet_id = _first(request.networking.subnet_ids)
+        group_id = _first(request.networking.security_group_ids)
+        existing = account.subnet(context.scope, subnet_id or "") or account.security_group(
+            context.scope, group_id or ""
+        )
+        named = {"VPC": existing.vpc_id if existing else None, "subnet": subnet_id, "security group": group_id}
     elif isinstance(request, models.CreateComputeNodeGroupRequest | models.UpdateComputeNodeGroupRequest):
         cluster = context.region.clusters.get(request.cluster_identifier)
-        subnet = cluster and context.state.account.subnet(context.scope, cluster.interface.subnet_id)
+        subnet = cluster and account.subnet(context.scope, cluster.interface.subnet_id)
         clusters_groups = cluster.interface.security_group_ids if cluster else None
         template = request.custom_launch_template
         named = {

@@ -18,6 +18,7 @@ from pcs_emulator.pcs.rules.missing import lacks
 from pcs_emulator.pcs.store.records import Cluster, Launch
 from pcs_emulator.pcs.store.state import Context
 
+BY_PARAMETER = "resolve:ssm:"  # How EC2 takes an image by its SSM parameter.
 MAX_SCRIPT_BYTES = 1024 * 1024
 UNKNOWN_SUBNET = "AWS PCS couldn't find 1 or more of the subnets you provided."
 _TEMPLATE = "customLaunchTemplate"
@@ -50,7 +51,8 @@ def check_network(
     for field, resource_id, found_in in placed:
         vpc_id = vpc_id or found_in
         if found_in != vpc_id:
-            raise invalid(prefix + field, f"{resource_id} is in {found_in}, not in the cluster's VPC {vpc_id}.")
+            error = invalid(prefix + field, f"{resource_id} is in {found_in}, not in the cluster's VPC {vpc_id}.")
+            raise error.with_hint(f'If prerequisites made it, give that call vpc_id="{vpc_id}".')
 
 
 def check_profile(context: Context, profile_arn: str) -> None:
@@ -103,15 +105,17 @@ def resolve_launch(context: Context, cluster: Cluster, group: models.ComputeNode
         launch_rules.check_purchase_option(group, template)
         launch_rules.check_contents(template)
     check_network(context, (), launch.security_group_ids, None, vpc_id)
+    cards = launch.template.get("NetworkInterfaces") or ()
+    check_network(context, [card["SubnetId"] for card in cards if card.get("SubnetId")], (), None)
+    launch = dataclasses.replace(launch, image=account.image(context.scope, launch.image_id or ""))
     _check_launch_exists(context, launch)
-    image = account.image(context.scope, launch.image_id) if launch.image_id else None
-    return dataclasses.replace(launch, image=image)
+    return launch
 
 
 def _check_launch_exists(context: Context, launch: Launch) -> None:
     account = context.state.account
     scope = context.scope
-    if launch.image_id and not account.image(scope, launch.image_id):
+    if launch.image_id and not launch.image and not launch.image_id.startswith(BY_PARAMETER):
         message = f"AWS PCS can't find an AMI you specified: {launch.image_id}."
         lacks(context, "image", launch.image_id, invalid("amiId", message))
     if launch.key_name and not account.has_key_pair(scope, launch.key_name):
@@ -134,7 +138,8 @@ def _find_template(context: Context, named: models.CustomLaunchTemplate | None) 
         lacks(context, "launch template", named.id, error)
         return None
     if named.version not in versions:
-        raise invalid(f"{_TEMPLATE}.version", f"The launch template {named.id} has no version {named.version}.")
+        error = invalid(f"{_TEMPLATE}.version", f"The launch template {named.id} has no version {named.version}.")
+        raise error.with_hint(f"Its latest is {versions['$Latest'].number}. CreateLaunchTemplateVersion adds one.")
     return versions[named.version]
 
 

@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -121,6 +121,13 @@ class Launch:
     image: Image | None = None  # None if it was taken on trust.
 
     @property
+    def primary_group_ids(self) -> Sequence[str]:
+        """Those of the first interface, which has the default route."""
+        cards = self.template.get("NetworkInterfaces") or [{}]
+        first = min(cards, key=lambda card: (card.get("NetworkCardIndex", 0), card.get("DeviceIndex", 0)))
+        return first.get("Groups") or self.security_group_ids
+
+    @property
     def placement_group(self) -> str | None:
         placement: dict[str, str] = self.template.get("Placement", {})
         return placement.get("GroupName") or placement.get("GroupId")
@@ -157,7 +164,7 @@ class Node:
     number: int
     instance: Instance | None = None
     reason: str | None = None
-    obstacle: str | None = None  # Why its last instance could not join. Slurm would not know.
+    obstacle: str | None = None  # Why it last failed to launch or join. Slurm would not know.
     job_count: int = 0
     is_full: bool = False
     drained_for: str | None = None
@@ -232,6 +239,7 @@ class Group(Resource[models.ComputeNodeGroup]):
     is_running: bool = False
     retry: Timer | None = None  # Runs after a launch has failed.
     failed_retries: int = 0
+    lacks_a_part: bool = False  # Its last launch failed for something that was deleted.
     awaits_reservation: bool = False
 
     @property

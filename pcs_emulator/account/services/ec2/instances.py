@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 from pcs_emulator.account.exchange import Actions, Exchange
+from pcs_emulator.account.launch_data import launch_data
 from pcs_emulator.account.moto import instance_types
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
@@ -31,7 +32,7 @@ def _terminate(exchange: Exchange) -> Reply:
 
 def _run(exchange: Exchange) -> Reply:
     reply = exchange.proceed()
-    if reply.status == 200 and exchange.form.get("UserData"):
+    if reply.status == 200 and launch_data(exchange).get("UserData"):
         exchange.state.unchecked.add("user data", "RunInstances", "It does not run.")
     return reply
 

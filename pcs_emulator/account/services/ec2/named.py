@@ -2,15 +2,20 @@
 
 import re
 
+import jmespath
+
 from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.account.launch_data import launch_data
 from pcs_emulator.account.services import references
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.trust import Lack, refuse_or_trust
+from pcs_emulator.kernel.values import as_list
 from pcs_emulator.pcs.rules import tag_rules
+from pcs_emulator.pcs.rules.references import BY_PARAMETER
 
-_GROUPS = r"(NetworkInterface\.\d+\.)?SecurityGroupId\.\d+"
-# By action, the patterns of form fields with the noun of what they name.
-_FIELDS = {
+_GROUPS = "[SecurityGroupIds, Groups, NetworkInterfaces[].Groups[]][]"
+# By action, the paths to the members that name something, with its noun.
+_MEMBERS = {
     "CreateNetworkInterface": {"SubnetId": "subnet", _GROUPS: "security group"},
     "CreateSecurityGroup": {"VpcId": "VPC"},
     "CreateVpcEndpoint": {"VpcId": "VPC", _GROUPS: "security group"},
@@ -18,7 +23,7 @@ _FIELDS = {
         "ImageId": "image",
         "InstanceType": "instance type",
         "KeyName": "key pair",
-        r"Placement\.Group(Id|Name)": "placement group",
+        "Placement.GroupName || Placement.GroupId": "placement group",
         "SubnetId": "subnet",
         _GROUPS: "security group",
     },
@@ -36,10 +41,9 @@ def check(exchange: Exchange) -> None:
     if tag_rules.has_reserved(exchange.caller, keys):
         raise Refusal("InvalidParameterValue", tag_rules.RESERVED)
     named = []
-    for pattern, noun in _FIELDS.get(exchange.action, {}).items():
-        for field, value in exchange.form.items():
-            if re.fullmatch(pattern, field) and not value.startswith("resolve:ssm:"):
-                named.append((noun, value))
+    for path, noun in _MEMBERS.get(exchange.action, {}).items():
+        values = as_list(jmespath.search(path, launch_data(exchange)) or [])
+        named += [(noun, value) for value in values if not value.startswith(BY_PARAMETER)]
     references.check(exchange.state, exchange.scope, named)
     if exchange.action == "CreateRoute":
         _check_gateways(exchange)

@@ -1,12 +1,14 @@
 """SSM's commands on nodes, which get the answers that a test has set, and the nodes as managed instances."""
 
 import json
+import re
 
 from pcs_emulator.account.exchange import Exchange, Members
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 from pcs_emulator.pcs.store.records import Instance
 
+_FIRST_PROGRAM = re.compile(r"^[ \t]*([\w./-]+)(?![^\s;])", re.MULTILINE)
 _FILTERS = {
     "InstanceIds": "InstanceId",
     "PingStatus": "PingStatus",
@@ -26,7 +28,9 @@ def send(exchange: Exchange) -> Reply:
     answer = exchange.answers.for_command(text)
     if not answer or len(on_nodes) < len(command.invocations):
         detail = "No SSM command runs. Where no answer_command applies, it succeeds with no output."
-        exchange.state.unchecked.add("script", text or command.document_name, detail)
+        program = _FIRST_PROGRAM.search(text)  # And no more of it, which may hold secrets.
+        subject = f"SSM command that starts with {program[1]}" if program else command.document_name
+        exchange.state.unchecked.add("script", subject, detail)
     if on_nodes and answer:
         command.status = "Failed" if answer.exit_code else "Success"
         command.status_details = command.status

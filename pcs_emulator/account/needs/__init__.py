@@ -1,0 +1,1 @@
+"""The permissions that a call to a service other than PCS needs."""
