@@ -1,5 +1,6 @@
 """moto's state, as one world has it: private, or the process's own while a `mock_aws` is active."""
 
+import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -106,11 +107,17 @@ class Space:
                 isolation.clear(self.private)
 
     def _load(self, service: str) -> Any:
-        from moto.backends import get_backend
-
         assert current_space.get() is self, "moto's state is reached inside `with space:` alone"
-        load_moto()
-        return get_backend(service)
+        return _backends(service)
+
+
+@functools.cache
+def _backends(service: str) -> Any:
+    """The one object for all accounts and all spaces. Finding it again would be most of the cost of a look-up."""
+    from moto.backends import get_backend
+
+    load_moto()
+    return get_backend(service)
 
 
 def _place(service: str, scope: Scope) -> str:

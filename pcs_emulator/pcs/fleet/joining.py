@@ -70,29 +70,34 @@ def _denial(state: State, instance: Instance) -> str | None:
 
 
 def _blockage(state: State, instance: Instance) -> str | None:
-    if missing := _closed_way(state, instance, CONTROLLER_PORT):
+    if not (sides := _sides(state, instance)):
+        return None
+    node, controller = sides
+    if missing := _missing_rule(node, controller, CONTROLLER_PORT):
         return f"The node cannot reach the controller: {missing}."
-    if missing := _closed_way(state, instance, NODE_PORT):
+    if missing := _missing_rule(controller, node, NODE_PORT):
         subject = f"security groups of the group {instance.group.name}"
         detail = f"The controller cannot reach its nodes: {missing}. They join here all the same."
-        state.unchecked.add("setting", subject, detail, until=partial(_was_opened, state, instance))
+        state.unchecked.add("setting", subject, detail, until=partial(_can_be_reached, state, instance))
     return None
 
 
-def _was_opened(state: State, instance: Instance) -> bool:
-    return instance.ended_at is None and not _closed_way(state, instance, NODE_PORT)
+def _can_be_reached(state: State, instance: Instance) -> bool:
+    if not (sides := _sides(state, instance)):
+        return False
+    node, controller = sides
+    return not _missing_rule(controller, node, NODE_PORT)
 
 
-def _closed_way(state: State, instance: Instance, port: int) -> str | None:
+def _sides(state: State, instance: Instance) -> tuple[_Side, _Side] | None:
+    """The node's and the controller's."""
     interface = instance.group.cluster.interface
     subnet = state.account.subnet(instance.group.scope, instance.subnet_id)
     node_blocks = [subnet.ipv6_cidr] if subnet and interface.ipv6_address else instance.addresses
     node = _side(state, instance, instance.launch.primary_group_ids, node_blocks)
     # With its IPv4 address too, since moto does not widen a group's first rule when its VPC gets an IPv6 block.
     controller = _side(state, instance, interface.security_group_ids, [interface.address, interface.ipv6_address])
-    if not (node and controller):
-        return None
-    return _missing_rule(node, controller, port) if port == CONTROLLER_PORT else _missing_rule(controller, node, port)
+    return (node, controller) if node and controller else None
 
 
 def _side(state: State, instance: Instance, group_ids: Iterable[str], blocks: Iterable[str | None]) -> _Side | None:
