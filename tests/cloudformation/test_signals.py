@@ -22,6 +22,11 @@ def script(text, **members):
     return launcher({"Fn::Sub": text}, **members)
 
 
+def commands(*lines):
+    properties = {"Name": "AWS-RunShellScript", "Parameters": {"commands": [{"Fn::Sub": line} for line in lines]}}
+    return {"Type": "AWS::SSM::Association", "Properties": properties}
+
+
 JOINED = {
     "Fn::Join": ["", ["/opt/aws/bin/cfn-signal --stack ", {"Ref": "AWS::StackName"}, " --resource ", "Gate", "\n"]]
 }
@@ -34,6 +39,11 @@ SENDERS = {
     "a variable": (BY_POLICY, script("cfn-signal --resource $ID")),
     "the CLI": (BY_POLICY, script("aws cloudformation signal-resource --logical-resource-id Gate")),
     "a command in a variable": (BY_POLICY, script("S=cfn-signal\ncfn-init --resource Other\n$S --resource Gate")),
+    "commands after a shebang": (BY_HANDLE, commands("#!/bin/bash", "cfn-signal '${Handle}'")),
+    "a document's parameter": (BY_POLICY, commands("cfn-signal --resource {{ Target }}")),
+    "a list": (BY_POLICY, script("runcmd:\n- [cfn-init, --resource, Gate]\n- [cfn-signal, --resource, Gate]")),
+    "a list in lines": (BY_POLICY, script("runcmd:\n- - cfn-signal\n  - --resource\n  - Gate")),
+    "escaped quotes": (BY_POLICY, script(r'trap "cfn-signal --resource \"Gate\"" EXIT')),
     "a script that is told": (BY_POLICY, script("./boot.sh ${AWS::StackName} Gate")),
 }
 OTHERS = {
@@ -46,6 +56,8 @@ OTHERS = {
     "another resource": (BY_POLICY, script("cfn-init --resource Gate\ncfn-signal --resource Gates")),
     "waiting for it": (BY_HANDLE, script("cfn-signal '${Handle}'", DependsOn="Gate")),
     "the handle in a comment": (BY_HANDLE, script("# cfn-signal '${Handle}'")),
+    "a comment among commands": (BY_HANDLE, commands("true", "# cfn-signal '${Handle}'")),
+    "another resource in a list": (BY_POLICY, script("runcmd:\n- [cfn-signal, --resource, Gates]")),
     "a misspelt id": (BY_POLICY, script("(cfn-signal --resource the-gate)")),
     "only a link": (BY_POLICY, script("ln -s /usr/local/bin/cfn-signal /opt/aws/bin/")),
     "a branch not taken": (BY_POLICY, launcher({"Fn::If": ["Never", "cfn-signal --resource Gate", "true"]})),
@@ -60,7 +72,8 @@ def template(gate, other):
 @pytest.mark.parametrize(("gate", "sender"), SENDERS.values(), ids=SENDERS)
 def test_it_is_assumed_and_unchecked_unless_a_setting_says_to_wait(emulator, gate, sender):
     assert emulator.deploy(template(gate, sender)).status == "CREATE_COMPLETE"
-    assert listed(emulator) == [("signal", "Gate (AWS::CloudFormation::WaitCondition)")]
+    assumed = [subject for kind, subject in listed(emulator) if kind == "signal"]
+    assert assumed == ["Gate (AWS::CloudFormation::WaitCondition)"]
     emulator.configure(wait_for_signals=True)
     with pytest.raises(DeployError, match="timed out|Failed to receive"):
         emulator.deploy(template(gate, sender), name="patient")

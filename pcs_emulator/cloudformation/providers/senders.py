@@ -34,8 +34,10 @@ _ONLY_LABELS = ("Description", "TagSpecifications", "Tags", "aws:cdk:path")
 _STORES = ("AWS::SecretsManager::Secret", "AWS::SSM::Parameter")
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _SIGNAL_COMMAND = re.compile(r"cfn-signal|signal-resource")
-_SIGNAL_CALL = re.compile(r"cfn-signal(\.exe)?['\"]? +['\"$-]|signal[-_]?resource", re.IGNORECASE)
-_TARGET = re.compile(r"--(?:logical-)?resource(?:-id)?[ ='\"]+([\w-]*)(\S?)")
+# An option follows on a command line, or in one of cloud-config's lists.
+_SIGNAL_CALL = re.compile(r"cfn-signal(\.exe)?['\"]?,?\s+\\?['\"$-]|signal[-_]?resource", re.IGNORECASE)
+_TARGET = re.compile(r"--(?:logical-)?resource(?:-id)?[ =,'\"\\]+([\w-]*)(\S?)")
+_STARTS_OF_VARIABLES = ("$", "`", "%", "{")
 _OTHER_HELPERS = re.compile(r"cfn-(init|hup|get-metadata)")
 
 
@@ -60,7 +62,7 @@ def _could_signal(code: str, logical_id: str) -> bool:
     commands = [command for command in re.split(r"[\n;]|&&", code) if not _OTHER_HELPERS.search(command)]
     targets = [target for command in commands for target in _TARGET.findall(command)]
     if targets and _SIGNAL_COMMAND.search(code):
-        return any(name == logical_id or following in ("$", "`", "%") for name, following in targets)
+        return any(name == logical_id or following in _STARTS_OF_VARIABLES for name, following in targets)
     if _SIGNAL_CALL.search(code):
         return True
     knows_stack = _mark("AWS::StackId") in code or _mark("AWS::StackName") in code
@@ -112,7 +114,8 @@ def _written(definition: Definition, node: Any) -> str:
         case dict():
             return "\n".join(_member(definition, key, part) for key, part in node.items() if key not in _ONLY_LABELS)
         case list():
-            return " ".join(map(written, node))
+            # Words or lines. Either way a comment ends with its item.
+            return " ".join(_COMMENT.sub("", written(item)) for item in node)
     return text(node)
 
 
