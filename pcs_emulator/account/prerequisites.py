@@ -117,15 +117,16 @@ def _free_block(vpc: Any, subnets: list[Any]) -> str:
 
 
 def _security_group(ec2: Any, vpc: Any, group_id: str | None, name: str) -> str:
-    """It admits its own members. It and the first that was made for the VPC admit each other's."""
+    """It and those that were made for the VPC before admit each other's members, as far as their rules have room."""
     if group_id and ec2.get_security_group_from_id(group_id):
         return group_id
     with setting(chosen_ids, {"security_group_id": group_id}):
         group = ec2.create_security_group(name, "Traffic inside a PCS cluster", vpc.id)
-    first = next(other for other in ec2.groups[vpc.id].values() if other.name.startswith(PREREQUISITES))
+    siblings = [other for other in ec2.groups[vpc.id].values() if other.name.startswith(PREREQUISITES)]
+    with_room = [other for other in siblings if other is not group and len(other.ingress_rules) < _MOST_RULES]
     pairs = [(group, group)]
-    if first is not group and len(first.ingress_rules) < _MOST_RULES:
-        pairs += [(group, first), (first, group)]
+    for other in with_room[: _MOST_RULES - 1]:
+        pairs += [(group, other), (other, group)]
     for host, guest in pairs:
         ec2.authorize_security_group_ingress(host.id, "-1", None, None, [], source_groups=[{"GroupId": guest.id}])
     return str(group.id)

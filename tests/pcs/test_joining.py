@@ -96,6 +96,16 @@ def test_a_rule_on_each_side_has_to_carry_the_controllers_port(emulator, pcs, ec
         assert (first(emulator).state, f"no {way} rule" in first(emulator).reason) == (BOOTING, True)
 
 
+def test_any_two_groups_that_prerequisites_made_in_a_vpc_talk(emulator, pcs):
+    for number in range(60):  # More than a group has rules for.
+        emulator.prerequisites(subnet_id=SUBNET, security_group_id=f"sg-{number:08x}")
+    create_cluster(pcs, networking={"subnetIds": [SUBNET], "securityGroupIds": ["sg-00000001"]})
+    emulator.settle()
+    create_group(pcs, least=1, securityGroupIds=["sg-0000003a"])
+    emulator.settle()
+    assert first(emulator).state == UP
+
+
 def test_nodes_in_a_closed_group_run_no_job_until_it_is_opened(emulator, pcs, ec2):
     shut = shut_group(ec2, "shut")
     create_all(emulator, pcs, securityGroupIds=[shut])
