@@ -59,7 +59,10 @@ def _key(backend: Any, name: str | bytes) -> Guarded | None:
 
 def _as_statement(grant: Any) -> dict[str, Any]:
     actions = [f"kms:{operation}" for operation in grant.operations or ()]
-    return {"Effect": "Allow", "Principal": {"AWS": grant.grantee_principal}, "Action": actions}
+    statement = {"Effect": "Allow", "Principal": {"AWS": grant.grantee_principal}, "Action": actions}
+    if grant.constraints:  # A key that we do not know, so that a call which rests on the grant is listed.
+        statement["Condition"] = {"Null": {"kms:EncryptionContextKeys": "false"}}
+    return statement
 
 
 class Finder(NamedTuple):
@@ -71,6 +74,6 @@ class Finder(NamedTuple):
 FINDERS = {
     "kms": Finder(("KeyId", "CiphertextBlob"), _key),
     "secretsmanager": Finder(("SecretId",), _secret),
-    "sns": Finder(("TopicArn",), _topic),
+    "sns": Finder(("TopicArn", "TargetArn"), _topic),
     "sqs": Finder(("QueueUrl", "QueueName"), _queue),
 }

@@ -12,8 +12,6 @@ _SIGV4_SCOPE = re.compile(r"([^/\s]{1,128})/\d{8}/([a-z0-9-]{1,40})/([A-Za-z0-9.
 _SIGV4_HEADER = re.compile(rf"AWS4-[A-Z0-9-]+ +Credential={_SIGV4_SCOPE.pattern}\b")
 _SIGV2_HEADER = re.compile(r"AWS ([^:\s]{1,128}):\S+$")
 _FORM_ACTION = re.compile(rb"(?:^|&)Action=(\w{1,100})(?:&|$)")
-_FORM_KEY = re.compile(rb'(?i)name="(?:AWSAccessKeyId|x-amz-credential)"\r\n(?:[^\r]+\r\n)*\r\n([\w-]{1,128})')
-_LONGEST_FORM = 20_000  # S3's limit on the fields before the file.
 _AWS_HOST = re.compile(r"\.(aws|amazon(aws|webservices)\.(com|com\.cn|eu)|(ic|sgov)\.gov|adc-e\.uk|scloud)$")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REQUEST_IDS = Ids(None)  # uuid4 would make a system call for each, and with it hand the GIL over.
@@ -63,17 +61,16 @@ def credential(request: Request) -> Credential:
         )
     if "X-Amz-Credential=" in request.query:
         presigned = parse_qs(request.query).get("X-Amz-Credential", [""])[0]
-        if match := _SIGV4_SCOPE.fullmatch(presigned):
-            return Credential(*match.groups())
+        if scoped := scoped_credential(presigned):
+            return scoped
     if "AWSAccessKeyId=" in request.query:  # As boto3 presigns a URL by default.
         return Credential(parse_qs(request.query).get("AWSAccessKeyId", [""])[0][:128], None, "s3")
-    if is_form_upload(request) and (field := _FORM_KEY.search(request.body, 0, _LONGEST_FORM)):
-        return Credential(field[1].decode(), None, "s3")
     return Credential()
 
 
-def is_form_upload(request: Request) -> bool:
-    return request.method == "POST" and request.headers.get("content-type", "").startswith("multipart/form-data")
+def scoped_credential(text: str) -> Credential | None:
+    match = _SIGV4_SCOPE.fullmatch(text)
+    return Credential(*match.groups()) if match else None
 
 
 def is_aws_host(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 
+from pcs_emulator.account import upload_forms
 from pcs_emulator.account.exchange import Forward
 from pcs_emulator.account.identity import identify
 from pcs_emulator.api.errors import PcsError, ValidationException
@@ -32,6 +33,8 @@ def route(core: Core, request: Request, forward: Forward | None = None) -> Reply
     service = None
     try:
         signed = credential(request)
+        if not signed.key and upload_forms.is_form(request):
+            signed = upload_forms.signer(request)
         target = request.headers.get("x-amz-target", "").partition(".")[0]
         service = _SERVICES_BY_TARGET.get(target) or signed.service or "s3"  # moto, too, takes the unknown for S3.
         _check_size(service, request)

@@ -3,9 +3,7 @@
 import datetime
 
 import pytest
-import requests
 import time_machine
-from botocore.config import Config
 
 from tests.calls.support import as_role, as_user, clients_of, make_role, policy, user_key
 from tests.cloudformation.support import body
@@ -110,20 +108,6 @@ def test_the_session_of_a_deleted_role_may_do_nothing(emulator):
     refused("AccessDeniedException", pcs.list_clusters)
     make_role(emulator, policy(EVERYTHING))  # Another of that name.
     refused("AccessDeniedException", pcs.list_clusters)
-
-
-@pytest.mark.parametrize("signature", ["s3", "s3v4"])
-@pytest.mark.parametrize(("rights", "statuses"), [([EVERYTHING], (200, 204)), ([], (403, 403))])
-def test_what_is_presigned_has_its_signers_rights(emulator, signature, rights, statuses):
-    emulator.client("s3").create_bucket(Bucket="files")
-    emulator.client("s3").put_object(Bucket="files", Key="a")
-    s3 = emulator.client(
-        "s3", aws_access_key_id=user_key(emulator, *rights), config=Config(signature_version=signature)
-    )
-    got = requests.get(s3.generate_presigned_url("get_object", {"Bucket": "files", "Key": "a"}), timeout=60)
-    form = s3.generate_presigned_post("files", "b")
-    posted = requests.post(form["url"], form["fields"], files={"file": b"content"}, timeout=60)
-    assert (got.status_code, posted.status_code) == statuses
 
 
 @pytest.mark.parametrize(

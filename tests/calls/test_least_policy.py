@@ -170,6 +170,15 @@ def test_it_has_what_tagging_a_new_thing_needs(emulator, ec2):
     assert tagging == {"ec2:CreateTags", "iam:TagUser", "sqs:TagQueue"}
 
 
+def test_tags_from_a_launch_template_need_the_right_to_tag(emulator, ec2):
+    tags = [{"ResourceType": "instance", "Tags": [{"Key": "team", "Value": "cfd"}]}]
+    data = {"ImageId": emulator.prerequisites().ami_id, "TagSpecifications": tags}
+    ec2.create_launch_template(LaunchTemplateName="tagged", LaunchTemplateData=data)
+    assert "ec2:CreateTags" not in actions_in(emulator.least_policy())
+    ec2.run_instances(LaunchTemplate={"LaunchTemplateName": "tagged"}, MinCount=1, MaxCount=1)
+    assert "ec2:CreateTags" in actions_in(emulator.least_policy())
+
+
 @pytest.mark.parametrize("way", ["directly", "by a template", "in a stack"])
 def test_it_has_the_right_to_pass_an_instances_role(emulator, ec2, way):
     image = {"ImageId": emulator.prerequisites().ami_id}

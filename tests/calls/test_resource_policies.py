@@ -114,3 +114,43 @@ def test_a_keys_grant_is_enough(emulator):
     kms = emulator.client("kms")
     kms.create_grant(KeyId=kms.list_keys()["Keys"][0]["KeyId"], GranteePrincipal=ADA["AWS"], Operations=["Encrypt"])
     assert may(use, as_user(emulator))
+
+
+def test_a_grants_constraints_are_listed(emulator):
+    use = key(emulator, policy(ANYTHING | {"Principal": ROOT}))
+    kms = emulator.client("kms")
+    grant = {"GranteePrincipal": ADA["AWS"], "Operations": ["Encrypt"]}
+    constraints = {"EncryptionContextEquals": {"team": "cfd"}}
+    kms.create_grant(KeyId=kms.list_keys()["Keys"][0]["KeyId"], Constraints=constraints, **grant)
+    assert may(use, as_user(emulator))
+    assert [entry.kind for entry in emulator.unchecked()] == ["field"]
+
+
+def test_a_topic_is_also_named_as_a_target(emulator):
+    attributes = {"Policy": policy(ANYTHING | {"Principal": ADA})}
+    arn = emulator.client("sns").create_topic(Name="alerts", Attributes=attributes)["TopicArn"]
+    assert may(lambda client: client("sns").publish(TargetArn=arn, Message="v"), as_user(emulator))
+
+
+def test_each_secret_of_a_batch_is_judged(emulator):
+    secret(emulator, policy(ANYTHING | {"Principal": ADA}))
+    emulator.client("secretsmanager").create_secret(Name="other", SecretString="v")
+    ada = as_user(emulator, {"Action": "secretsmanager:BatchGetSecretValue"})
+
+    def reading(*names):
+        return lambda client: client("secretsmanager").batch_get_secret_value(SecretIdList=names)
+
+    assert (may(reading("secret"), ada), may(reading("secret", "other"), ada)) == (True, False)
+
+
+def test_both_keys_of_a_re_encryption_are_judged(emulator):
+    kms = emulator.client("kms")
+    hers = kms.create_key(Policy=policy(ANYTHING | {"Principal": ADA}))["KeyMetadata"]["KeyId"]
+    other = kms.create_key()["KeyMetadata"]["KeyId"]
+    ada = as_user(emulator)
+
+    def may_move(source, target):
+        blob = kms.encrypt(KeyId=source, Plaintext=b"v")["CiphertextBlob"]
+        return may(lambda client: client("kms").re_encrypt(CiphertextBlob=blob, DestinationKeyId=target), ada)
+
+    assert (may_move(hers, hers), may_move(hers, other), may_move(other, hers)) == (True, False, False)

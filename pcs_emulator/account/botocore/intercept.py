@@ -12,7 +12,7 @@ from botocore.credentials import Credentials
 from pcs_emulator.account.botocore.wire import as_request, as_response
 from pcs_emulator.account.exchange import Exchange, Forward, to_moto_app
 from pcs_emulator.account.moto import mock
-from pcs_emulator.account.moto.patching import Patch
+from pcs_emulator.account.moto.patching import Patch, is_intercepted
 from pcs_emulator.kernel.wire import Reply, Request, is_aws_host
 
 
@@ -39,6 +39,7 @@ def intercepting(route: Callable[[Request, Forward | None], Reply], *, is_mock: 
 def mocking(route: Callable[[Request, Forward | None], Reply]) -> Iterator[None]:
     """On top of moto's `mock_aws`. New clients in this process, and in no other, ignore configured endpoints."""
     with mock.mock_aws(), intercepting(route, is_mock=True):
+        _install_patch_of_moto()
         yield
 
 
@@ -51,6 +52,30 @@ def _install_patches() -> None:
         ("botocore.configprovider:ConfiguredEndpointProvider", "provide", _ignore_endpoint),
     ):
         Patch(target, name, replacement, is_awake=lambda: _active).install()
+
+
+@functools.cache
+def _install_patch_of_moto() -> None:
+    """moto also answers `requests`, which would take a presigned URL past IAM, the faults and the log."""
+
+    def is_awake() -> bool:
+        return bool(_active) and _active[-1].is_mock and not is_intercepted.get()
+
+    Patch("moto.core.botocore_stubber:BotocoreStubber", "process_request", _take_presigned, is_awake).install()
+
+
+def _take_presigned(original: Any, stubber: Any, prepared: Any) -> Any:
+    if not (_is_taken(prepared) and _is_presigned(prepared)):
+        return original(stubber, prepared)
+    with mock.standing_back():
+        reply = _active[-1].route(as_request(prepared), functools.partial(_to_mock, prepared))
+    return reply.status, dict(reply.headers), reply.body
+
+
+def _is_presigned(prepared: Any) -> bool:
+    is_form = str(prepared.headers.get("Content-Type")).startswith("multipart/form-data")
+    url = urlsplit(prepared.url)
+    return "Signature=" in url.query or (is_form and ".s3" in f".{url.hostname}")
 
 
 def _is_taken(prepared: Any) -> bool:

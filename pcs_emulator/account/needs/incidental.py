@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pcs_emulator.account.exchange import Exchange
+from pcs_emulator.account.launch_data import launch_data
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.policy.needs import Need, condition_keys, on_pcs
 
@@ -11,6 +12,7 @@ _TAGGING = {
     **{f"iam:Create{kind}": f"iam:Tag{kind}" for kind in ("InstanceProfile", "Policy", "Role", "User")},
     **{f"elasticfilesystem:Create{kind}": "elasticfilesystem:TagResource" for kind in ("AccessPoint", "FileSystem")},
     "dynamodb:CreateTable": "dynamodb:TagResource",
+    "events:PutRule": "events:TagResource",
     "fsx:CreateFileSystem": "fsx:TagResource",
     "kms:CreateKey": "kms:TagResource",
     "lambda:CreateFunction": "lambda:TagResource",
@@ -23,12 +25,18 @@ _TAGGING = {
 
 
 def of(exchange: Exchange, action: str) -> Iterator[Need]:
-    if exchange.service == "ec2" and "TagSpecification.1.Tag.1.Key" in exchange.form:
+    if exchange.service == "ec2" and _tags_in_ec2(exchange):
         yield Need("ec2:CreateTags")
     if action in _TAGGING and any(map(exchange.readable_members.get, ("Tags", "tags"))):
         yield Need(_TAGGING[action])
     if action == "logs:PutDeliverySource":
         yield from _to_deliver_logs(exchange)
+
+
+def _tags_in_ec2(exchange: Exchange) -> bool:
+    if exchange.action == "RunInstances":  # A launch template's tags count too.
+        return any(entry.get("Tags") for entry in launch_data(exchange).get("TagSpecifications", ()))
+    return any(f"{member}.1.Tag.1.Key" in exchange.form for member in ("TagSpecification", "TagSpecifications"))
 
 
 def _to_deliver_logs(exchange: Exchange) -> Iterator[Need]:

@@ -16,10 +16,6 @@ _IN_TRANSACTIONS = {
     "Put": "PutItem",
     "Update": "UpdateItem",
 }
-_TWO_FOR_ONE = {
-    "kms:ReEncrypt": ("kms:ReEncryptFrom", "kms:ReEncryptTo"),
-    "secretsmanager:BatchGetSecretValue": ("secretsmanager:BatchGetSecretValue", "secretsmanager:GetSecretValue"),
-}
 
 
 def of(exchange: Exchange) -> list[Need]:
@@ -41,18 +37,24 @@ def _own(exchange: Exchange, action: str) -> Iterator[Need]:
     elif action == "dynamodb:TransactWriteItems":
         kinds = {kind for item in exchange.readable_members.get("TransactItems", []) for kind in item}
         yield from (Need(f"dynamodb:{name}") for kind, name in _IN_TRANSACTIONS.items() if kind in kinds)
-    elif action in _TWO_FOR_ONE:
-        yield from map(Need, _TWO_FOR_ONE[action])
+    elif action == "kms:ReEncrypt":
+        yield _on_its_resource(exchange, Need("kms:ReEncryptFrom"), exchange.readable_members.get("CiphertextBlob"))
+        yield _on_its_resource(exchange, Need("kms:ReEncryptTo"), exchange.readable_members.get("DestinationKeyId"))
+    elif action == "secretsmanager:BatchGetSecretValue":
+        yield Need(action)
+        for name in exchange.readable_members.get("SecretIdList") or [None]:
+            yield _on_its_resource(exchange, Need("secretsmanager:GetSecretValue"), name)
     else:
         yield _on_its_resource(exchange, Need(action, is_named=actions.is_known(action)))
 
 
-def _on_its_resource(exchange: Exchange, need: Need) -> Need:
+def _on_its_resource(exchange: Exchange, need: Need, name: str | bytes | None = None) -> Need:
+    """Without a name, on the one that the request has in the service's usual member."""
     finder = resource_policies.FINDERS.get(exchange.service)
     if not (finder and exchange.is_judged):
         return need
     given = exchange.readable_members
-    name = next((given[member] for member in finder.members if member in given), None)
+    name = name or next((given[member] for member in finder.members if member in given), None)
     with exchange.space as space:
         backend = space.existing(exchange.service, exchange.scope)
         found = finder.find(backend, name) if backend and name else None
