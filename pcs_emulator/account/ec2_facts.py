@@ -32,6 +32,11 @@ class _OwnRule:
     was_added: bool = False
 
 
+def admit_members(ec2: Any, host: Any, guest: Any) -> None:
+    """Let all traffic from one security group into another."""
+    ec2.authorize_security_group_ingress(host.id, "-1", None, None, [], source_groups=[{"GroupId": guest.id}])
+
+
 def complete_default_group(ec2: Any, group: Any) -> None:
     """On AWS a VPC's default group starts with a rule that lets its members in. moto's has none."""
     if not group.is_default or kept(group, _OwnRule).was_added:
@@ -39,7 +44,7 @@ def complete_default_group(ec2: Any, group: Any) -> None:
     kept(group, _OwnRule).was_added = True
     peers = [rule.source_group.get("GroupId") for rule in group.ingress_rules if rule.ip_protocol == "-1"]
     if group.id not in peers:
-        ec2.authorize_security_group_ingress(group.id, "-1", None, None, [], source_groups=[{"GroupId": group.id}])
+        admit_members(ec2, group, group)
 
 
 def security_group(ec2: Any, group: Any) -> SecurityGroup:

@@ -5,7 +5,7 @@ from ipaddress import ip_network
 from typing import Any, NamedTuple
 
 from pcs_emulator.account import images
-from pcs_emulator.account.ec2_facts import PREREQUISITES, ReadySubnets, next_zone, subnets_of
+from pcs_emulator.account.ec2_facts import PREREQUISITES, ReadySubnets, admit_members, next_zone, subnets_of
 from pcs_emulator.account.moto import amis, aws_policies
 from pcs_emulator.account.moto.objects import chosen_ids, find_subnet, kept
 from pcs_emulator.account.moto.patching import setting
@@ -124,11 +124,10 @@ def _security_group(ec2: Any, vpc: Any, group_id: str | None, name: str) -> str:
         group = ec2.create_security_group(name, "Traffic inside a PCS cluster", vpc.id)
     siblings = [other for other in ec2.groups[vpc.id].values() if other.name.startswith(PREREQUISITES)]
     with_room = [other for other in siblings if other is not group and len(other.ingress_rules) < _MOST_RULES]
-    pairs = [(group, group)]
+    admit_members(ec2, group, group)
     for other in with_room[: _MOST_RULES - 1]:
-        pairs += [(group, other), (other, group)]
-    for host, guest in pairs:
-        ec2.authorize_security_group_ingress(host.id, "-1", None, None, [], source_groups=[{"GroupId": guest.id}])
+        admit_members(ec2, group, other)
+        admit_members(ec2, other, group)
     return str(group.id)
 
 

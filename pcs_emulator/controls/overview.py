@@ -29,6 +29,7 @@ def overview(
     now = state.timeline.now
     stacks = present.cloudformation.describe_briefly(set(open_stacks or ())) if present.has_cloudformation else []
     limits = state.capacity.limits.items()
+    unchecked = present.unchecked.listed()
     return {
         "world": present.id,
         "time": iso8601(now, 6),
@@ -36,8 +37,8 @@ def overview(
         "resources": [describe_resource(present, found) | _activity(found, now) for found in state.resources()],
         "stacks": stacks,
         "calls": present.chain.log.as_json("*", last_call if world == present.id else 0),
-        "unchecked": present.unchecked.listed()[:SHOWN_UNCHECKED],
-        "unchecked_count": len(present.unchecked.listed()),
+        "unchecked": unchecked[:SHOWN_UNCHECKED],
+        "unchecked_count": len(unchecked),
         "limits": [{"instance_type": kind, "subnet": subnet, "count": count} for (kind, subnet), count in limits],
         "boots": [{"node_group": name, "times": times} for name, times in state.failing_boots.items() if times],
         **waiting_faults(present),

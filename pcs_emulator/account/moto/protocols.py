@@ -95,9 +95,8 @@ class Codec:
         serializer = create_serializer(self._protocol, include_validation=False)
         written = serializer.serialize_to_request(members, self.operation)
         body = written["body"]
-        if (
-            self._service == "sqs" and self._protocol == "query"
-        ):  # Its lists had other names, which botocore no longer writes.
+        if self._service == "sqs" and self._protocol == "query":
+            # Its lists had other names, which botocore no longer writes.
             body = {**self._for_moto(self._request.body).values.to_dict(), **body}
         if isinstance(body, dict):
             body = urlencode(body).encode()

@@ -57,6 +57,10 @@ def session_tags(exchange: Exchange) -> dict[str, str]:
     return {tag["Key"]: tag["Value"] for tag in exchange.readable_members.get("Tags", [])}
 
 
+def gives_mfa(exchange: Exchange) -> bool:
+    return "SerialNumber" in exchange.form and "TokenCode" in exchange.form
+
+
 def to_assume(exchange: Exchange) -> list[Need]:
     given = exchange.form
     role_arn = given.get("RoleArn", "")[:2048]
@@ -66,7 +70,7 @@ def to_assume(exchange: Exchange) -> list[Need]:
     context = {f"sts:{member.lower()}": [given[member]] for member in members}
     context |= condition_keys("aws:requesttag", tags)
     context.update({"aws:resourceaccount": [arn.account], "aws:tagkeys": list(tags)})
-    if "SerialNumber" in given and "TokenCode" in given:
+    if gives_mfa(exchange):
         context["aws:multifactorauthpresent"] = ["true"]
     with exchange.space as space:
         role = find_role(space.existing("iam", exchange.scope._replace(account=arn.account)), arn.name)

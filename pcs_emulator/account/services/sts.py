@@ -9,7 +9,7 @@ from pcs_emulator.account import principals, sessions
 from pcs_emulator.account.exchange import Actions, Exchange, Members
 from pcs_emulator.account.moto import aws_policies
 from pcs_emulator.account.moto.objects import find_role, kept, moment
-from pcs_emulator.account.needs.roles import session_tags, to_assume
+from pcs_emulator.account.needs.roles import gives_mfa, session_tags, to_assume
 from pcs_emulator.account.sessions import Session
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
@@ -85,9 +85,11 @@ def _may_be_untrusted(exchange: Exchange) -> bool:
     """Of a caller who is not judged. An administrator could be any user or role."""
     if exchange.action != "AssumeRole":
         return True
+    if exchange.is_judged:
+        return False
     administrator = principals.ADMINISTRATOR._replace(arn=exchange.caller.arn)
     decisions = (decide(administrator, need) for need in to_assume(exchange))
-    return not exchange.is_judged and any(decision.outcome != "allowed" or decision.doubts for decision in decisions)
+    return any(decision.outcome != "allowed" or decision.doubts for decision in decisions)
 
 
 def _check_policy(exchange: Exchange) -> None:
@@ -104,7 +106,7 @@ def _limit(exchange: Exchange, session: Session, iam: Any) -> None:
     session.policy = given.get("Policy")
     session.policy_arns = [value for name, value in given.items() if name.startswith("PolicyArns.member.")]
     session.tags = session_tags(exchange)
-    session.has_mfa = ("SerialNumber" in given and "TokenCode" in given) or bool(callers and callers.has_mfa)
+    session.has_mfa = gives_mfa(exchange) or bool(callers and callers.has_mfa)
     aws_policies.add_named(iam, session.policy_arns)
 
 

@@ -40,13 +40,19 @@ def check(exchange: Exchange) -> None:
     keys = [value for field, value in exchange.form.items() if _TAG_KEY.fullmatch(field)]
     if tag_rules.has_reserved(exchange.caller, keys):
         raise Refusal("InvalidParameterValue", tag_rules.RESERVED)
-    named = []
-    for path, noun in _MEMBERS.get(exchange.action, {}).items():
-        values = as_list(jmespath.search(path, launch_data(exchange)) or [])
-        named += [(noun, value) for value in values if not value.startswith(BY_PARAMETER)]
-    references.check(exchange.state, exchange.scope, named)
+    if exchange.action in _MEMBERS:
+        _check_members(exchange)
     if exchange.action == "CreateRoute":
         _check_gateways(exchange)
+
+
+def _check_members(exchange: Exchange) -> None:
+    given = launch_data(exchange)
+    named = []
+    for path, noun in _MEMBERS[exchange.action].items():
+        values = as_list(jmespath.search(path, given) or [])
+        named += [(noun, value) for value in values if not value.startswith(BY_PARAMETER)]
+    references.check(exchange.state, exchange.scope, named)
 
 
 def _check_gateways(exchange: Exchange) -> None:
