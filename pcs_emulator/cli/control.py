@@ -14,7 +14,8 @@ from pcs_emulator.controls.control import Control
 from pcs_emulator.controls.jobs import submit_job
 from pcs_emulator.controls.naming import check_choice
 from pcs_emulator.kernel.errors import ControlError
-from pcs_emulator.slurm.description import FIELDS, Reader
+from pcs_emulator.slurm.rest.description import FIELDS
+from pcs_emulator.slurm.rest.reader import Reader
 from pcs_emulator.testing.remote import Remote
 
 _DEFAULT_URL = "http://127.0.0.1:4727"

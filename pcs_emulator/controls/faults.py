@@ -17,8 +17,8 @@ from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.scope import DEFAULT_REGION
 from pcs_emulator.kernel.settings import Count
 from pcs_emulator.pcs.operations.table import OPERATIONS
-from pcs_emulator.slurm.errors import Code
-from pcs_emulator.slurm.operations import SLURM_OPERATIONS
+from pcs_emulator.slurm.model.errors import Code
+from pcs_emulator.slurm.rest.operations import SLURM_OPERATIONS
 
 MAX_DELAY_SECONDS = 120
 MAX_WAITING_FAULTS = 1000
@@ -47,8 +47,9 @@ def inject_error(
     else:
         check_choice("operation", operation, [*OPERATIONS, ANY_OPERATION])
         check_choice("error", error, ERRORS)
-    message = message or f"{error} was injected by a test."
-    fault = Fault(operation=operation, message=message, times=times, resource=resource, account=account)
+    if not (message or operation.startswith("slurm:")):  # Slurm's own wording is known.
+        message = f"{error} was injected by a test."
+    fault = Fault(operation=operation, message=message or "", times=times, resource=resource, account=account)
     _check_fault(world, fault)
     world.chain.errors.append(InjectedError(**vars(fault), error=error, after_commit=after_commit, delay=delay))
 

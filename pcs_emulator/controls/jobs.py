@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ConfigDict, Field
 
@@ -16,12 +16,15 @@ from pcs_emulator.kernel.settings import Input
 from pcs_emulator.pcs.access import CONTROLLER_IS_UP
 from pcs_emulator.pcs.store.records import Cluster, Queue
 from pcs_emulator.slurm.answers import CommandAnswer, JobOutcome
-from pcs_emulator.slurm.description import FIELDS, Dropped, Reader
-from pcs_emulator.slurm.errors import SlurmError
+from pcs_emulator.slurm.model.errors import SlurmError
+from pcs_emulator.slurm.model.users import User
+from pcs_emulator.slurm.rest.description import FIELDS, read_description, spec_of
+from pcs_emulator.slurm.rest.reader import Dropped, Reader
+from pcs_emulator.slurm.rest.versions import NEWEST
 
-if TYPE_CHECKING:  # The scheduler is slow to import, and most runs have no job.
-    from pcs_emulator.slurm.jobs import Job, User
-    from pcs_emulator.slurm.scheduler import Scheduler
+if TYPE_CHECKING:
+    from pcs_emulator.slurm.controller import Controller
+    from pcs_emulator.slurm.model.job import Job
 
 DEFAULT_USER = "ec2-user"
 _ExitCode = Annotated[int, Field(ge=0, le=255)]
@@ -31,18 +34,14 @@ class _WithSlurmMembers(Input):
     model_config = ConfigDict(extra="allow")
 
 
-def _user(name: str) -> "User":
-    from pcs_emulator.slurm.jobs import User
-
+def _user(name: str) -> User:
     number = {"root": 0, DEFAULT_USER: 1000}.get(name, 10_000 + zlib.crc32(name.encode(errors="replace")) % 10**9)
     return User(name, number, number)
 
 
 @control("POST", member="id", base=_WithSlurmMembers)
 def submit_job(world: World, /, queue: Text, script: str = "", user: Text = DEFAULT_USER, **members: Any) -> int:
-    from pcs_emulator.slurm import commands, scheduler
-
-    if unknown := sorted(members.keys() - FIELDS.keys()):
+    if unknown := sorted(members.keys() - (FIELDS.keys() - NEWEST.lacks("description"))):
         raise ControlError(f"A Slurm job has no member {unknown[0]:.100}.")
     partition = find(world.state, Queue, queue)
     check_status(partition.cluster, CONTROLLER_IS_UP)
@@ -55,12 +54,10 @@ def submit_job(world: World, /, queue: Text, script: str = "", user: Text = DEFA
     }
     reader = Reader()
     try:
-        description = reader.job(given, "")
+        description = read_description(reader, given, "", NEWEST)
         if reader.errors:
             raise reader.errors[0]
-        slurm = scheduler.of(world.state, world.answers, partition.cluster)
-        slurm.purge()
-        return commands.submit(slurm, _user(user), description).id
+        return controller_of(world, partition.cluster).submit(_user(user), spec_of(description), at_once=True).id
     except SlurmError as error:
         raise ControlError(f"Slurm refuses the job: {error}") from None
     except Dropped:
@@ -81,34 +78,39 @@ def job_outcome(
 
 @control("POST", member="jobs")
 def jobs(world: World, cluster: Text) -> list[results.Job]:
-    slurm = scheduler_of(find(world.state, Cluster, cluster))
-    return [describe_job(slurm, job) for job in slurm.history.values()] if slurm else []
+    found = find(world.state, Cluster, cluster)
+    if not found.workload:
+        return []
+    controller = controller_of(world, found)
+    return [describe_job(controller, job) for job in controller.kept_jobs.values()]
 
 
-def scheduler_of(cluster: Cluster) -> "Scheduler | None":
-    """None before its first job."""
-    return cast("Scheduler | None", cluster.workload)
+def controller_of(world: World, cluster: Cluster) -> "Controller":
+    from pcs_emulator.slurm.controller import Controller  # It is slow to import, and most runs have no job.
+
+    return Controller.of(world.state, world.answers, cluster)
 
 
-def describe_job(slurm: "Scheduler", job: "Job") -> results.Job:
+def describe_job(controller: "Controller", job: "Job") -> results.Job:
+    run = job.run
     return results.Job(
         id=job.id,
         name=job.name,
         user=job.user.name,
         queue=",".join(job.partitions),
-        state=job.state,
-        reason=slurm.reason(job),
-        exit_code=None if job.unfinished else job.exit_code,
-        nodes=[node.name for node in job.shares],
-        submit_time=as_time(job.submitted_at),
-        start_time=None if job.started_at is None else as_time(job.started_at),
-        end_time=None if job.ended_at is None else as_time(job.ended_at),
+        state=job.state.value,
+        reason=controller.reason(job).value,
+        exit_code=run.exit.code if job.is_finished else None,
+        nodes=[node.name for node in run.shares],
+        submit_time=as_time(job.first_submitted_at),
+        start_time=None if run.started_at is None else as_time(run.started_at),
+        end_time=None if run.ended_at is None else as_time(run.ended_at),
     )
 
 
 @control("POST", member="token")
 def slurm_token(world: World, cluster: Text, user: Text = DEFAULT_USER) -> str:
-    from pcs_emulator.slurm import tokens
+    from pcs_emulator.slurm.rest import tokens
 
     return tokens.sign(world.state, find(world.state, Cluster, cluster), _user(user))
 

@@ -11,7 +11,7 @@ from pcs_emulator.kernel.errors import ControlError, Refusal, unknown_choice
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Scope
 from pcs_emulator.kernel.settings import Count
 from pcs_emulator.kernel.trust import Lack, refuse_or_trust
-from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.fleet import fleet, shortages
 from pcs_emulator.pcs.store.records import Cluster, Group, Instance, Node
 
 
@@ -57,7 +57,7 @@ def limit_capacity(world: World, instance_type: Text, count: Count | None, subne
         world.state.capacity.limits.pop((instance_type, subnet), None)
     else:
         world.state.capacity.limits[instance_type, subnet] = count
-    fleet.retry_now(world.state)
+    shortages.retry_now(world.state)
 
 
 def _lacks(world: World, noun: str, identifier: str) -> None:

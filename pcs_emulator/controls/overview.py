@@ -6,7 +6,7 @@ from typing import Any
 
 from pcs_emulator.controls.control import control
 from pcs_emulator.controls.faults import waiting_faults
-from pcs_emulator.controls.jobs import describe_job, scheduler_of
+from pcs_emulator.controls.jobs import controller_of, describe_job
 from pcs_emulator.controls.world import describe_resource
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel.settings import Count
@@ -34,7 +34,7 @@ def overview(
         "world": present.id,
         "time": iso8601(now, 6),
         "settings": state.settings,
-        "resources": [describe_resource(present, found) | _activity(found, now) for found in state.resources()],
+        "resources": [describe_resource(present, found) | _activity(present, found) for found in state.resources()],
         "stacks": stacks,
         "calls": present.chain.log.as_json("*", last_call if world == present.id else 0),
         "unchecked": unchecked[:SHOWN_UNCHECKED],
@@ -45,12 +45,12 @@ def overview(
     }
 
 
-def _activity(resource: AnyResource, now: float) -> dict[str, Any]:
+def _activity(world: World, resource: AnyResource) -> dict[str, Any]:
     if isinstance(resource, Group):
         reasons = Counter(node.explained_reason for node in resource.nodes if node.explained_reason)
         return {"grid": "".join(map(_letter, resource.nodes)), "reasons": reasons}
     if isinstance(resource, Cluster):
-        return {"chart": _chart(resource.meter, now), **_jobs(resource)}
+        return {"chart": _chart(resource.meter, world.state.timeline.now), **_jobs(world, resource)}
     return {}
 
 
@@ -72,15 +72,15 @@ def _chart(meter: Meter, now: float) -> dict[str, Any]:
     return {"seconds": now - start, "points": points}
 
 
-def _jobs(cluster: Cluster) -> dict[str, Any]:
-    slurm = scheduler_of(cluster)
-    if not slurm:
+def _jobs(world: World, cluster: Cluster) -> dict[str, Any]:
+    if not cluster.workload:
         return {"job_counts": {}, "jobs": []}
-    history = slurm.history.values()
-    shown = list(islice((job for job in history if job.unfinished), SHOWN_JOBS))
-    shown += islice((job for job in reversed(history) if not job.unfinished), SHOWN_JOBS - len(shown))
-    described = [describe_job(slurm, job) for job in shown]
+    controller = controller_of(world, cluster)
+    history = controller.kept_jobs.values()
+    shown = list(islice((job for job in history if not job.is_finished), SHOWN_JOBS))
+    shown += islice((job for job in reversed(history) if job.is_finished), SHOWN_JOBS - len(shown))
+    described = [describe_job(controller, job) for job in shown]
     return {
-        "job_counts": Counter(job.state for job in history),
+        "job_counts": Counter(job.state.value for job in history),
         "jobs": [dict(vars(job), nodes=job.nodes[:SHOWN_NODES], node_count=len(job.nodes)) for job in described],
     }

@@ -13,8 +13,6 @@ from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.pcs import lifecycle
 from pcs_emulator.pcs.store.records import Cluster
 
-_YEAR_9000 = 221_845_392_000
-
 
 @control("GET", member="time")
 def clock(world: World) -> Time:
@@ -23,7 +21,7 @@ def clock(world: World) -> Time:
 
 @control("POST", member="time")
 def advance(world: World, seconds: Annotated[float, Field(ge=0)]) -> Time:
-    if world.state.timeline.now + seconds > _YEAR_9000:
+    if not world.state.timeline.can_reach(seconds):
         raise ControlError(f"seconds: {seconds} would take the clock past the year 9000.")
     world.state.timeline.advance(seconds)
     return as_time(world.state.timeline.now)

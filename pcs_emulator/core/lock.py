@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -84,7 +84,7 @@ class Core:
                 waiting.pop(0)()
 
     def settle(self, jobs: bool = False) -> None:
-        with self as world:
+        with self as world, world.state.settling_jobs() if jobs else nullcontext():
             fleet.follow_account(world.state)  # A control, or moto's own client, may have changed it.
             clock = world.state.timeline
             last_step = clock.steps + timeline.MAX_STEPS

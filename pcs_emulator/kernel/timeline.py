@@ -13,6 +13,7 @@ from pcs_emulator.kernel.log import logger, report_fault
 SECOND = 1_000_000  # Whole microseconds, so that many small steps add up to exactly one big one.
 POLLS_BEFORE_HINT = 10
 MAX_STEPS = 500_000
+LAST_TIME = 221_845_392_000  # The start of the year 9000. Dates end a little later.
 
 
 def _wall_clock() -> int:
@@ -102,6 +103,9 @@ class Timeline:
         """Run `action` whenever the calendar passes a date."""
         self._dates.append((round(timestamp * SECOND), action))
 
+    def can_reach(self, seconds_from_now: float) -> bool:
+        return self.now + seconds_from_now <= LAST_TIME
+
     def seconds_left(self, timer: Timer) -> float:
         return (timer.deadline - self._elapsed) / SECOND
 
@@ -120,8 +124,10 @@ class Timeline:
         self._skip(round(seconds * SECOND))
 
     def skip_to_next_deadline(self, even_in_background: bool = False) -> bool:
-        """Gives False, and stays put, if there is none."""
+        """Gives False, and stays put, if there is none that the clock can reach."""
         if not (self._unsettled or (even_in_background and self._timers)):
+            return False
+        if not self.can_reach((self._next_deadline - self._elapsed) / SECOND):
             return False
         self._skip(self._next_deadline - self._elapsed)
         return True

@@ -7,7 +7,7 @@ from typing import Any
 
 from pcs_emulator.api.models import ErrorInfo
 from pcs_emulator.kernel.log import report_fault
-from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.fleet import fleet, shortages
 from pcs_emulator.pcs.rules import versions
 from pcs_emulator.pcs.store.facts import ClusterDeleted, GroupChanged
 from pcs_emulator.pcs.store.records import AnyResource, Cluster, Group, Pending, Queue
@@ -170,7 +170,7 @@ def _remove(state: State, resource: AnyResource) -> None:
         state.end_meter(resource)
         state.journal.append(ClusterDeleted(state.timeline.now, resource))
         state.account.release_address(resource.region.scope, resource.interface.subnet_id, resource.interface.address)
-        fleet.retry_now(state)
+        shortages.retry_now(state)
     elif isinstance(resource, Group):
         fleet.shut_down(state, resource, "NODE_GROUP_DELETION")
         resource.cluster.groups.remove(resource)

@@ -12,6 +12,8 @@ from pcs_emulator.pcs.store.state import Context
 _Applied = dict[str, set[str] | None]
 _OF_CLUSTERS: _Applied = {
     **dict.fromkeys(("defmempercpu", "enforcepartlimits", "firstjobid", "jobrequeue", "maxarraysize", "minjobage")),
+    **dict.fromkeys(("accountingstoragetres", "killwait", "trackwckey")),
+    "accountingstoreflags": {"job_comment", "job_extra"},
     "accountingstorageenforce": {"associations", "qos", "nojobs", "nosteps"},
     "privatedata": {"jobs"},
     "schedulerparameters": {"requeue_delay"},

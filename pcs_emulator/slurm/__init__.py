@@ -1,1 +1,1 @@
-"""Jobs and the scheduler. Plain logic on the emulator's clock: no script is run."""
+"""Slurm, on the emulator's clock. `controller` and `database` are its doors, and `rest` is a front end of theirs."""

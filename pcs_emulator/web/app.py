@@ -42,7 +42,7 @@ class App:
             environ.pop("wsgi.file_wrapper", None)  # The channel takes bytes alone.
             return self._own_routes(environ, start_response)
         elif _is_for_slurm(environ):
-            from pcs_emulator.web.slurm.server import serve
+            from pcs_emulator.web.slurm import serve
 
             reply = serve(self._core, _request(environ))
         else:

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from pcs_emulator import ControlError
-from pcs_emulator.slurm.operations import SLURM_OPERATIONS
-from pcs_emulator.web.slurm.server import ROUTES
+from pcs_emulator.slurm.rest.operations import SLURM_OPERATIONS
+from pcs_emulator.slurm.rest.server import ROUTES
 from tests.support import create_cluster, create_group, create_queue, send
 
 JOB = {"script": "#!/bin/sh", "partition": "jobs", "current_working_directory": "/tmp", "environment": ["A=1"]}

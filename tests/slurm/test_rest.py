@@ -12,7 +12,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as some
 
 from pcs_emulator import Emulator, mock_pcs
-from pcs_emulator.slurm.description import FIELDS
+from pcs_emulator.slurm.rest.description import FIELDS
 from tests.slurm.support import SCRIPT, Site, claims
 from tests.support import get_cluster, listed, scaling, send, serving
 
@@ -66,10 +66,12 @@ def test_the_api_is_gone_when_it_is_turned_off_and_the_control_still_submits(emu
     assert (site.call("GET", "ping")[0], emulator.submit_job("jobs")) == (503, 1)
 
 
-@pytest.mark.parametrize(("version", "served"), [("25.05", [43]), ("25.11", [43, 44]), ("26.05", [43, 44, 45])])
+@pytest.mark.parametrize(
+    ("version", "served"), [("25.05", [41, 42, 43]), ("25.11", [41, 42, 43, 44]), ("26.05", [42, 43, 44, 45])]
+)
 def test_a_slurm_version_serves_its_api_versions(emulator, version, served):
     site, answering = Site(emulator, version), []
-    for number in range(42, 47):
+    for number in range(39, 47):
         site.prefix = f"v0.0.{number}"
         answering += [number] if site.call("GET", "ping")[0] == 200 else []
     assert answering == served
@@ -111,6 +113,7 @@ def test_a_job_belongs_to_its_user_and_a_field_without_effect_is_echoed_and_unch
     site.call("POST", "job/submit", {"job": JOB | {"hold": True, "mail_user": "a@example.com"}})
     assert site.call("DELETE", "job/1", user="bob")[1]["status"][0]["error"]["code"] == 2002
     site.call("POST", "job/1", {"hold": False})
+    site.emulator.settle()
     assert (site.jobs("state"), site.call("GET", "job/1")[1]["jobs"][0]["mail_user"]) == (["RUNNING"], "a@example.com")
     assert ("field", "mail_user of a job") in listed(site.emulator)
 

@@ -213,7 +213,7 @@ def test_a_requeued_task_waits_for_its_arrays_limit_and_then_runs(emulator, site
     emulator.submit_job("jobs", "sleep 900", array="1-2%1")
     emulator.settle()
     emulator.interrupt("compute-1")
-    emulator.advance(10)
+    emulator.advance(330)
     assert site.jobs("reason") == ["None", "JobArrayTaskLimit"]
     emulator.settle(jobs=True)
     assert site.jobs("state") == ["COMPLETED"] * 2

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.pcs.store.facts import JobChanged, NodeChanged
 from pcs_emulator.pcs.store.records import Cluster
-from pcs_emulator.slurm import hostlist
+from pcs_emulator.slurm.model import hostlist
+from pcs_emulator.slurm.model.releases import RELEASES
 
 _SCHEDULER_LINES = {
     "PENDING": "_slurm_rpc_submit_batch_job: JobId={id} InitPrio=1",
@@ -67,7 +68,7 @@ def _of_job(fact: JobChanged) -> Iterator[LogLine]:
     text = template.format(id=fact.job_id, nodes=nodes, partition=fact.partition, code=fact.exit_code)
     stamp = f"[{iso8601(fact.time, 3)[:-1]}]"
     yield LogLine("PCS_SCHEDULER_LOGS", f"slurmctld_{version}", line | {"message": f"{stamp} {text}"})
-    if fact.state == "PENDING" and version >= "25.11":
+    if fact.state == "PENDING" and RELEASES[version].audits_requests:
         message = f"{stamp} AUDIT_RPCS: msg_type=REQUEST_SUBMIT_BATCH_JOB uid={fact.uid}"
         yield LogLine("PCS_SCHEDULER_AUDIT_LOGS", f"slurmctld_{version}_audit", line | {"message": message})
     if fact.state not in ("PENDING", "RUNNING", "REQUEUED"):
@@ -94,7 +95,7 @@ def _completion(fact: JobChanged, nodes: str) -> dict[str, Any]:
         "work_dir": fact.directory,
         "tres": f"cpu={fact.cpus},node={fact.node_count},billing={fact.cpus}",
         "exit_code_status": fact.exit_code,
-        "exit_code_signal": fact.signal or 0,
+        "exit_code_signal": fact.signal,
         "node_details": [
             {"name": used.node.name, "instance_id": used.id, "instance_type": used.type} for used in fact.instances
         ],

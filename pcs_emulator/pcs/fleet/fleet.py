@@ -1,18 +1,22 @@
 """Keeps the instances behind a group's nodes in line with what is wanted: the minimum, jobs and `scale`."""
 
+import heapq
 from collections.abc import Callable
 from functools import partial
 
 from pcs_emulator.kernel.timeline import Timer
-from pcs_emulator.pcs.fleet import instances, joining
+from pcs_emulator.pcs.fleet import instances, joining, shortages
+from pcs_emulator.pcs.store import phases
 from pcs_emulator.pcs.store.facts import GroupChanged
-from pcs_emulator.pcs.store.records import FAILED_TO_JOIN, Group, Instance, Node, Queue
-from pcs_emulator.pcs.store.state import State
+from pcs_emulator.pcs.store.phases import Phase
+from pcs_emulator.pcs.store.records import Group, Instance, Node, Queue
+from pcs_emulator.pcs.store.state import MOMENT_SECONDS, State
 
 BOOT_SECONDS = 150
 POWER_DOWN_SECONDS = 10
-DOWN_SECONDS = 60  # For how long jobs avoid a node that has failed to join.
-FIRST_RETRY_SECONDS = 60
+SILENT_SECONDS = 100  # Until Slurm marks a node that does not answer.
+SLURMD_TIMEOUT_SECONDS = 300  # Until it gives the node up.
+DOWN_SECONDS = 300  # For how long jobs avoid a node that was given up.
 REPORTED_SECONDS = 7 * 86_400  # How much of a boot loop one jump of the clock reports to logs and rules.
 # Changing any of these members replaces the group's instances.
 _MADE_FROM = {
@@ -37,6 +41,7 @@ def follow_group(state: State, group: Group) -> None:
     group.nodes = group.nodes[:most]
     for node in surplus:
         _terminate(state, node, "NODE_GROUP_UPDATE")
+        _leave_phase(state, node)
         _count(state, node)
     group.nodes += [Node(group, number) for number in range(len(group.nodes) + 1, most + 1)]
     made_from = (group.launch, group.view.model_dump(include=_MADE_FROM))
@@ -48,26 +53,28 @@ def follow_group(state: State, group: Group) -> None:
     group.nodes_made_from = made_from
     group.is_running = True
     group.failed_retries = 0
-    reconcile(state, group, is_ready=True)
+    _reconcile(state, group, is_ready=True)
 
 
-def reconcile(state: State, group: Group, is_ready: bool = False) -> None:
+def _reconcile(state: State, group: Group, is_ready: bool = False) -> None:
     """With `is_ready`, a node that had no instance needs no time to boot."""
-    _stop_retrying(state, group)
+    shortages.stop_waiting(state, group)
+    group.unlaunched.clear()
     reservation = instances.reservation_of(state, group)
     if reservation and reservation.state(state.timeline.now) == "scheduled":
         group.awaits_reservation = True
-        _retry_after(state, group, reservation.start - state.timeline.now)
+        shortages.wait(state, group, reservation.start - state.timeline.now, partial(_reconcile, state, group))
     for node in group.nodes:
         reconcile_node(state, node, is_ready and not node.instance)
+    _offer_nodes(group)
 
 
 def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
     old = node.instance
-    if old and old.status == "PENDING_REPLACEMENT" and not (node.job_count and old.has_joined):
-        _terminate(state, node, _ENDS_FOR.get(old.reason, old.reason))
+    if old and old.status == "PENDING_REPLACEMENT" and not (node.is_busy and old.has_joined):
+        _terminate(state, node, _ENDS_FOR.get(old.reason, old.reason), was_told=old.reason == "SCHEDULER_REQUESTED")
     is_wanted = node.is_static or node.job_count > 0
-    if is_wanted and not node.instance and node.group.is_running and not node.group.awaits_reservation:
+    if is_wanted and node.can_power_up:
         power_up(state, node, is_ready)
     if node.is_static or node.job_count:
         _stop_idling(state, node)
@@ -85,32 +92,20 @@ def _count(state: State, node: Node) -> None:
     if kind != node.counted_as:
         node.group.cluster.meter.move(state.timeline.now, node.counted_as, kind)
         node.counted_as = kind
+    if kind == "idle" and not node.is_static:
+        state.capacity.spare.add(node)
+    else:
+        state.capacity.spare.discard(node)
 
 
-def scale(state: State, group: Group, count: int) -> None:
-    """Jobs have just run on `count` nodes: those are up, and the ones above the minimum start to idle."""
-    for node in group.nodes[:count]:
-        if not node.instance and not group.awaits_reservation:
-            power_up(state, node, is_ready=True)
-        _stop_idling(state, node)
-        reconcile_node(state, node)
-
-
-def lose(state: State, node: Node, reason: str) -> None:
-    """The instance ends now, whatever runs on it. A static node gets another."""
-    _terminate(state, node, reason)
-    reconcile_node(state, node)
-
-
-def replace(state: State, instance: Instance, reason: str) -> None:
-    """The instance ends once its jobs have."""
-    instances.move(state, instance, "PENDING_REPLACEMENT", reason)
-    reconcile_node(state, instance.node)
+def _offer_nodes(group: Group) -> None:
+    if group.may_launch and group.cluster.workload:
+        group.cluster.workload.group_can_launch(group)
 
 
 def shut_down(state: State, group: Group, reason: str) -> None:
     group.is_running = False
-    _stop_retrying(state, group)
+    shortages.stop_waiting(state, group)
     for node in group.nodes:
         lose(state, node, reason)
 
@@ -122,47 +117,65 @@ def follow_queue_deletion(state: State, queue: Queue) -> None:
                 lose(state, instance.node, "SCHEDULER_REQUESTED")
 
 
-def retry_now(state: State, besides: Group | None = None) -> None:
-    """Something has changed that a launch may have been waiting for."""
-    for group in list(state.capacity.waiting):
-        if group is not besides and group.retry and state.timeline.seconds_left(group.retry):
-            group.failed_retries = 0
-            _retry_after(state, group, 0)
+# Launching
 
 
-def _retry_after(state: State, group: Group, seconds: float) -> None:
-    state.timeline.cancel(group.retry)
-    state.capacity.waiting[group] = None
-    group.retry = state.timeline.after(seconds, partial(reconcile, state, group), in_background=True)
+def scale(state: State, group: Group, count: int) -> None:
+    """Jobs have just run on `count` nodes: those are up, and the ones above the minimum start to idle."""
+    for node in group.nodes[:count]:
+        if node.can_power_up:
+            power_up(state, node, is_ready=True)
+        _stop_idling(state, node)
+        reconcile_node(state, node)
 
 
-def _stop_retrying(state: State, group: Group) -> None:
-    state.timeline.cancel(group.retry)
-    state.capacity.waiting.pop(group, None)
-    group.retry = None
-    group.awaits_reservation = False
+def allocate(state: State, node: Node, at_once: bool) -> None:
+    """Slurm has given the node a job. If it is off, PCS launches its instance at once or in a moment."""
+    node.explain(None)
+    if not (at_once or node.instance or node.phase):
+        _enter(state, node, Phase.ASKED_FOR, state.passing(MOMENT_SECONDS), partial(_answer_slurm, state, node))
+    reconcile_node(state, node)
+
+
+def _answer_slurm(state: State, node: Node) -> None:
+    if node.can_power_up and not _launch(state, node, is_ready=False):
+        _enter(state, node, Phase.LAUNCH_FAILING, state.passing(MOMENT_SECONDS), partial(_abort_boot, state, node))
+
+
+def _abort_boot(state: State, node: Node) -> None:
+    _pass_on_to_powering_down(state, node, Phase.BOOT_ABORTED)
+    _take_jobs_off(node, was_told=True)
 
 
 def power_up(state: State, node: Node, is_ready: bool) -> None:
+    _leave_phase(state, node)
+    if not _launch(state, node, is_ready):
+        _take_jobs_off(node, was_told=True)
+
+
+def _launch(state: State, node: Node, is_ready: bool) -> bool:
     group = node.group
-    state.timeline.cancel(node.pause)
-    node.pause = None
     launched = instances.launch(state, node)
     if isinstance(launched, Instance):
-        node.reason = None
+        if node.reason and not node.mark:
+            node.explain(None)
         _boot(state, launched, is_ready)
-        return
+        return True
     node.obstacle = launched.cause
-    node.reason = f"Failed to launch backing instance (Error Code: {launched.error_code})"
+    node.explain(f"Failed to launch backing instance (Error Code: {launched.error_code})", "root", state.timeline.now)
+    if node.is_static:
+        heapq.heappush(group.unlaunched, node.number)
     if not group.retry:
-        # Whatever could help calls `retry_now`, so the waits can double, and a year costs twenty retries.
-        _retry_after(state, group, FIRST_RETRY_SECONDS * 2 ** min(group.failed_retries, 20))
-        group.failed_retries += 1
-        if workload := group.cluster.workload:
-            for other in group.nodes:  # None of them is worth trying until the retry.
-                workload.node_changed(other)
-    if node.job_count and group.cluster.workload:
-        group.cluster.workload.node_lost(node, had_joined=False)
+        shortages.back_off(state, group, partial(_retry, state, group))
+    return False
+
+
+def _retry(state: State, group: Group) -> None:
+    """After one failure the rest would fail too, so a retry costs the same for a group of any size."""
+    shortages.stop_waiting(state, group)
+    while group.unlaunched and not group.retry:
+        reconcile_node(state, group.nodes[heapq.heappop(group.unlaunched) - 1])
+    _offer_nodes(group)
 
 
 def _boot(state: State, instance: Instance, is_ready: bool) -> None:
@@ -179,6 +192,9 @@ def _after(
     timer = state.timeline.after(seconds, action, in_background=not is_awaited)
     instance.timers.append(timer)
     return timer
+
+
+# Joining
 
 
 def _try_to_join(state: State, instance: Instance, is_ready: bool) -> None:
@@ -205,7 +221,7 @@ def follow_account(state: State) -> None:
     for group in [group for group in state.capacity.waiting if group.lacks_a_part]:
         if not all(instances.deleted_part(state, group, subnet_id) for subnet_id in group.view.subnet_ids):
             group.lacks_a_part = False
-            _retry_after(state, group, 0)
+            shortages.wake(state, group)
     unchanged = set()
     for instance, end in list(state.hindered.items()):
         place = (instance.group, instance.subnet_id)
@@ -226,6 +242,8 @@ def _failing_name(state: State, group: Group) -> str | None:
 
 def _join(state: State, instance: Instance) -> None:
     instance.has_joined = True
+    instance.node.joined_at = state.timeline.now
+    instance.node.last_busy_at = state.timeline.now
     instances.move(state, instance, "ACTIVE", "BOOTSTRAP_SUCCESS")
 
 
@@ -238,13 +256,14 @@ def _give_up(state: State, instance: Instance) -> None:
     node = instance.node
     cycle = round(state.timeline.now - instance.launched_at)
     is_hindered = instance in state.hindered
-    _terminate(state, node, "BOOTSTRAP_FAILED")
-    node.reason = FAILED_TO_JOIN
+    _end_instance(state, node, "BOOTSTRAP_FAILED")
+    node.explain("ResumeTimeout reached", "slurm", state.timeline.now)
     if not node.is_static:
-        _pause(state, node, DOWN_SECONDS)
+        _enter(state, node, Phase.FAILED_TO_JOIN, DOWN_SECONDS)
+    _take_jobs_off(node, was_told=False)
     if node.is_static and (skipped := _unseen_boots(state, node.group, cycle, is_hindered)):
         node.group.cluster.streams.skip(skipped, "instance", node.group.id, node.number)
-        _pause(state, node, skipped * cycle)
+        _enter(state, node, Phase.FAILED_TO_JOIN, skipped * cycle)
     else:
         reconcile_node(state, node)
 
@@ -267,16 +286,88 @@ def _unseen_boots(state: State, group: Group, cycle: int, is_hindered: bool) -> 
     return count
 
 
-def _terminate(state: State, node: Node, reason: str) -> None:
-    _stop_idling(state, node)
-    if not (instance := node.instance):
+# Ending
+
+
+def lose(state: State, node: Node, reason: str) -> None:
+    """The instance ends now, whatever runs on it. A static node gets another."""
+    has_joined = node.instance and node.instance.has_joined
+    workload = node.group.cluster.workload
+    if reason == "EXTERNALLY_TERMINATED" and has_joined and node.job_count and workload:
+        _end_instance(state, node, reason)
+        _enter(state, node, Phase.SILENT, state.passing(SILENT_SECONDS), partial(_miss, state, node))
+        workload.node_fell_silent(node)
+    else:
+        _terminate(state, node, reason)
+    reconcile_node(state, node)
+
+
+def _miss(state: State, node: Node) -> None:
+    seconds = state.passing(SLURMD_TIMEOUT_SECONDS - SILENT_SECONDS)
+    _enter(state, node, Phase.NOT_RESPONDING, seconds, partial(_set_down, state, node))
+
+
+def _set_down(state: State, node: Node) -> None:
+    node.explain("Not responding", "slurm", state.timeline.now)
+    _enter(state, node, Phase.LOST, state.duration(DOWN_SECONDS))
+    _take_jobs_off(node, was_told=False)
+
+
+def replace(state: State, instance: Instance, reason: str) -> None:
+    """The instance ends once its jobs have."""
+    instances.move(state, instance, "PENDING_REPLACEMENT", reason)
+    reconcile_node(state, instance.node)
+
+
+def force_down(state: State, node: Node) -> None:
+    """An administrator wants it off, whatever runs on it."""
+    _terminate(state, node, "SCHEDULER_REQUESTED", was_told=True)
+    reconcile_node(state, node)
+
+
+def resume(state: State, node: Node) -> None:
+    """An administrator has put it back into service."""
+    if node.instance and node.instance.has_joined:
+        _enter(state, node, Phase.RESUMED, state.passing(MOMENT_SECONDS))
+    elif node.phase in phases.RESTING:
+        _leave_phase(state, node)
+    reconcile_node(state, node)
+
+
+def _terminate(state: State, node: Node, reason: str, was_told: bool = False) -> None:
+    """With `was_told`, Slurm was asked to power the node down, and shows that first."""
+    if not (node.instance or node.phase in phases.KEEPING_JOBS):
         return
-    instances.end(state, instance, reason)
-    if not node.is_static:
-        _pause(state, node, state.duration(POWER_DOWN_SECONDS))
+    was_up = node.instance and node.instance.has_joined
+    _end_instance(state, node, reason)
+    if node.is_static:
+        _leave_phase(state, node)
+    elif was_told:
+        _pass_on_to_powering_down(state, node, Phase.TOLD_TO_POWER_DOWN if was_up else Phase.BOOT_ABORTED)
+    else:
+        _power_down(state, node)
+    _take_jobs_off(node, was_told=True)
+
+
+def _end_instance(state: State, node: Node, reason: str) -> None:
+    has_idled_out = reason == "SCHEDULER_REQUESTED" and not node.job_count
+    _stop_idling(state, node)
+    if instance := node.instance:
+        instances.end(state, instance, reason)
+        shortages.offer_capacity(state, instance, has_idled_out)
+
+
+def _take_jobs_off(node: Node, was_told: bool) -> None:
     if node.job_count and node.group.cluster.workload:
-        node.group.cluster.workload.node_lost(node, instance.has_joined)
-    retry_now(state, besides=node.group)
+        node.group.cluster.workload.node_lost(node, was_told)
+
+
+def _pass_on_to_powering_down(state: State, node: Node, first: Phase) -> None:
+    _enter(state, node, first, state.passing(2 * MOMENT_SECONDS), partial(_power_down, state, node))
+
+
+def _power_down(state: State, node: Node) -> None:
+    _enter(state, node, Phase.POWERING_DOWN, state.duration(POWER_DOWN_SECONDS))
 
 
 def _start_idling(state: State, node: Node) -> None:
@@ -289,10 +380,21 @@ def _stop_idling(state: State, node: Node) -> None:
     node.idle_timer = None
 
 
-def _pause(state: State, node: Node, seconds: float) -> None:
-    def resume() -> None:
-        node.pause = None
+def _enter(state: State, node: Node, phase: Phase, seconds: float, then: Callable[[], None] | None = None) -> None:
+    def finish() -> None:
+        _leave_phase(state, node)
+        if then:
+            then()
         reconcile_node(state, node)
 
-    state.timeline.cancel(node.pause)
-    node.pause = state.timeline.after(seconds, resume, in_background=True)
+    _leave_phase(state, node)
+    node.phase = phase
+    node.phase_timer = state.timeline.after(seconds, finish, in_background=phase in phases.RESTING)
+    node.group.nodes_in_a_phase += 1
+
+
+def _leave_phase(state: State, node: Node) -> None:
+    if node.phase:
+        state.timeline.cancel(node.phase_timer)
+        node.phase = None
+        node.group.nodes_in_a_phase -= 1

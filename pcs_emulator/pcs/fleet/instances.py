@@ -59,6 +59,16 @@ def launch(state: State, node: Node) -> Instance | LaunchFailure:
     return failure
 
 
+def could_launch(state: State, group: Group) -> bool:
+    """Addresses are left out of account, since to ask for one is to take it."""
+    types = [config.instance_type or "" for config in group.view.instance_configs]
+    for subnet_id in group.view.subnet_ids:
+        has_room = any(not _obstacle(state, group, instance_type, subnet_id) for instance_type in types)
+        if has_room and not deleted_part(state, group, subnet_id):
+            return True
+    return False
+
+
 def reservation_of(state: State, group: Group) -> Reservation | None:
     reservation_id = group.launch.reservation_id
     return state.account.reservation(group.scope, reservation_id) if reservation_id else None
@@ -135,6 +145,7 @@ def _start(state: State, node: Node, instance_type: str, subnet_id: str, address
     addresses = addresses or [f"10.{128 + ids.below(128)}.{ids.below(256)}.{4 + ids.below(250)}"]
     now = state.timeline.now
     instance = Instance(instance_id, node, instance_type, subnet_id, addresses, now, group.view, group.launch)
+    instance.is_unused = node.job_count > 0 and not node.is_static
     node.instance = instance
     state.instances[instance_id] = instance
     state.capacity.count(instance, 1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pcs_emulator.pcs.store.records import Group, Instance
+from pcs_emulator.pcs.store.records import Group, Instance, Node
 
 Pool = tuple[str, str | None]  # An instance type, in one subnet or in all.
 
@@ -13,6 +13,7 @@ class Capacity:
         self.running: Counter[Pool] = Counter()
         self.reserved: Counter[str | None] = Counter()  # By the id of the reservation.
         self.waiting: dict[Group, None] = {}
+        self.spare: set[Node] = set()  # Those whose instances will end for want of jobs.
 
     def has_room(self, instance_type: str, subnet_id: str) -> bool:
         pools = ((instance_type, None), (instance_type, subnet_id))

@@ -71,7 +71,7 @@ class JobChanged(Fact):
     node_count: int
     cpus: int
     exit_code: int
-    signal: int | None
+    signal: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,17 +5,18 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from pcs_emulator.api import models
 from pcs_emulator.kernel.ids import Streams
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.timeline import Timer
 from pcs_emulator.pcs.account import Image
+from pcs_emulator.pcs.store import phases
 from pcs_emulator.pcs.store.meter import Meter
+from pcs_emulator.pcs.store.phases import Phase
 
 DEFAULT_IDLE_SECONDS = 600
-FAILED_TO_JOIN = "ResumeTimeout reached"
 V = TypeVar("V", models.Cluster, models.ComputeNodeGroup, models.Queue)
 
 
@@ -146,6 +147,7 @@ class Instance:
     status: str = ""  # With `reason`, as in the scaling log.
     reason: str = ""
     has_joined: bool = False
+    is_unused: bool = False  # It was launched for jobs, and none has run on it.
     timers: list[Timer] = field(default_factory=list)
     ended_at: float | None = None
     was_reclaimed: bool = False
@@ -163,13 +165,19 @@ class Node:
     group: "Group"
     number: int
     instance: Instance | None = None
+    phase: Phase | None = None
+    phase_timer: Timer | None = None
+    mark: Literal["DOWN", "DRAIN", "FAIL"] | None = None  # An administrator's. It stays until one takes it back.
     reason: str | None = None
+    reason_set_by: str | None = None  # None until a reason is first set or cleared.
+    reason_set_at: float | None = None
     obstacle: str | None = None  # Why it last failed to launch or join. Slurm would not know.
     job_count: int = 0
+    completing_count: int = 0  # Jobs that have ended, and are still being cleared away.
     is_full: bool = False
-    drained_for: str | None = None
+    joined_at: float | None = None  # The last time.
+    last_busy_at: float | None = None
     idle_timer: Timer | None = None
-    pause: Timer | None = None  # Runs while it powers down.
     counted_as: str | None = None  # By the cluster's meter.
 
     @property
@@ -181,32 +189,78 @@ class Node:
         return self.number <= self.group.view.scaling_configuration.min_instance_count
 
     @property
+    def is_busy(self) -> bool:
+        return bool(self.job_count or self.completing_count)
+
+    @property
+    def is_up(self) -> bool:
+        return bool(self.instance and self.instance.has_joined)
+
+    @property
+    def can_power_up(self) -> bool:
+        if self.instance or self.phase in phases.KEEPING_JOBS:
+            return False
+        return self.group.is_running and not self.group.awaits_reservation
+
+    @property
+    def replacement_reason(self) -> str | None:
+        """Why its instance ends once its jobs have, if it does."""
+        is_pending = self.instance and self.instance.status == "PENDING_REPLACEMENT"
+        return self.instance.reason if self.instance and is_pending else None
+
+    @property
     def is_draining(self) -> bool:
-        return self.drained_for is not None or bool(self.instance and self.instance.status == "PENDING_REPLACEMENT")
+        return bool(self.mark or self.replacement_reason)
+
+    @property
+    def is_out_of_service(self) -> bool:
+        return self.is_draining or self.phase not in (None, Phase.ASKED_FOR)
 
     @property
     def shown_reason(self) -> str | None:
-        return self.drained_for or (self.instance.reason if self.instance and self.is_draining else self.reason)
+        if self.mark or self.replacement_reason in (None, "SCHEDULER_REQUESTED"):
+            return self.reason
+        return self.replacement_reason
 
     @property
     def explained_reason(self) -> str | None:
         return ": ".join(filter(None, [self.shown_reason, self.obstacle])) or None
 
+    def explain(self, reason: str | None, user: str = "", time: float | None = None) -> None:
+        self.reason = reason
+        self.reason_set_by = user
+        self.reason_set_at = time
+
     @property
     def states(self) -> list[str]:
         """Slurm's base state, then its flags."""
-        busy = "ALLOCATED" if self.is_full else "MIXED"
-        states = [busy if self.job_count else "IDLE", "CLOUD"]
-        if self.is_draining:
-            states.append("POWER_DOWN" if self.shown_reason == "SCHEDULER_REQUESTED" else "DRAIN")
+        flags = {"CLOUD", *self._power_flags}
+        if self.mark:
+            flags.add(self.mark)
+        if self.completing_count:
+            flags.add("COMPLETING")
+        if self.replacement_reason:
+            flags.add("POWER_DOWN" if self.replacement_reason == "SCHEDULER_REQUESTED" else "DRAIN")
+        return [self._base_state, *(flag for flag in phases.ORDER if flag in flags)]
+
+    @property
+    def _base_state(self) -> str:
+        if self.mark == "DOWN" or self.phase in phases.DOWN:
+            return "DOWN"
+        if not self.job_count:
+            return "IDLE"
+        return "ALLOCATED" if self.is_full else "MIXED"
+
+    @property
+    def _power_flags(self) -> tuple[str, ...]:
+        if self.phase:
+            return phases.FLAGS[self.phase]
         if self.instance:
-            return states if self.instance.has_joined else [*states, "NOT_RESPONDING", "POWERING_UP"]
-        if self.pause and self.reason == FAILED_TO_JOIN:
-            return ["DOWN", *states[1:], "POWERED_DOWN"]
+            return () if self.instance.has_joined else ("NOT_RESPONDING", "POWERING_UP")
         if self.group.awaits_reservation:
-            return [*states, "MAINTENANCE", "POWERED_DOWN"]
+            return ("MAINTENANCE", "POWERED_DOWN")
         has_failed_to_launch = self.reason and self.group.retry
-        return [*states, "POWERING_DOWN" if self.pause or has_failed_to_launch else "POWERED_DOWN"]
+        return ("POWERING_DOWN",) if has_failed_to_launch else ("POWERED_DOWN",)
 
 
 class Workload(Protocol):
@@ -214,8 +268,16 @@ class Workload(Protocol):
 
     def node_changed(self, node: Node) -> None: ...
 
-    def node_lost(self, node: Node, had_joined: bool) -> None:
-        """Take every job off it."""
+    def node_fell_silent(self, node: Node) -> None:
+        """Its jobs get no further, though Slurm does not know that yet."""
+
+    def node_lost(self, node: Node, was_told: bool) -> None:
+        """Take every job off it. Slurm either `was_told` to, or has waited for the node in vain."""
+
+    def group_can_launch(self, group: "Group") -> None: ...
+
+    def cluster_changed(self) -> None:
+        """The cluster, one of its groups or one of its queues has finished a transition."""
 
     @property
     def has_unfinished_jobs(self) -> bool: ...
@@ -223,8 +285,12 @@ class Workload(Protocol):
     def can_get_further(self) -> bool:
         """Whether time alone would move a job on."""
 
-    def cluster_changed(self) -> None:
-        """The cluster, one of its groups or one of its queues has finished a transition."""
+    def settling_ended(self) -> None: ...
+
+
+class Retry(NamedTuple):
+    timer: Timer
+    action: Callable[[], None]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -237,14 +303,21 @@ class Group(Resource[models.ComputeNodeGroup]):
     nodes: list[Node] = field(default_factory=list)
     nodes_made_from: object = None
     is_running: bool = False
-    retry: Timer | None = None  # Runs after a launch has failed.
+    nodes_in_a_phase: int = 0
+    retry: Retry | None = None  # Set after a launch has failed.
     failed_retries: int = 0
+    unlaunched: list[int] = field(default_factory=list)  # A heap of the static nodes' numbers that wait for it.
+    has_wasted: bool = False  # Since its last retry, an instance of its own has ended unused.
     lacks_a_part: bool = False  # Its last launch failed for something that was deleted.
     awaits_reservation: bool = False
 
     @property
     def scope(self) -> Scope:
         return self.cluster.region.scope
+
+    @property
+    def may_launch(self) -> bool:
+        return self.is_running and not self.retry
 
     @property
     def idle_seconds(self) -> int:

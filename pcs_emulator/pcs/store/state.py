@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
@@ -20,6 +21,9 @@ from pcs_emulator.pcs.store.facts import Fact
 from pcs_emulator.pcs.store.meter import MAX_ENDED, Meter
 from pcs_emulator.pcs.store.records import AnyResource, Cluster, Collection, Instance, R, Region
 from pcs_emulator.pcs.store.tokens import ClientTokens
+
+MOMENT_SECONDS = 0.5  # What Slurm takes to act on a change.
+_SCALED_SECONDS = {"instant": 0, "fast": 1}
 
 
 class State:
@@ -42,6 +46,7 @@ class State:
         self._ended_meters: deque[tuple[Scope, str]] = deque()
         self.failures: Faults[Failure] = Faults()
         self.failing_boots: dict[str, int] = {}  # How many are left, by a group's name, id or ARN.
+        self.job_settlers = 0  # How many calls of `settle(jobs=True)` are under way.
         self.client_tokens = ClientTokens()
         self.pager = Pager(self.timeline)
 
@@ -65,8 +70,27 @@ class State:
         if len(self._ended_meters) > MAX_ENDED:
             self.meters.pop(self._ended_meters.popleft(), None)
 
+    @contextmanager
+    def settling_jobs(self) -> Iterator[None]:
+        self.job_settlers += 1
+        try:
+            yield
+        finally:
+            self.job_settlers -= 1
+            for cluster in self.clusters():
+                if cluster.workload:
+                    cluster.workload.settling_ended()
+
+    @property
+    def is_scaled(self) -> bool:
+        return self.settings.timing in _SCALED_SECONDS
+
     def duration(self, realistic_seconds: float) -> float:
-        return {"instant": 0, "fast": 1}.get(self.settings.timing, realistic_seconds)
+        return _SCALED_SECONDS.get(self.settings.timing, realistic_seconds)
+
+    def passing(self, realistic_seconds: float) -> float:
+        """Of a state that only says that Slurm has yet to act. A second for each would slow every job down."""
+        return 0 if self.is_scaled else realistic_seconds
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from pcs_emulator.account.launch_data import launch_data
 from pcs_emulator.account.moto import instance_types
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.fleet import fleet, shortages
 
 _LARGEST_PAGE = 1000
 _END_OF_LISTING = "</DescribeInstancesResponse>"
@@ -26,7 +26,7 @@ def _end(reason: str, exchange: Exchange) -> Reply:
 
 def _terminate(exchange: Exchange) -> Reply:
     reply = _end("EXTERNALLY_TERMINATED", exchange)
-    fleet.retry_now(exchange.state)  # Their addresses are free.
+    shortages.retry_now(exchange.state)  # Their addresses are free.
     return reply
 
 

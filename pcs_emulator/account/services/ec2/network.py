@@ -7,7 +7,7 @@ from pcs_emulator.account.ec2_facts import next_zone
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
-from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.fleet import shortages
 
 
 def _create_route(exchange: Exchange) -> None:
@@ -51,7 +51,7 @@ def _delete_interface(exchange: Exchange) -> Reply:
     if interface and interface.requester_managed and exchange.form.get("DryRun") != "true":
         raise Refusal("InvalidNetworkInterface.InUse", f"Interface: [{interface.id}] in use.")
     reply = exchange.proceed()
-    fleet.retry_now(exchange.state)  # Its address is free.
+    shortages.retry_now(exchange.state)  # Its address is free.
     return reply
 
 

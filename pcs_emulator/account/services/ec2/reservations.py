@@ -12,7 +12,7 @@ from pcs_emulator.account.services.ec2.tags import filtered, store_tags, with_ta
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 from pcs_emulator.pcs.account import Reservation
-from pcs_emulator.pcs.fleet import fleet
+from pcs_emulator.pcs.fleet import shortages
 
 _DAY = 86_400
 _BLOCK_BOUNDARY = 11 * 3600 + 1800  # Blocks end at 11:30 UTC, and here they start then too.
@@ -175,7 +175,7 @@ def _modify(exchange: Exchange) -> Reply:
     if given.keys() & {"EndDate", "EndDateType"}:
         changes["end"] = _end(exchange)
     reply = _change(exchange, **changes)
-    fleet.retry_now(exchange.state)  # There may be room now.
+    shortages.retry_now(exchange.state)  # There may be room now.
     return reply
 
 

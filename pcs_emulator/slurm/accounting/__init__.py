@@ -1,0 +1,1 @@
+"""The accounting database's rules."""

@@ -1,0 +1,121 @@
+"""Accounts, users, associations, QOS and wckeys as they are stored, and what they make of a job."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pcs_emulator.slurm.model.accounts import (
+    MAX_ENTRIES,
+    ROOT,
+    Account,
+    AccountUser,
+    AdminLevel,
+    Association,
+    AssociationKey,
+    AssociationReport,
+    Qos,
+    Wckey,
+)
+from pcs_emulator.slurm.model.config import Config
+from pcs_emulator.slurm.model.errors import Code, SlurmError
+from pcs_emulator.slurm.model.job import Billing
+from pcs_emulator.slurm.model.spec import JobSpec
+
+DEFAULT_QOS = "normal"
+_NEEDS_AN_ASSOCIATION = {"associations", "limits", "qos", "safe"}
+
+
+class Books:
+    def __init__(self) -> None:
+        self.accounts = {ROOT: Account(ROOT, "default root account", ROOT)}
+        self.users = {ROOT: AccountUser(ROOT, AdminLevel.ADMINISTRATOR)}
+        self.associations: dict[AssociationKey, Association] = {}
+        self.qos: dict[str, Qos] = {}
+        self.wckeys: dict[tuple[str, str], Wckey] = {}  # By name and user.
+        self._association_ids = itertools.count(1)
+        self._qos_ids = itertools.count(1)
+        self._wckey_ids = itertools.count(1)
+        self.add_qos(DEFAULT_QOS).description = "Normal QOS default"
+        self.associate(AssociationKey(ROOT)).qos = [DEFAULT_QOS]
+        self.associate(AssociationKey(ROOT, ROOT))
+
+    # Each of these gives what is there already, if something is.
+
+    def add_user(self, name: str) -> AccountUser:
+        return self.users.setdefault(name, AccountUser(name))
+
+    def add_qos(self, name: str) -> Qos:
+        if name not in self.qos:
+            self.qos[name] = Qos(next(self._qos_ids), name)
+        return self.qos[name]
+
+    def add_wckey(self, name: str, user: str) -> None:
+        if (name, user) not in self.wckeys and len(self.wckeys) < MAX_ENTRIES:
+            self.wckeys[name, user] = Wckey(next(self._wckey_ids), name, user)
+
+    def associate(self, key: AssociationKey) -> Association:
+        if key not in self.associations:
+            parent = "" if key.user or key.account == ROOT else ROOT
+            self.associations[key] = Association(next(self._association_ids), key, parent)
+        if key.user:
+            user = self.add_user(key.user)
+            user.default_account = user.default_account or key.account
+        return self.associations[key]
+
+    # The tree of accounts
+
+    def accounts_from(self, account: str) -> Iterator[str]:
+        """The account, then each above it."""
+        while account != ROOT:
+            yield account
+            own = self.associations.get(AssociationKey(account))
+            account = own.parent_account if own else ROOT
+        yield ROOT
+
+    def report(self, association: Association, with_inherited: bool = True) -> AssociationReport:
+        account, user, partition = association.key
+        accounts = list(self.accounts_from(account))
+        steps = [*reversed(accounts[:-1]), user and f"0-{user}", partition]
+        lineage = "/" + "".join(f"{step}/" for step in steps if step)
+        is_default = bool(user) and self.users[user].default_account == account
+        if with_inherited:
+            association = self._with_inherited(association, accounts)
+        return AssociationReport(association, lineage, is_default)
+
+    def _with_inherited(self, association: Association, accounts: list[str]) -> Association:
+        """A limit for a group holds for its members together, so they do not inherit it."""
+        whole = replace(association, limits=dict(association.limits))
+        for account in accounts:
+            if parent := self.associations.get(AssociationKey(account)):
+                whole.qos = whole.qos or parent.qos
+                whole.default_qos = whole.default_qos or parent.default_qos
+                inherited = {name: value for name, value in parent.limits.items() if not name.startswith("Grp")}
+                whole.limits = inherited | whole.limits
+        return whole
+
+    # Jobs
+
+    def bill(self, user_name: str, spec: JobSpec, partitions: list[str], config: Config) -> Billing:
+        user = self.users.get(user_name) or AccountUser(user_name)
+        account = (spec.account or user.default_account).lower()
+        association = self._association_for(account, user_name, partitions)
+        if not association and config.enforced & _NEEDS_AN_ASSOCIATION:
+            raise SlurmError(Code.ACCOUNT)
+        association = association or self._association_for(user.default_account, user_name, partitions)
+        wckey = spec.wckey or (f"*{user.default_wckey}" if config.tracks_wckeys else "")
+        if not association:
+            return Billing(account, (spec.qos or DEFAULT_QOS).lower(), wckey=wckey)
+        whole = self.report(association).association
+        qos = (spec.qos or _default_qos(whole)).lower()
+        if "qos" in config.enforced and qos not in whole.qos:
+            raise SlurmError(Code.QOS)
+        return Billing(association.key.account, qos, association.id, association.key.partition, wckey)
+
+    def _association_for(self, account: str, user: str, partitions: list[str]) -> Association | None:
+        """One for the partition counts before one for any."""
+        keys = (AssociationKey(account, user, partition) for partition in (*partitions, ""))
+        return next((self.associations[key] for key in keys if key in self.associations), None)
+
+
+def _default_qos(association: Association) -> str:
+    return association.default_qos or (association.qos[0] if len(association.qos) == 1 else DEFAULT_QOS)

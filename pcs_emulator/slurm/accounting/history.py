@@ -1,0 +1,100 @@
+"""Finds the records of jobs, by the rules that sacct and the REST API share."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pcs_emulator.slurm.model import times
+from pcs_emulator.slurm.model.history import HistoryFilter, Record
+from pcs_emulator.slurm.model.job import Job, Run
+from pcs_emulator.slurm.model.references import admits
+from pcs_emulator.slurm.model.states import JobState
+from pcs_emulator.slurm.scheduling.site import Site
+
+
+class _Window(NamedTuple):
+    start: float
+    end: float
+    is_now: bool = False  # Nobody gave a time, so what has only just ended is outside it.
+
+    def meets(self, start: float | None, end: float | None) -> bool:
+        if start is None or int(start) > self.end:
+            return False
+        return end is None or (not self.is_now and int(end) >= self.start)
+
+
+def find(site: Site, wanted: HistoryFilter) -> list[Record]:
+    """In the order of their submission."""
+    config = site.config
+    if "nojobs" in config.enforced or not admits(wanted.clusters, config.cluster_name):
+        return []
+    oldest = site.now - config.purge_days * times.DAY if config.purge_days > 0 else 0
+    window = _window(wanted, site.now)
+    has_steps = wanted.with_steps and "nosteps" not in config.enforced
+    records = []
+    for job in _candidates(site, wanted):
+        if not _is_wanted_job(job, wanted):
+            continue
+        kept = [run for run in job.runs if run.ended_at is None or run.ended_at >= oldest]
+        found = [Record(job, run, run.steps if has_steps else []) for run in kept]
+        found = [record for record in found if _is_in_window(record.run, wanted, window) and _is_wanted(record, wanted)]
+        records += found if wanted.with_earlier_runs else found[-1:]
+    return sorted(records, key=lambda record: (int(record.run.submitted_at), record.job.id))
+
+
+def _candidates(site: Site, wanted: HistoryFilter) -> Iterable[Job]:
+    table = site.table
+    if not wanted.references:
+        return [*table.kept.values(), *table.refused.values()]
+    jobs = [job for reference in wanted.references for job in table.named(reference, table.kept)]
+    jobs += [job for reference in wanted.references if (job := table.refused.get(reference.job_id))]
+    return dict.fromkeys(jobs)
+
+
+def _window(wanted: HistoryFilter, now: float) -> _Window:
+    """Since midnight, but an id means ever, and a state means now or at the start."""
+    if wanted.references:
+        return _Window(wanted.start or 0, wanted.end or math.inf)
+    if not wanted.states:
+        return _Window(times.midnight(now) if wanted.start is None else wanted.start, wanted.end or now)
+    if wanted.start is None:
+        return _Window(now, wanted.end or now, is_now=True)
+    return _Window(wanted.start, wanted.end or wanted.start)
+
+
+def _is_in_window(run: Run, wanted: HistoryFilter, window: _Window) -> bool:
+    if wanted.is_by_submission:
+        return window.start <= int(run.submitted_at) <= window.end and admits(wanted.states, run.state)
+    if wanted.states:
+        return any(_was_in(state, run, window) for state in wanted.states)
+    return window.meets(run.submitted_at if wanted.references else run.eligible_at, run.ended_at)
+
+
+def _was_in(state: JobState, run: Run, window: _Window) -> bool:
+    if state is JobState.PENDING:
+        return window.meets(run.eligible_at, run.ended_at if run.started_at is None else run.started_at)
+    if state is JobState.RUNNING:
+        return window.meets(run.started_at, run.ended_at)
+    return run.state is state and window.meets(run.ended_at, run.ended_at)
+
+
+def _is_wanted_job(job: Job, wanted: HistoryFilter) -> bool:
+    user = job.user
+    return (
+        admits(wanted.accounts, job.billing.account)
+        and admits(wanted.association_ids, str(job.billing.association_id))
+        and admits(wanted.constraints, job.spec.constraints or "")
+        and admits(wanted.groups, user.name, str(user.gid))
+        and admits(wanted.names, job.name)
+        and admits(wanted.partitions, *job.partitions)
+        and admits(wanted.qos, job.billing.qos)
+        and admits(wanted.reservations)
+        and admits(wanted.users, user.name, str(user.uid))
+        and admits(wanted.wckeys, job.billing.wckey, job.billing.wckey.removeprefix("*"))
+    )
+
+
+def _is_wanted(record: Record, wanted: HistoryFilter) -> bool:
+    if not admits(wanted.exit_codes, str(record.exit.code)):
+        return False
+    return not wanted.nodes or any(node.name in wanted.nodes for node in record.run.shares)

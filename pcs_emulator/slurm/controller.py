@@ -1,0 +1,167 @@
+"""The door to a cluster's controller. A front end reads a request, calls a method here, and renders the answer."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from pcs_emulator.pcs.store.records import Cluster, Node
+from pcs_emulator.pcs.store.state import State
+from pcs_emulator.slurm.answers import Answers
+from pcs_emulator.slurm.database import Database
+from pcs_emulator.slurm.model import hostlist, signals
+from pcs_emulator.slurm.model.config import Config
+from pcs_emulator.slurm.model.errors import Code, SlurmError
+from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.nodes import NodeOrder, NodeReport
+from pcs_emulator.slurm.model.references import Failure, Reference, Selection
+from pcs_emulator.slurm.model.shares import Share
+from pcs_emulator.slurm.model.spec import JobSpec
+from pcs_emulator.slurm.model.states import JobState, Reason
+from pcs_emulator.slurm.model.users import User
+from pcs_emulator.slurm.scheduling import changes, node_orders, scheduler, signalling, submission
+from pcs_emulator.slurm.scheduling.scheduler import Scheduler
+
+
+class Statistics(NamedTuple):
+    since: float
+    submitted: int
+    started: int
+    ended: Counter[JobState]
+    pending: int
+    running: int
+
+
+class Controller:
+    """It holds nothing of its own. Make one for each request, under the world's lock."""
+
+    def __init__(self, own: Scheduler) -> None:
+        self._scheduler = own
+        self._site = own.site
+        self._site.purge()
+
+    @classmethod
+    def of(cls, state: State, answers: Answers, cluster: Cluster) -> Self:
+        return cls(scheduler.of(state, answers, cluster))
+
+    @property
+    def database(self) -> Database:
+        return Database(self._site, self._scheduler.books)
+
+    @property
+    def config(self) -> Config:
+        return self._site.config
+
+    @property
+    def now(self) -> float:
+        return self._site.now
+
+    @property
+    def changed_at(self) -> float:
+        return self._site.changed_at
+
+    def note_unchecked(self, subject: str, detail: str) -> None:
+        """For a member of a request that has no effect."""
+        self._site.state.unchecked.add("field", subject, detail)
+
+    def reconfigure(self, user: User) -> None:
+        _check_root(user)
+        self._scheduler.cluster_changed()
+
+    def statistics(self) -> Statistics:
+        table = self._site.table
+        return Statistics(
+            since=self._site.started_at,
+            submitted=table.submitted_total,
+            started=table.started_total,
+            ended=table.ended_totals,
+            pending=table.pending_count,
+            running=table.running_count,
+        )
+
+    # Jobs
+
+    def submit(self, user: User, spec: JobSpec, at_once: bool = False) -> Job:
+        """With `at_once`, it does not wait for the scheduler's next pass, nor its nodes for PCS's."""
+        job = submission.submit(self._scheduler, user, spec)
+        if at_once:
+            self._scheduler.waiting.ask_for_pass(at_once=True)
+        return job
+
+    def update(self, user: User, reference: Reference, given: JobSpec) -> None:
+        changes.update(self._scheduler, user, reference, given)
+
+    def signal(
+        self, user: User, selection: Selection, number: int = signals.KILL, reaches_script: bool = True
+    ) -> list[Failure]:
+        """SIGKILL cancels. Gives what went wrong for single jobs."""
+        if selection == Selection():
+            raise SlurmError(Code.NO_FILTER)
+        return signalling.send(self._scheduler, user, selection, number, reaches_script)
+
+    def jobs(self, user: User) -> list[Job]:
+        """In the controller's own order."""
+        return self._visible(user, sorted(self._site.table.known.values(), key=lambda job: job.place))
+
+    def named(self, user: User, reference: Reference) -> list[Job]:
+        """Of an array, the record that has its id comes first."""
+        table = self._site.table
+        return self._visible(user, reversed(table.named(reference, table.known)))
+
+    def _visible(self, user: User, jobs: Iterable[Job]) -> list[Job]:
+        return [job for job in jobs if not self.config.hides_jobs or user.may_act_for(job.user)]
+
+    @property
+    def kept_jobs(self) -> dict[int, Job]:
+        """For a test's own look: everybody's, also those that Slurm has forgotten."""
+        return self._site.table.kept
+
+    def reason(self, job: Job) -> Reason:
+        return self._scheduler.waiting.reason(job)
+
+    def blocked_seconds(self, job: Job) -> float | None:
+        """For how long it has waited for nodes, if the scheduler has tried it."""
+        return self._scheduler.waiting.blocked_seconds(job)
+
+    # Nodes
+
+    def nodes(self) -> list[NodeReport]:
+        usage = {node: self._site.placement.used(node) for node in self.config.nodes.values()}
+        self._scheduler.usage_as_listed = usage
+        return [self._report(node, used) for node, used in usage.items()]
+
+    def node(self, name: str) -> NodeReport | None:
+        """Slurm counts a node's CPUs and memory only when it lists all nodes, so those figures may be old."""
+        if not (node := self.config.nodes.get(name)):
+            return None
+        listed = self._scheduler.usage_as_listed.get(node, Share())
+        return self._report(node, listed._replace(devices=self._site.placement.used(node).devices))
+
+    def _report(self, node: Node, used: Share) -> NodeReport:
+        hardware = self.config.hardware[node.group]
+        base, *flags = node.states
+        if base in ("ALLOCATED", "MIXED"):
+            base = "MIXED" if 0 < used.cpus < hardware.cpus else "ALLOCATED"
+        partitions = [name for name, partition in self.config.partitions.items() if node.group in partition.hardware]
+        return NodeReport(node, hardware, partitions, [base, *flags], used)
+
+    def update_nodes(self, user: User, names: str, order: NodeOrder | None, reason: str = "") -> None:
+        """`names` is a host list."""
+        _check_root(user)
+        listed = hostlist.expand(names)
+        if not listed or any(name not in self.config.nodes for name in listed):
+            raise SlurmError(Code.NODE_NAME)
+        nodes = [self.config.nodes[name] for name in dict.fromkeys(listed)]
+        if not all(node_orders.is_allowed(node, order) for node in nodes):
+            raise SlurmError(Code.NODE_TRANSITION)
+        for node in nodes:
+            node_orders.carry_out(self._site, user, node, order, reason)
+
+    def delete_node(self, user: User) -> None:
+        """A group's nodes are PCS's to remove."""
+        _check_root(user)
+        raise SlurmError(Code.NOT_SUPPORTED)
+
+
+def _check_root(user: User) -> None:
+    if not user.is_root:
+        raise SlurmError(Code.USER)

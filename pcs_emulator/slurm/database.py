@@ -1,0 +1,170 @@
+"""The door to a cluster's accounting database. Each change is checked as a whole before any of it is made."""
+
+from collections.abc import Iterable, Sequence
+
+from pcs_emulator.slurm.accounting import associations, history
+from pcs_emulator.slurm.accounting.books import DEFAULT_QOS, Books
+from pcs_emulator.slurm.model.accounts import (
+    MAX_ENTRIES,
+    ROOT,
+    Account,
+    AccountUser,
+    AdminLevel,
+    Association,
+    AssociationChange,
+    AssociationFilter,
+    AssociationKey,
+    AssociationReport,
+    Qos,
+    QosChange,
+    UserChange,
+    Wckey,
+    change_limits,
+)
+from pcs_emulator.slurm.model.errors import Code, SlurmError
+from pcs_emulator.slurm.model.history import HistoryFilter, Record
+from pcs_emulator.slurm.model.users import User
+from pcs_emulator.slurm.scheduling.site import Site
+
+_ROOTS_OWN = {AssociationKey(ROOT), AssociationKey(ROOT, ROOT)}
+
+
+class Database:
+    def __init__(self, site: Site, books: Books) -> None:
+        self._site = site
+        self._books = books
+
+    # Reading
+
+    def history(self, wanted: HistoryFilter) -> list[Record]:
+        return history.find(self._site, wanted)
+
+    def accounts(self) -> list[Account]:
+        return sorted(self._books.accounts.values())
+
+    def users(self) -> list[AccountUser]:
+        return sorted(self._books.users.values(), key=lambda user: user.name)
+
+    def associations(self, wanted: AssociationFilter) -> list[AssociationReport]:
+        return associations.find(self._books, self._site.config, wanted)
+
+    def qos(self) -> list[Qos]:
+        return list(self._books.qos.values())
+
+    def wckeys(self) -> list[Wckey]:
+        return list(self._books.wckeys.values())
+
+    # Adding and changing
+
+    def put(
+        self,
+        user: User,
+        *,
+        accounts: Sequence[Account] = (),
+        users: Sequence[UserChange] = (),
+        changes: Sequence[AssociationChange] = (),
+        wckeys: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        """`wckeys` are pairs of a name and a user."""
+        books = self._books
+        self._check_administrator(user)
+        wckeys = [*wckeys, *((change.default_wckey, change.name) for change in users if change.default_wckey)]
+        _check_room(books.accounts, (account.name for account in accounts))
+        _check_room(books.users, [*(change.name for change in users), *(change.key.user for change in changes)])
+        _check_room(books.associations, (change.key for change in changes))
+        _check_room(books.wckeys, wckeys)
+        associations.check(books, changes, {account.name for account in accounts})
+
+        books.accounts.update({account.name: account for account in accounts})
+        for change in changes:
+            associations.apply(books, change)
+        for user_change in users:
+            self._change_user(user_change)
+        for name, owner in wckeys:
+            books.add_wckey(name, owner)
+            if known := books.users.get(owner):
+                known.default_wckey = known.default_wckey or name
+
+    def _change_user(self, change: UserChange) -> None:
+        user = self._books.add_user(change.name)
+        user.admin_level = change.admin_level or user.admin_level
+        user.default_account = change.default_account or user.default_account
+        user.default_wckey = change.default_wckey or user.default_wckey
+
+    def put_qos(self, user: User, changes: Sequence[QosChange]) -> None:
+        self._check_administrator(user)
+        names = {change.name for change in changes}
+        _check_room(self._books.qos, names)
+        known = names | self._books.qos.keys()
+        if not all(known.issuperset(change.preempts or ()) for change in changes):
+            raise SlurmError(Code.QOS)
+        for change in changes:
+            qos = self._books.add_qos(change.name)
+            qos.description = qos.description if change.description is None else change.description
+            qos.flags = qos.flags if change.flags is None else change.flags
+            qos.preempts = qos.preempts if change.preempts is None else change.preempts
+            qos.preempt_modes = qos.preempt_modes if change.preempt_modes is None else change.preempt_modes
+            change_limits(qos.limits, change.limits)
+
+    # Removing. Each gives what it removed.
+
+    def remove_associations(self, user: User, wanted: AssociationFilter) -> list[Association]:
+        """An account's own takes those below it along."""
+        self._check_administrator(user)
+        return self._remove({report.association.key for report in self.associations(wanted)})
+
+    def remove_account(self, user: User, name: str) -> list[str]:
+        self._check_administrator(user)
+        self._remove({AssociationKey(name)})
+        return [name] if self._books.accounts.pop(name, None) else []
+
+    def remove_user(self, user: User, name: str) -> list[str]:
+        self._check_administrator(user)
+        books = self._books
+        if name not in books.users:
+            return []
+        self._remove({key for key in books.associations if key.user == name})
+        books.wckeys = {key: wckey for key, wckey in books.wckeys.items() if wckey.user != name}
+        del books.users[name]
+        return [name]
+
+    def _remove(self, keys: set[AssociationKey]) -> list[Association]:
+        if keys & _ROOTS_OWN:
+            raise SlurmError(Code.DENIED)
+        doomed = associations.with_those_below(self._books, keys)
+        ids = {association.id for association in doomed}
+        if any(job.billing.association_id in ids and not job.is_finished for job in self._site.table.known.values()):
+            raise SlurmError(Code.JOBS_ACTIVE)
+        associations.remove(self._books, doomed)
+        return doomed
+
+    def remove_qos(self, user: User, name: str) -> list[str]:
+        self._check_administrator(user)
+        books = self._books
+        if name == DEFAULT_QOS or any(association.default_qos == name for association in books.associations.values()):
+            raise SlurmError(Code.QOS, f"QOS {name} is a default, and cannot be removed")
+        if not books.qos.pop(name, None):
+            return []
+        for association in books.associations.values():
+            association.qos = [other for other in association.qos if other != name]
+        for qos in books.qos.values():
+            qos.preempts = tuple(other for other in qos.preempts if other != name)
+        return [name]
+
+    def remove_wckeys(self, user: User, wckeys: Sequence[Wckey]) -> None:
+        self._check_administrator(user)
+        for wckey in wckeys:
+            del self._books.wckeys[wckey.name, wckey.user]
+            owner = self._books.users.get(wckey.user)
+            if owner and owner.default_wckey == wckey.name:
+                owner.default_wckey = ""
+
+    def _check_administrator(self, user: User) -> None:
+        known = self._books.users.get(user.name)
+        if not user.is_root and (not known or known.admin_level is AdminLevel.NONE):
+            raise SlurmError(Code.DENIED)
+
+
+def _check_room(stored: Iterable[object], added: Iterable[object]) -> None:
+    if len({*stored, *added}) > MAX_ENTRIES:
+        raise SlurmError(Code.NOT_SUPPORTED, f"The emulator keeps {MAX_ENTRIES} entries of a kind")

@@ -1,0 +1,1 @@
+"""What the doors take and give. Nothing here changes anything."""

@@ -1,0 +1,50 @@
+"""What can be told from a job's script without running it."""
+
+import re
+from typing import NamedTuple
+
+from pcs_emulator.slurm.model import signals
+from pcs_emulator.slurm.model.signals import Exit
+
+DEFAULT_SECONDS = 60
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_COMMENT = re.compile(r"(?:^| )#.*", re.MULTILINE)
+_STARTS = r"(?:^|(?<=[;\n]))[ \t]*"
+_SLEEP = re.compile(_STARTS + r"sleep +([0-9]{1,9}(?:\.[0-9]{1,9})?)([smhd]?)[ \t\r]*(?=[;\n]|$)")
+_TRAP = re.compile(_STARTS + r"trap ([^;\n]*)")
+_EXIT = re.compile(r"exit +([0-9]{1,9})")
+_KILLS_ITSELF = re.compile(r"kill +(?:-(?:s +)?(\w+) +)?\$\$")
+_NO_INTERPRETER = 8
+_MOST_TRAPS = 64
+
+
+class Estimate(NamedTuple):
+    seconds: float
+    exit: Exit
+    trapped: frozenset[int]
+
+
+def estimate(script: str) -> Estimate:
+    if not script.startswith("#!"):
+        return Estimate(0, Exit(_NO_INTERPRETER), frozenset())
+    text = _COMMENT.sub("", script)
+    sleeps = [float(count) * _UNITS[unit] for count, unit in _SLEEP.findall(text)]
+    trapped = _trapped(text)
+    return Estimate(sum(sleeps) if sleeps else DEFAULT_SECONDS, _exit(text, trapped), trapped)
+
+
+def _trapped(text: str) -> frozenset[int]:
+    words = [word for trap in _TRAP.findall(text)[:_MOST_TRAPS] for word in trap.rsplit(maxsplit=8)[1:]]
+    return frozenset(number for word in words if (number := signals.read(word)) and number != signals.KILL)
+
+
+def _exit(text: str, trapped: frozenset[int]) -> Exit:
+    last_line = text.rstrip("; \t\r\n").rpartition("\n")[2]
+    last = last_line.rpartition(";")[2].strip()
+    if exits := _EXIT.fullmatch(last):
+        return Exit(int(exits[1]) % 256)
+    kills = _KILLS_ITSELF.fullmatch(last)
+    number = signals.read(kills[1] or "TERM") if kills else None
+    if number and signals.is_fatal(number) and number not in trapped:
+        return Exit(signal=number)
+    return Exit()

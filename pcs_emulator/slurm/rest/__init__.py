@@ -1,0 +1,1 @@
+"""slurmrestd: reads requests for the controller and the database, and renders their answers."""

@@ -1,0 +1,137 @@
+"""Reads the records that are posted to the database."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from pcs_emulator.slurm.model.errors import Code, SlurmError
+from pcs_emulator.slurm.model.tres import Tres
+from pcs_emulator.slurm.rest.reader import INFINITE
+from pcs_emulator.slurm.rest.request import RestRequest
+from pcs_emulator.slurm.rest.versions import Members
+
+MAX_NAME = 255
+MAX_TEXT = 4096
+TRES_MARK = "TRES"  # A limit that has this in its name is a list of amounts.
+
+
+class Entry:
+    """Its members are named by their paths, with dots. Those that are not among `known` are listed as unapplied."""
+
+    def __init__(self, request: RestRequest, given: Any, path: str, known: Collection[str]) -> None:
+        self._request = request
+        self._reader = request.reader
+        self._path = path
+        self._members = dict(_flatten(self._reader.fields({} if given is None else given, path), known))
+        others = [name for name, value in self._members.items() if name not in known and value]
+        request.leave_unapplied(others, "an accounting record")
+
+    def __contains__(self, member: str) -> bool:
+        return member in self._members
+
+    def _path_of(self, member: str) -> str:
+        return f"{self._path}{member.replace('.', '/')}/"
+
+    def require(self, *members: str) -> None:
+        for member in members:
+            if member not in self._members:
+                raise _missing(member, self._path)
+
+    def text(self, member: str, longest: int = MAX_TEXT) -> str | None:
+        if member not in self._members:
+            return None
+        return self._within(self._reader.text(self._members[member], self._path_of(member)), longest, member)
+
+    def name(self, member: str) -> str:
+        return self.text(member, MAX_NAME) or ""
+
+    def required_name(self, member: str) -> str:
+        if not (name := self.name(member)):
+            raise _missing(member, self._path)
+        return name
+
+    def names(self, member: str) -> tuple[str, ...]:
+        listed = self._reader.comma_separated(self._members.get(member, ""), self._path_of(member))
+        return tuple(dict.fromkeys(self._within(name, MAX_NAME, member) for name in listed.split(",") if name))
+
+    def lower_names(self, member: str) -> tuple[str, ...]:
+        return tuple(name.lower() for name in self.names(member))
+
+    def _within(self, text: str, longest: int, member: str) -> str:
+        if len(text) > longest:
+            raise SlurmError(Code.CONVERSION, f"The emulator takes {longest} characters here", self._path_of(member))
+        return text
+
+    def switch(self, member: str) -> bool:
+        return self._reader.switch(self._members.get(member, False), self._path_of(member))
+
+    def number(self, member: str) -> int | None:
+        return self._reader.optional_number(self._members.get(member), self._path_of(member))
+
+    def flags(self, member: str, choices: Collection[str]) -> tuple[str, ...] | None:
+        if member not in self._members:
+            return None
+        error_count = len(self._reader.errors)
+        chosen = self._reader.flags(self._members[member], self._path_of(member), choices)
+        if len(self._reader.errors) > error_count:
+            raise self._reader.errors.pop()
+        return tuple(chosen)
+
+    def entries(self, member: str, known: Collection[str]) -> list["Entry"]:
+        path = self._path_of(member)
+        listed = self._reader.items(self._members.get(member, []), path)
+        return [Entry(self._request, given, f"{path[:-1]}[{index}]/", known) for index, given in enumerate(listed)]
+
+    def part(self, member: str, known: Collection[str]) -> "Entry":
+        return Entry(self._request, self._members.get(member), self._path_of(member), known)
+
+    def check_cluster(self, member: str) -> None:
+        own = self._request.config.cluster_name
+        for name in self.lower_names(member):
+            if name != own.lower():
+                raise SlurmError(Code.QUERY, f"The database has no cluster {name}, only {own}", self._path_of(member))
+
+    def limits(self, names_by_member: dict[str, str]) -> dict[str, float | Tres | None]:
+        limits: dict[str, float | Tres | None] = {}
+        for member, name in names_by_member.items():
+            if member not in self._members:
+                continue
+            if TRES_MARK in name:
+                limits[name] = self._tres(member)
+                continue
+            amount = self._reader.optional_fraction(self._members[member], self._path_of(member))
+            if amount is not None:
+                limits[name] = None if amount == INFINITE else amount
+        return limits
+
+    def _tres(self, member: str) -> Tres:
+        amounts = {}
+        for entry in self.entries(member, ("count", "id", "name", "type")):
+            label = "/".join(filter(None, [entry.required_name("type"), entry.name("name")]))
+            amounts[label.lower()] = entry.number("count") or 0
+        return amounts
+
+
+def posted(request: RestRequest, member: str, known: Collection[str]) -> list[Entry]:
+    """The entries of a body such as `{"accounts": [...]}`."""
+    body = body_of(request, member)
+    body.require(member)
+    return body.entries(member, known)
+
+
+def body_of(request: RestRequest, *members: str) -> Entry:
+    """A client may post back a whole reply, with its envelope."""
+    request.leave_unapplied(request.query, "a query beside a body")
+    return Entry(request, request.body, "#/", (*members, "errors", "meta", "warnings"))
+
+
+def _missing(member: str, path: str) -> SlurmError:
+    return SlurmError(Code.PATH, f"Missing required field '{member}' in dictionary", f"{path}{member}/")
+
+
+def _flatten(given: Members, known: Collection[str], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in given.items():
+        path = f"{prefix}{name}"
+        if isinstance(value, dict) and any(member.startswith(f"{path}.") for member in known):
+            yield from _flatten(value, known, f"{path}.")
+        elif value is not None:
+            yield path, value

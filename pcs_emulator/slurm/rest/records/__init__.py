@@ -1,0 +1,1 @@
+"""What the doors give, in the API's members."""

@@ -1,0 +1,73 @@
+"""The paths for accounts."""
+
+from pcs_emulator.slurm.model.accounts import Account, AssociationFilter, AssociationKey
+from pcs_emulator.slurm.model.references import admits
+from pcs_emulator.slurm.rest import entries
+from pcs_emulator.slurm.rest.filters import Filters
+from pcs_emulator.slurm.rest.records.accounts import short_association
+from pcs_emulator.slurm.rest.request import RestRequest
+from pcs_emulator.slurm.rest.routes.associations import added_lines, changes_for
+from pcs_emulator.slurm.rest.routes.listing import found
+from pcs_emulator.slurm.rest.routing import route
+from pcs_emulator.slurm.rest.versions import Members
+
+
+@route("GET /slurmdb/accounts", "GET /slurmdb/account/*", empty={"accounts": []})
+def list_accounts(request: RestRequest) -> Members:
+    filters = Filters(request, "op_handler_accounts")
+    descriptions = filters.names("description")
+    with_associations = filters.switch("with_assocs") | filters.flag("WithAssociations")
+    filters.pass_over("with_coords", "WithCoordinators")
+    filters.leave_unapplied("with_deleted", "DELETED")
+    filters.refuse_the_rest()
+    by_account: dict[str, list[Members]] = {}
+    if with_associations:
+        for report in request.database.associations(AssociationFilter()):
+            short = short_association(report.association, request.config)
+            by_account.setdefault(report.association.key.account, []).append(short)
+    records = [
+        account._asdict() | {"associations": by_account.get(account.name, []), "coordinators": [], "flags": []}
+        for account in request.database.accounts()
+        if request.name.lower() in ("", account.name) and admits(descriptions, account.description)
+    ]
+    return found(request, "accounts", records, "_dump_accounts")
+
+
+@route("POST /slurmdb/accounts", failure="slurmdb_accounts_add() failed", source="_foreach_update_acct")
+def put_accounts(request: RestRequest) -> Members:
+    accounts = []
+    for entry in entries.posted(request, "accounts", ("description", "name", "organization")):
+        entry.require("name", "description", "organization")
+        name = entry.required_name("name").lower()
+        accounts.append(Account(name, entry.text("description") or "", entry.name("organization")))
+    request.database.put(request.user, accounts=accounts)
+    return {}
+
+
+@route("POST /slurmdb/accounts_association", empty={"added_accounts": ""}, failure="slurmdb_accounts_add_cond() failed")
+def add_accounts(request: RestRequest) -> Members:
+    body = entries.body_of(request, "account", "association_condition")
+    condition = body.part("association_condition", ("accounts", "association", "clusters"))
+    condition.require("accounts")
+    condition.check_cluster("clusters")
+    settings = body.part("account", ("description", "organization"))
+    description = settings.text("description")
+    organization = settings.name("organization")
+    names = condition.lower_names("accounts")
+    known = {account.name for account in request.database.accounts()}
+    accounts = [Account(name, description or name, organization or name) for name in names if name not in known]
+    changes = changes_for(condition, (AssociationKey(name) for name in names))
+    request.database.put(request.user, accounts=accounts, changes=changes)
+
+    lines = []
+    if accounts:
+        lines = [" Adding Account(s)", *(f"  {account.name}" for account in accounts), " Settings"]
+        lines.append(f"  Description     = {description or 'Account Name'}")
+        lines.append(f"  Organization    = {organization or 'Parent/Account Name'}")
+    return {"added_accounts": "".join(f"{line}\n" for line in [*lines, *added_lines(request, changes)])}
+
+
+@route("DELETE /slurmdb/account/*", failure="slurmdb_accounts_remove failed", source="_delete_account")
+def delete_account(request: RestRequest) -> Members:
+    Filters(request, "op_handler_account").refuse_the_rest()
+    return {"removed_accounts": request.database.remove_account(request.user, request.name.lower())}

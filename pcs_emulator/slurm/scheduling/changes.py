@@ -1,0 +1,128 @@
+"""Changes a job that has been submitted. Every record that is named is checked before any is changed."""
+
+from dataclasses import replace
+
+from pcs_emulator.slurm.model.demand import demand_of
+from pcs_emulator.slurm.model.dependency import Dependency
+from pcs_emulator.slurm.model.errors import Code, SlurmError
+from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.references import Reference
+from pcs_emulator.slurm.model.spec import JobSpec
+from pcs_emulator.slurm.model.states import Reason
+from pcs_emulator.slurm.model.users import User
+from pcs_emulator.slurm.scheduling import admission, dependencies, submission
+from pcs_emulator.slurm.scheduling.admission import Request
+from pcs_emulator.slurm.scheduling.scheduler import Scheduler
+
+_FIXED = {"array": "array", "has_environment": "environment", "script": "script", "user": "user_id"}
+
+
+def update(scheduler: Scheduler, user: User, reference: Reference, changes: JobSpec) -> None:
+    table = scheduler.site.table
+    if not (records := table.named(reference, table.known)):
+        raise SlurmError(Code.JOB_ID)
+    if not user.may_act_for(records[0].user):
+        raise SlurmError(Code.USER)
+    if not (jobs := [record for record in records if not record.is_finished]):
+        raise SlurmError(Code.FINISHED)
+    left_out = [name for member, name in _FIXED.items() if getattr(changes, member) is not None]
+    changes = replace(changes, array=None, has_environment=None, script=None, user=None)
+    if changes.is_only_for_waiting_jobs:  # An array's tasks that have started stay as they are.
+        jobs = [job for job in jobs if job.is_pending] or jobs
+    admission.check_rights(user, changes)
+    admission.check_site(scheduler.site.config, changes)
+    requests = [_check(scheduler, user, job, changes) for job in jobs]
+    dependency = admission.dependency(scheduler, changes.dependency, sum(job.weight for job in jobs))
+    whole_records = [job for job in jobs if not (reference.indexes and job.waiting_indexes)]
+    if dependency and dependencies.leads_to(dependency, whole_records):
+        raise SlurmError(Code.CIRCULAR_DEPENDENCY)
+
+    for name in left_out:
+        scheduler.site.state.unchecked.add("field", f"{name} of a job's update", "It is dropped.")
+    admission.list_unapplied(scheduler, changes)
+    for job, request in zip(jobs, requests, strict=True):
+        for record in _own_records(scheduler, job, reference):
+            _apply(scheduler, user, record, request, changes, dependency)
+
+
+def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Request:
+    config = scheduler.site.config
+    listed = ",".join(job.partitions)
+    moves = changes.partition not in (None, listed)
+    needs_to_wait = moves or replace(changes, partition=None).is_only_for_waiting_jobs
+    if needs_to_wait and not job.is_pending:
+        raise SlurmError(Code.NOT_PENDING)
+    partitions = admission.partitions(config, changes.partition) if moves else scheduler.site.partitions_of(job)
+    time_limit = job.time_limit
+    if changes.time_limit is not None:
+        time_limit = admission.time_limit(changes.time_limit, partitions[0])
+    is_longer = job.time_limit is not None and (time_limit is None or time_limit > job.time_limit)
+    if is_longer and not job.is_pending and not user.is_root:
+        raise SlurmError(Code.DENIED)
+    if changes.hold is False and job.hold is Reason.HELD_BY_ADMINISTRATOR and not user.is_root:
+        raise SlurmError(Code.DENIED)
+
+    spec = job.spec.changed(changes)
+    request = Request(spec, partitions, job.demand, job.billing, time_limit)
+    if changes.wckey is not None:
+        request = request._replace(billing=job.billing._replace(wckey=changes.wckey))
+    if needs_to_wait:
+        billing = admission.billing(scheduler, job.user, spec, partitions)
+        request = request._replace(demand=demand_of(spec, config), billing=billing)
+        admission.check_features(config, request.demand)
+        if not admission.suits_a_partition(scheduler, request):
+            raise SlurmError(Code.NODE_CONFIGURATION)
+    if job.is_pending and (needs_to_wait or changes.time_limit is not None):
+        admission.check_limits(config, request)
+    return request
+
+
+def _own_records(scheduler: Scheduler, job: Job, reference: Reference) -> list[Job]:
+    """Waiting tasks that are named get records of their own, so that the others stay as they are."""
+    waiting = job.waiting_indexes
+    if not (job.array and waiting and reference.indexes):
+        return [job]
+    return [scheduler.waiting.split_off(job.array, index) for index in reference.indexes if index in waiting]
+
+
+def _apply(
+    scheduler: Scheduler, user: User, job: Job, request: Request, changes: JobSpec, dependency: Dependency | None
+) -> None:
+    waiting = scheduler.waiting
+    job.reason = waiting.reason(job)
+    if changes.name not in (None, job.name):
+        waiting.dependencies.remove(job)
+        job.spec = request.spec
+        waiting.dependencies.add(job)
+        waiting.dependencies.attach(job, job.dependency)  # A singleton now has other namesakes.
+    job.spec = request.spec
+    job.demand = request.demand
+    job.billing = request.billing
+    job.time_limit = request.time_limit
+    job.partitions = tuple(partition.name for partition in request.partitions)
+    if changes.partition:
+        job.node_memory = request.partitions[0].first_node_memory
+    if changes.begin_time is not None:
+        job.begins_at = min(changes.begin_time, admission.LATEST_BEGIN)
+        job.run.eligible_at = None
+    if changes.requeue is not None:
+        job.may_be_requeued = changes.requeue
+    if changes.hold is not None:
+        _hold_or_release(user, job, changes.hold)
+
+    scheduler.site.note_change()
+    if job.is_executing:
+        scheduler.running.plan_end(job)
+    records = [job] if changes.dependency is None else submission.set_dependency(scheduler, job, dependency)
+    for record in records:
+        waiting.review_at_next_pass(record)
+
+
+def _hold_or_release(user: User, job: Job, is_hold: bool) -> None:
+    if is_hold:
+        is_administrators = user.is_root or job.hold is Reason.HELD_BY_ADMINISTRATOR
+        job.hold = Reason.HELD_BY_ADMINISTRATOR if is_administrators else Reason.HELD_BY_USER
+        job.reason = job.hold
+    elif job.hold:
+        job.hold = None
+        job.reason = Reason.NONE

@@ -1,0 +1,223 @@
+"""Chooses nodes for a job. Nodes with the same free resources are one set of bits, so their number hardly counts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pcs_emulator.pcs.store.records import Group, Node
+from pcs_emulator.slurm.model.config import Config, Hardware, Partition
+from pcs_emulator.slurm.model.demand import Demand, Gres
+from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.shares import Share, together
+from pcs_emulator.slurm.scheduling import division
+
+
+class _Free(NamedTuple):
+    is_off: bool
+    cpus: int
+    memory: int
+    devices: tuple[int, ...]  # In the order of the hardware's.
+
+
+class _Alike(NamedTuple):
+    """Nodes of one group that have the same free, and would do for a job."""
+
+    rank: tuple[bool, int, int, int, int]
+    group: Group
+    free: _Free
+    bits: int
+    slots: int  # How many of the job's tasks fit on each.
+
+
+class _Candidate(NamedTuple):
+    node: Node
+    alike: _Alike
+
+
+_Sets = dict[Group, dict[_Free, int]]
+
+
+def _free(hardware: Hardware, used: Share, is_off: bool) -> _Free:
+    return _Free(
+        is_off=is_off,
+        cpus=hardware.cpus - used.cpus,
+        memory=hardware.memory - hardware.reserved_memory - used.memory,
+        devices=tuple(device.amount - used.of(device).amount for device in hardware.devices),
+    )
+
+
+def _available(hardware: Hardware, free: _Free, wanted: Gres) -> int:
+    return sum(left for device, left in zip(hardware.devices, free.devices, strict=True) if wanted.is_met_by(device))
+
+
+def _bit(node: Node) -> int:
+    return 1 << node.number - 1
+
+
+def _lowest(bits: int) -> int:
+    return bits & -bits
+
+
+def _best_run(bits: int, count: int) -> int:
+    """The shortest run of neighbours that has `count` nodes, as Slurm prefers. 0 if there is none."""
+    best = 0
+    while bits and best.bit_count() != count:
+        run = bits & ~(bits + _lowest(bits))
+        if run.bit_count() >= count and (not best or run.bit_count() < best.bit_count()):
+            best = run
+        bits ^= run
+    return best
+
+
+class Placement:
+    def __init__(self, config: Config) -> None:
+        self._shares: dict[Node, dict[Job, Share]] = {}
+        self.reconfigure(config)
+
+    def reconfigure(self, config: Config) -> None:
+        self._config = config
+        self._filed: dict[Node, _Free] = {}
+        self._open: _Sets = {group: {} for group in config.hardware}
+        self._empty: _Sets = {}
+        for group, hardware in config.hardware.items():
+            self._empty[group] = {_free(hardware, Share(), is_off=False): (1 << len(group.nodes)) - 1}
+        for node in config.nodes.values():
+            self.file(node)
+
+    def occupy(self, node: Node, job: Job, share: Share) -> None:
+        self._shares.setdefault(node, {})[job] = share
+        node.job_count += 1
+
+    def vacate(self, node: Node, job: Job) -> None:
+        del self._shares[node][job]
+        node.job_count -= 1
+        if not node.job_count:
+            del self._shares[node]
+
+    def jobs_on(self, node: Node) -> list[Job]:
+        return list(self._shares.get(node, ()))
+
+    def used(self, node: Node) -> Share:
+        return together(self._shares.get(node, {}).values())
+
+    def file(self, node: Node) -> bool:
+        """Take note of what the node has free now. True if that may let a job start which could not before."""
+        if self._config.nodes.get(node.name) is not node:
+            return False
+        sets = self._open[node.group]
+        if old := self._filed.pop(node, None):
+            sets[old] ^= _bit(node)
+            if not sets[old]:
+                del sets[old]
+        is_off = not (node.instance or node.job_count)
+        free = _free(self._config.hardware[node.group], self.used(node), is_off)
+        node.is_full = free.cpus <= 0
+        if node.is_full or node.is_out_of_service or node.completing_count:
+            return False
+        self._filed[node] = free
+        sets[free] = sets.get(free, 0) | _bit(node)
+        if not old or free.cpus > old.cpus:
+            return True
+        return old.is_off and not is_off and not node.group.may_launch
+
+    def is_open(self, node: Node) -> bool:
+        return node in self._filed
+
+    @property
+    def has_room(self) -> bool:
+        return any(group.may_launch or not free.is_off for group, sets in self._open.items() for free in sets)
+
+    def could_ever_fit(self, demand: Demand, partition: Partition) -> bool:
+        return self._choose(demand, partition, self._empty) is not None
+
+    def fits(self, demand: Demand, partition: Partition) -> bool:
+        return self._choose(demand, partition, self._open) is not None
+
+    def choose(self, demand: Demand, partition: Partition) -> dict[Node, Share] | None:
+        if (chosen := self._choose(demand, partition, self._open)) is None:
+            return None
+        offers = [
+            division.Offer(node, partition.hardware[node.group], self.used(node), alike.slots) for node, alike in chosen
+        ]
+        is_exclusive = demand.is_exclusive or partition.is_exclusive
+        return division.divide(demand, offers, is_exclusive, self._config.counts_memory)
+
+    def _choose(self, demand: Demand, partition: Partition, sets: _Sets) -> list[_Candidate] | None:
+        chosen: list[_Candidate] = []
+        tasks_left = demand.least_tasks
+        gres_left = {gres: gres.amount for gres in demand.gres if gres.per == "job"}
+        is_met = False
+        # Of a range of nodes, a job gets as many as are free and as it has tasks for.
+        liked = max(demand.min_nodes, min(demand.max_nodes or 1, demand.tasks or demand.max_nodes or 1))
+        for candidate in self._candidates(demand, partition, sets):
+            chosen.append(candidate)
+            tasks_left -= candidate.alike.slots
+            for gres in gres_left:
+                gres_left[gres] -= _available(partition.hardware[candidate.node.group], candidate.alike.free, gres)
+            is_met = max([tasks_left, *gres_left.values()]) <= 0
+            if len(chosen) == demand.max_nodes or (is_met and len(chosen) >= liked):
+                break
+        if not is_met or len(chosen) < demand.min_nodes:
+            return None
+        if demand.required and not demand.required <= {candidate.node.name for candidate in chosen}:
+            return None
+        return chosen
+
+    def _candidates(self, demand: Demand, partition: Partition, sets: _Sets) -> Iterator[_Candidate]:
+        """Required nodes first. Then those that are up, the fullest first, so that few have to be powered up."""
+        found = sorted(self._suitable(demand, partition, sets), key=lambda alike: alike.rank)
+        if sum(alike.bits.bit_count() for alike in found) < demand.min_nodes:
+            return
+        if sum(alike.bits.bit_count() * alike.slots for alike in found) < demand.least_tasks:
+            return
+        required = [self._config.nodes[name] for name in demand.required if name in self._config.nodes]
+        for node in sorted(required, key=lambda node: (node.group.position, node.number)):
+            for alike in found:
+                if alike.group is node.group and alike.bits & _bit(node):
+                    yield _Candidate(node, alike)
+        passed_over = demand.required | demand.excluded
+        for alike in found:
+            for node in _nodes_of(alike, demand):
+                if not passed_over or node.name not in passed_over:
+                    yield _Candidate(node, alike)
+
+    def _suitable(self, demand: Demand, partition: Partition, sets: _Sets) -> Iterator[_Alike]:
+        for place, (group, hardware) in enumerate(partition.hardware.items()):
+            if demand.features and not any(choice.issubset(hardware.features) for choice in demand.features):
+                continue
+            for free, bits in sets[group].items():
+                if free.is_off and not group.may_launch:
+                    continue
+                if slots := _slots(demand, hardware, free, partition):
+                    rank = (free.is_off, hardware.weight, free.cpus, place, _lowest(bits))
+                    yield _Alike(rank, group, free, bits, slots)
+
+
+def _nodes_of(alike: _Alike, demand: Demand) -> Iterator[Node]:
+    needed = max(demand.min_nodes, -(-demand.least_tasks // alike.slots))
+    preferred = _best_run(alike.bits, needed) if alike.free.is_off else 0
+    for bits in (preferred, alike.bits ^ preferred):
+        while bits:
+            yield alike.group.nodes[_lowest(bits).bit_length() - 1]
+            bits ^= _lowest(bits)
+
+
+def _slots(demand: Demand, hardware: Hardware, free: _Free, partition: Partition) -> int:
+    if free.cpus < demand.cpus_per_node:
+        return 0
+    if (demand.is_exclusive or partition.is_exclusive) and free.cpus < hardware.cpus:
+        return 0
+    slots = free.cpus // demand.cpus_per_task
+    if demand.is_memory_per_cpu:
+        slots = min(slots, free.memory // (demand.memory * demand.cpus_per_task))
+    elif free.memory < (demand.memory or hardware.memory - hardware.reserved_memory):
+        return 0
+    for gres in demand.gres:
+        available = _available(hardware, free, gres)
+        if available < (1 if gres.per == "job" else gres.amount):
+            return 0
+        if gres.per == "task":
+            slots = min(slots, available // gres.amount)
+    needed = demand.tasks_per_node or -(-demand.least_tasks // (demand.max_nodes or demand.least_tasks))
+    if slots < needed:
+        return 0
+    return demand.tasks_per_node or slots

@@ -1,0 +1,70 @@
+"""What the parts of a cluster's scheduler share."""
+
+from collections.abc import Callable, Hashable
+
+from pcs_emulator.kernel.timeline import Timeline, Timer
+from pcs_emulator.pcs.store.records import Cluster
+from pcs_emulator.pcs.store.state import State
+from pcs_emulator.slurm.model.config import Config, Partition
+from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.scheduling.placement import Placement
+from pcs_emulator.slurm.scheduling.table import JobTable
+
+
+class Alarms:
+    """The times at which jobs get further by themselves. Whatever owns one has no other."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._timers: dict[Hashable, Timer] = {}
+
+    @property
+    def are_set(self) -> bool:
+        return bool(self._timers)
+
+    def set(self, owner: Hashable, seconds: float, action: Callable[[], None]) -> None:
+        """One that the clock could never reach is left out."""
+
+        def ring() -> None:
+            del self._timers[owner]
+            action()
+
+        self.clear(owner)
+        if self._timeline.can_reach(seconds):
+            self._timers[owner] = self._timeline.after(max(0, seconds), ring, in_background=True)
+
+    def clear(self, owner: Hashable) -> None:
+        self._timeline.cancel(self._timers.pop(owner, None))
+
+
+class Site:
+    def __init__(self, state: State, cluster: Cluster) -> None:
+        self.state = state
+        self.cluster = cluster
+        self.config = Config(state, cluster)
+        self.placement = Placement(self.config)
+        self.table = JobTable()
+        self.alarms = Alarms(state.timeline)
+        self.started_at = self.now
+        self.changed_at = self.now
+
+    @property
+    def now(self) -> float:
+        return self.state.timeline.now
+
+    def note_change(self) -> None:
+        self.changed_at = self.now
+
+    def reconfigure(self) -> None:
+        self.config = Config(self.state, self.cluster)
+        self.placement.reconfigure(self.config)
+        self.note_change()
+
+    def purge(self) -> None:
+        """Whoever looks does this first, so that finished jobs need no timers."""
+        if age := self.config.min_job_age:
+            self.table.purge(self.now - age)
+
+    def partitions_of(self, job: Job) -> list[Partition]:
+        """Those that still exist."""
+        return [self.config.partitions[name] for name in job.partitions if name in self.config.partitions]

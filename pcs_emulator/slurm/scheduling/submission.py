@@ -1,0 +1,117 @@
+"""Takes a new job."""
+
+from collections import OrderedDict
+from dataclasses import replace
+
+from pcs_emulator.slurm.model import script
+from pcs_emulator.slurm.model.demand import demand_of
+from pcs_emulator.slurm.model.dependency import Dependency
+from pcs_emulator.slurm.model.errors import Code, SlurmError
+from pcs_emulator.slurm.model.job import Array, Job, Run
+from pcs_emulator.slurm.model.references import read_array
+from pcs_emulator.slurm.model.signals import Exit
+from pcs_emulator.slurm.model.spec import JobSpec
+from pcs_emulator.slurm.model.states import JobState, Reason
+from pcs_emulator.slurm.model.users import User
+from pcs_emulator.slurm.scheduling import admission, dependencies, reports
+from pcs_emulator.slurm.scheduling.admission import Request
+from pcs_emulator.slurm.scheduling.scheduler import Scheduler
+
+# With these, Slurm stops before it has worked out how many nodes the job needs.
+_UNSIZED = (Reason.PARTITION_CONFIG, Reason.PARTITION_NODE_LIMIT, Reason.NODE_NOT_AVAILABLE)
+
+
+def submit(scheduler: Scheduler, user: User, spec: JobSpec) -> Job:
+    site = scheduler.site
+    config = site.config
+    request = _read(scheduler, user, spec)
+    indexes, limit = read_array(spec.array, config.max_array_size) if spec.array else ([], 0)
+    dependency = admission.dependency(scheduler, spec.dependency, len(indexes))
+    admission.check_room(scheduler, len(indexes) or 1)
+    admission.check_limits(config, request)
+
+    # As in Slurm, the refusals below use an id up.
+    job = _new_job(scheduler, user, request)
+    admission.check_features(config, request.demand)
+    if not admission.suits_a_partition(scheduler, request):
+        _record_refusal(scheduler, job)
+        raise SlurmError(Code.NODE_CONFIGURATION)
+    if not spec.has_environment:
+        raise SlurmError(config.release.no_environment)
+
+    if indexes:
+        job.array = Array(
+            id=job.id,
+            limit=limit,
+            waiting=OrderedDict.fromkeys(indexes),
+            rest=job,
+            pending_count=len(indexes),
+            unfinished_count=len(indexes),
+        )
+    admission.list_unapplied(scheduler, spec)
+    if config.tracks_wckeys and spec.wckey:
+        scheduler.books.add_wckey(spec.wckey, user.name)
+    site.table.add(job)
+    scheduler.waiting.dependencies.add(job)
+    reports.report(site, job, job.state)
+    records = set_dependency(scheduler, job, dependency)
+    for record in records:
+        scheduler.waiting.review(record)
+        record.was_sized = not record.hold and scheduler.waiting.reason(record) not in _UNSIZED
+    return job
+
+
+def _read(scheduler: Scheduler, user: User, spec: JobSpec) -> Request:
+    config = scheduler.site.config
+    if not spec.script:
+        raise SlurmError(Code.NO_SCRIPT)
+    if not spec.directory:
+        raise SlurmError(Code.NO_DIRECTORY)
+    admission.check_rights(user, spec)
+    partitions = admission.partitions(config, spec.partition)
+    demand = demand_of(spec, config)
+    billing = admission.billing(scheduler, user, spec, partitions)
+    admission.check_site(config, spec)
+    return Request(spec, partitions, demand, billing, admission.time_limit(spec.time_limit, partitions[0]))
+
+
+def _new_job(scheduler: Scheduler, user: User, request: Request) -> Job:
+    site = scheduler.site
+    spec = request.spec
+    hold = Reason.HELD_BY_USER if spec.hold else None
+    if not user.is_sound:
+        hold = Reason.HELD_BY_ADMINISTRATOR
+        spec = replace(spec, comment="slurm_cred_create failure, holding job")
+    return Job(
+        id=site.table.next_id(site.config.first_job_id),
+        user=user,
+        spec=replace(spec, script=None),
+        estimate=script.estimate(spec.script or ""),
+        demand=request.demand,
+        partitions=tuple(partition.name for partition in request.partitions),
+        node_memory=request.partitions[0].first_node_memory,
+        time_limit=request.time_limit,
+        billing=request.billing,
+        may_be_requeued=site.config.requeues if spec.requeue is None else spec.requeue,
+        first_submitted_at=site.now,
+        run=Run(site.now),
+        begins_at=min(spec.begin_time or 0, admission.LATEST_BEGIN),
+        hold=hold,
+    )
+
+
+def _record_refusal(scheduler: Scheduler, job: Job) -> None:
+    site = scheduler.site
+    if site.config.has_accounting:
+        job.run = Run(site.now, state=JobState.FAILED, eligible_at=site.now, ended_at=site.now, exit=Exit(1))
+        site.table.add_refused(job)
+
+
+def set_dependency(scheduler: Scheduler, job: Job, dependency: Dependency | None) -> list[Job]:
+    """Gives the records that now stand for the job: tasks that wait for different things each need their own."""
+    records = [job]
+    if dependency and job.array and job.waiting_indexes and dependencies.is_by_task(dependency):
+        records = [scheduler.waiting.split_off(job.array, index) for index in list(job.waiting_indexes)]
+    for record in records:
+        scheduler.waiting.dependencies.attach(record, dependency)
+    return records

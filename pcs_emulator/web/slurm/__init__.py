@@ -1,1 +1,0 @@
-"""slurmrestd: its HTTP, its paths and its records."""
