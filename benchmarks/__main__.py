@@ -6,7 +6,7 @@ import platform
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, in_process, jobs, over_http, servers
+from benchmarks import growth, in_process, job_growth, jobs, over_http, servers
 
 GROUPS = (
     over_http.start_up,
@@ -22,6 +22,7 @@ GROUPS = (
     growth.large_things,
     jobs.rest_api,
     jobs.scheduling,
+    job_growth.ten_times_the_jobs,
 )
 
 

@@ -46,6 +46,13 @@ def test_an_injected_error_has_slurms_status_number_and_empty_lists(emulator, re
     assert rest("GET", "jobs")[0] == 200
 
 
+def test_a_ping_says_that_the_controller_is_down_and_is_no_error(emulator, rest):
+    emulator.inject_error("slurm:*", "1800")
+    status, reply = rest("GET", "ping")
+    assert (status, json.loads(reply)["pings"][0]["responding"]) == (200, False)
+    assert emulator.calls("slurm")[-1].outcome == "1800"
+
+
 @pytest.mark.parametrize("after_commit", [False, True])
 def test_an_error_for_one_operation_spares_the_others(emulator, rest, after_commit):
     emulator.inject_error("slurm:post_job_submit", "1800", after_commit=after_commit, resource="demo")

@@ -10,12 +10,15 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from contract import conformance
 from pcs_emulator import ControlError, Emulator
-from tests.support import cluster_request, group_request, scaling, send_pcs
+from tests.support import cluster_request, create_group, create_queue, group_request, scaling, send_pcs
 
 QUOTAS = {"clusters": 2, "creating_clusters": 1, "node_groups": 2, "queues": 2}
 CLUSTERS = st.sampled_from(["one", "one", "one", "two", "three"])
 CHILDREN = st.sampled_from(["aaa", "aaa", "bbb", "ccc"])
 KINDS = st.sampled_from(["Cluster", "ComputeNodeGroup", "Queue"])
+JOBS = st.sampled_from([{}, {"nodes": "3"}, {"array": "1-9%4"}, {"requeue": False}, {"dependency": "afterany:1"}])
+SHORTAGES = st.sampled_from([0, 2, None])
+TYPE = group_request()["instanceConfigs"][0]["instanceType"]
 # Written out apart from the emulator's own table. None is absence.
 NEXT = {
     None: {"CREATING"},
@@ -69,6 +72,8 @@ class Pcs(RuleBasedStateMachine):
         self.jump(300)
         self.create_group("one", "aaa", 1, 10)
         self.jump(300)
+        self.create_queue("one", "aaa", "aaa")
+        self.jump(300)
 
     @rule(name=CLUSTERS)
     def create_cluster(self, name):
@@ -107,6 +112,19 @@ class Pcs(RuleBasedStateMachine):
     def scale(self, group, count):
         self.control("scale", group, count)
 
+    @rule(queue=CHILDREN, members=JOBS)
+    def submit_job(self, queue, members):
+        with suppress(ControlError):
+            self.emulator.submit_job(queue, "sleep 500", **members)
+
+    @rule(group=CHILDREN, number=st.integers(1, 2), reason=st.sampled_from(["spot", "health"]))
+    def interrupt(self, group, number, reason):
+        self.control("interrupt", f"{group}-{number}", reason)
+
+    @rule(count=SHORTAGES)
+    def limit_capacity(self, count):
+        self.emulator.limit_capacity(TYPE, count)
+
     @rule(seconds=st.sampled_from([60, 120, 300, 660]))
     def jump(self, seconds):
         for _ in range(seconds // 60):  # Every duration is whole minutes, so no status goes unseen.
@@ -129,6 +147,12 @@ class Pcs(RuleBasedStateMachine):
             assert resource["status"].endswith("ING") == bool(resource["pending"])
             if resource["status"] == "DELETING":
                 assert not any(other["details"].get("clusterId") == resource["id"] for other in self.resources())
+
+    @invariant()
+    def jobs_run_on_nodes_that_are_theirs(self):
+        for cluster in (resource["arn"] for resource in self.resources() if resource["type"] == "Cluster"):
+            busy = {node.name for node in self.emulator.nodes(cluster) if node.state.startswith(("ALLOCATED", "MIXED"))}
+            assert {name for job in self.emulator.jobs(cluster) if job.state == "RUNNING" for name in job.nodes} == busy
 
     @invariant()
     def quotas_hold(self):
@@ -162,6 +186,11 @@ class LookingChangesNothing(RuleBasedStateMachine):
             emulator.ids = ids
             self.call(emulator, "CreateCluster", cluster_request("one", ids=ids))
             emulator.settle()
+            pcs = client_of(emulator, "pcs")
+            group = create_group(pcs, "work", "one", ids=ids)
+            emulator.settle()
+            create_queue(pcs, group, cluster="one")
+            emulator.settle()
 
     def call(self, emulator, operation, request):
         return send_pcs(emulator.endpoint_url, operation, request)[0]
@@ -192,6 +221,22 @@ class LookingChangesNothing(RuleBasedStateMachine):
             with suppress(ControlError):
                 emulator.scale(group, count)
 
+    @rule(members=JOBS)
+    def submit_job(self, members):
+        for emulator in self.emulators:
+            with suppress(ControlError):
+                emulator.submit_job("jobs", "sleep 500", **members)
+
+    @rule(node=st.sampled_from(["work-1", "work-2", "aaa-1"]))
+    def interrupt(self, node):
+        for emulator in self.emulators:
+            with suppress(ControlError):
+                emulator.interrupt(node)
+
+    @rule(count=SHORTAGES)
+    def limit_capacity(self, count):
+        self.both(lambda e: e.limit_capacity(TYPE, count))
+
     @rule(seconds=st.sampled_from([60, 300, 660, 3600]))
     def jump(self, seconds):
         self.both(lambda e: e.advance(seconds))
@@ -209,6 +254,8 @@ def look(emulator):
     ec2, manager = client_of(emulator, "ec2"), client_of(emulator, "secretsmanager")
     seen = [
         emulator.state(),
+        emulator.jobs("one"),
+        emulator.nodes("one"),
         ec2.describe_instances()["Reservations"],
         ec2.describe_network_interfaces()["NetworkInterfaces"],
         manager.list_secrets()["SecretList"],

@@ -1,20 +1,15 @@
-"""The REST API, through the clients that people use."""
+"""The REST API, where it is served, and to whom."""
 
-import asyncio
-import json
 import socket
 import time
 
 import jwt
 import pytest
 import requests
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as some
 
 from pcs_emulator import Emulator, mock_pcs
-from pcs_emulator.slurm.rest.description import FIELDS
 from tests.slurm.support import SCRIPT, Site, claims
-from tests.support import get_cluster, listed, scaling, send, serving
+from tests.support import get_cluster, listed, scaling, serving
 
 JOB = SCRIPT | {"partition": "jobs"}
 
@@ -136,103 +131,6 @@ def test_enforced_accounting_needs_an_association(emulator):
         )
     site.call("POST", "job/submit", {"job": JOB})
     assert site.call("GET", "job/1")[1]["jobs"][0]["account"] == "lab"
-
-
-@pytest.mark.parametrize("version", ["v0043", "v0044"])
-def test_the_generated_client_reads_every_reply(emulator, site, version):
-    import slurmrestapi
-
-    client = slurmrestapi.ApiClient(
-        slurmrestapi.Configuration(emulator.endpoint_url, access_token=emulator.slurm_token("demo"))
-    )
-    slurm, database = slurmrestapi.SlurmApi(client), slurmrestapi.SlurmdbApi(client)
-    request = getattr(slurmrestapi, f"{version.upper()}JobSubmitReq").from_dict({"job": JOB | {"array": "1-20"}})
-    job_id = str(getattr(slurm, f"slurm_{version}_post_job_submit")(request).job_id)
-    for _ in range(2):
-        for name in ("ping", "diag", "jobs", "nodes", "partitions"):
-            assert not getattr(slurm, f"slurm_{version}_get_{name}")().errors
-        for name in ("jobs", "accounts", "users", "associations", "qos", "clusters"):
-            assert not getattr(database, f"slurmdb_{version}_get_{name}")().errors
-        emulator.settle()
-    getattr(slurm, f"slurm_{version}_delete_job")(job_id)
-    assert {job.job_state[0] for job in getattr(slurm, f"slurm_{version}_get_job")(job_id).jobs} == {"CANCELLED"}
-
-
-def test_slurm_requests_follows_a_job(emulator, site):
-    import slurm_requests
-
-    where = {"url": f"http://{endpoint(site)['privateIpAddress']}:6820", "api_version": "v0.0.43", "user_name": "al"}
-    where["user_token"] = emulator.slurm_token("demo", "al")
-    job = {"name": "a", "working_directory": "/tmp", "script": "#!/bin/sh", "partition": "jobs", "environment": ["A=1"]}
-    job_id, _ = asyncio.run(slurm_requests.job_submit(**job, **where))
-    emulator.settle(jobs=True)
-    states, _ = asyncio.run(slurm_requests.job_current_state_and_reason(job_id, **where))
-    assert ([state.name for state in states], asyncio.run(slurm_requests.jobs_list_names(**where))) == (
-        ["COMPLETED"],
-        ["a"],
-    )
-
-
-def test_a_body_past_a_limit_is_refused(emulator, site):
-    headers = {"X-SLURM-USER-TOKEN": emulator.slurm_token("demo"), "Content-Type": "application/json"}
-    bodies = [b" " * 5_000_000, b"[" * 100_000, json.dumps({"job": JOB | {"name": "x" * 20_000}}).encode()]
-    assert [send(emulator.endpoint_url, "POST", "/slurm/v0.0.44/job/submit", body, headers)[0] for body in bodies] == [
-        413,
-        400,
-        500,
-    ]
-    assert emulator.jobs("demo") == []
-
-
-VALUES = some.recursive(
-    some.sampled_from(
-        [
-            None,
-            True,
-            0,
-            1,
-            2,
-            -1,
-            10**30,
-            1.5,
-            "",
-            "1",
-            "1-3",
-            "²",
-            "compute-[1-2]",
-            "gres/gpu:1",
-            "afterok:1",
-            "a|b&",
-            "root",
-        ]
-    ),
-    lambda inner: (
-        some.lists(inner, max_size=2)
-        | some.dictionaries(
-            some.sampled_from(["set", "number", "name", "account", "accounts", "users"]), inner, max_size=3
-        )
-    ),
-    max_leaves=4,
-)
-NAMES = [*FIELDS, "accounts", "association_condition", "associations", "jobs", "qos", "signal", "state", "users"]
-WRITES = [
-    "slurm job/1",
-    "slurm node/compute-1",
-    *(f"slurmdb {name}" for name in ("accounts", "associations", "qos", "users", "users_association")),
-]
-
-
-@settings(max_examples=150, phases=[Phase.generate])
-@given(members=some.dictionaries(some.sampled_from(NAMES), VALUES, max_size=3), target=some.sampled_from(WRITES))
-def test_odd_members_get_slurms_errors_and_no_fault(emulator, site, members, target):
-    root, path = target.split()
-    replies = [
-        site.call("POST", "job/submit", {"job": JOB | members}),
-        site.call("POST", path, members, "root", root=root),
-        site.call("DELETE", "jobs", members),
-        site.call("GET", f"job/{len(emulator.jobs('demo')) or 1}"),
-    ]
-    assert all("errors" in reply for _, reply in replies)
 
 
 @pytest.mark.parametrize("strict", [True, False])

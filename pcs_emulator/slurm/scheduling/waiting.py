@@ -61,7 +61,7 @@ class Waiting:
         self._last_serial_seen = self.lines.last_serial
         self._pass = None
         self._run_pass(at_once)
-        if self._pass or self._arrays_to_refill:
+        if self._pass:
             self.ask_for_pass(at_once)
 
     @property
@@ -152,6 +152,7 @@ class Waiting:
         """There may be room under its limit."""
         if array in self._held_back and not array.is_at_its_limit:
             self._arrays_to_refill[array] = None
+            self.ask_for_pass()
 
     def _refill_arrays(self) -> None:
         for array in list(self._arrays_to_refill):
