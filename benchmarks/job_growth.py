@@ -1,5 +1,6 @@
 """The scheduler's work at one size and at ten times that size."""
 
+import gc
 import time
 from functools import partial
 
@@ -72,6 +73,7 @@ def _milliseconds(work, count):
     with Emulator(timing="manual") as emulator:
         steps = work(emulator, count)
         next(steps)
+        gc.collect()  # Or the set-up's garbage would be charged to whichever size happens to meet a full collection.
         start = time.perf_counter()
         next(steps, None)
         emulator.settle(jobs=True)

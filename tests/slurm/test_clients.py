@@ -34,6 +34,7 @@ def members_not_in_the_specification(sent, read):
     return (sent.keys() - fields.keys()) | set(inner)
 
 
+@pytest.mark.filterwarnings("ignore:.* is deprecated:DeprecationWarning")
 @pytest.mark.parametrize(("library", "number"), GENERATED, ids=lambda value: getattr(value, "__name__", value))
 def test_a_generated_client_reads_every_reply_and_gets_no_member_of_another_version(emulator, site, library, number):
     version = f"v00{number}"

@@ -1,5 +1,6 @@
 """What slurm.conf would say of a cluster: its settings, its nodes' hardware and its partitions."""
 
+import functools
 import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -67,7 +68,7 @@ class Partition:
     def first_node_memory(self) -> int:
         return next((hardware.memory for group, hardware in self.hardware.items() if group.nodes), 0)
 
-    @property
+    @functools.cached_property
     def is_exclusive(self) -> bool:
         if self.settings.get("oversubscribe", "").lower() == "exclusive":
             return True

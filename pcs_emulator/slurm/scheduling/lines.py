@@ -16,6 +16,7 @@ from pcs_emulator.slurm.model.demand import Demand
 from pcs_emulator.slurm.model.job import Job
 
 _SPARE_ENTRIES = 16
+_SPAN_WIDTHS = (32_768, 1024, 32, 1)  # In MB.
 
 
 class Order(NamedTuple):
@@ -65,30 +66,60 @@ class _Queue:
             heapq.heappop(self._heap)
 
 
+class _ByMemory:
+    """Finds the first ticket below an amount of memory. Each is filed under its amount, and under ever wider spans."""
+
+    def __init__(self) -> None:
+        self.amounts: list[int] = []  # In order.
+        self._spans: dict[int, dict[int, _Queue]] = {width: {} for width in _SPAN_WIDTHS}
+
+    def add(self, ticket: Ticket) -> None:
+        if ticket.memory not in self._spans[1]:
+            bisect.insort(self.amounts, ticket.memory)
+        for width, queues in self._spans.items():
+            span = ticket.memory // width
+            if span not in queues:
+                queues[span] = _Queue()
+            queues[span].add(ticket)
+
+    def remove(self, ticket: Ticket) -> None:
+        for width, queues in self._spans.items():
+            span = ticket.memory // width
+            queues[span].note_one_invalid()
+            if not queues[span].size:
+                del queues[span]
+        if ticket.memory not in self._spans[1]:
+            del self.amounts[bisect.bisect_left(self.amounts, ticket.memory)]
+
+    def first_below(self, limit: int) -> Ticket:
+        """The widest spans cover most of the way, and each narrower kind most of what is left."""
+        widest, *narrower = _SPAN_WIDTHS
+        firsts = [queue.first for span, queue in self._spans[widest].items() if span < limit // widest]
+        covered = limit // widest * widest
+        for width in narrower:
+            queues = self._spans[width]
+            firsts += [queues[span].first for span in range(covered // width, limit // width) if span in queues]
+            covered = limit // width * width
+        return min(firsts, key=lambda ticket: ticket.order)
+
+
 class Line:
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
         self._all = _Queue()
-        self._by_memory: dict[int, _Queue] = {}
-        self._amounts: list[int] = []  # Of memory, in order.
+        self._by_memory = _ByMemory()
 
     @property
     def first(self) -> Ticket | None:
         return self._all.first if self._all.size else None
 
     def add(self, ticket: Ticket) -> None:
-        if ticket.memory not in self._by_memory:
-            self._by_memory[ticket.memory] = _Queue()
-            bisect.insort(self._amounts, ticket.memory)
-        self._by_memory[ticket.memory].add(ticket)
         self._all.add(ticket)
+        self._by_memory.add(ticket)
 
     def remove(self, ticket: Ticket) -> None:
         self._all.note_one_invalid()
-        self._by_memory[ticket.memory].note_one_invalid()
-        if not self._by_memory[ticket.memory].size:
-            del self._by_memory[ticket.memory]
-            del self._amounts[bisect.bisect_left(self._amounts, ticket.memory)]
+        self._by_memory.remove(ticket)
 
     def first_that_fits(self, too_much: int, fits: Callable[[Demand], bool]) -> Ticket | None:
         """Where an amount of memory does not fit, no larger one does."""
@@ -96,10 +127,11 @@ class Line:
         def is_too_much(memory: int) -> bool:
             return memory >= too_much or not fits(self.shape.demand._replace(memory=memory))
 
-        if is_too_much(self._amounts[0]):
+        amounts = self._by_memory.amounts
+        if is_too_much(amounts[0]):
             return None
-        count = bisect.bisect_left(self._amounts, True, lo=1, key=is_too_much)
-        return min((self._by_memory[memory].first for memory in self._amounts[:count]), key=lambda ticket: ticket.order)
+        fitting_count = bisect.bisect_left(amounts, True, lo=1, key=is_too_much)
+        return self._by_memory.first_below(amounts[fitting_count - 1] + 1)
 
 
 class Lines:
