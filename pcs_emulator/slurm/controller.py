@@ -13,7 +13,7 @@ from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.nodes import NodeOrder, NodeReport
-from pcs_emulator.slurm.model.references import Failure, Reference, Selection
+from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import JobState, Reason
@@ -87,12 +87,12 @@ class Controller:
             self._scheduler.waiting.ask_for_pass(at_once=True)
         return job
 
-    def update(self, user: User, reference: Reference, given: JobSpec) -> None:
+    def update(self, user: User, reference: JobReference, given: JobSpec) -> None:
         changes.update(self._scheduler, user, reference, given)
 
     def signal(
         self, user: User, selection: Selection, number: int = signals.KILL, reaches_script: bool = True
-    ) -> list[Failure]:
+    ) -> list[SignalFailure]:
         """SIGKILL cancels. Gives what went wrong for single jobs."""
         if selection == Selection():
             raise SlurmError(Code.NO_FILTER)
@@ -102,7 +102,7 @@ class Controller:
         """In the controller's own order."""
         return self._visible(user, sorted(self._site.table.known.values(), key=lambda job: job.place))
 
-    def named(self, user: User, reference: Reference) -> list[Job]:
+    def named(self, user: User, reference: JobReference) -> list[Job]:
         """Of an array, the record that has its id comes first."""
         table = self._site.table
         return self._visible(user, reversed(table.named(reference, table.known)))

@@ -7,7 +7,6 @@ from pcs_emulator.slurm.accounting.books import DEFAULT_QOS, Books
 from pcs_emulator.slurm.model.accounts import (
     MAX_ENTRIES,
     ROOT,
-    Account,
     AccountUser,
     AdminLevel,
     Association,
@@ -15,6 +14,7 @@ from pcs_emulator.slurm.model.accounts import (
     AssociationFilter,
     AssociationKey,
     AssociationReport,
+    ChargeAccount,
     Qos,
     QosChange,
     UserChange,
@@ -39,7 +39,7 @@ class Database:
     def history(self, wanted: HistoryFilter) -> list[Record]:
         return history.find(self._site, wanted)
 
-    def accounts(self) -> list[Account]:
+    def accounts(self) -> list[ChargeAccount]:
         return sorted(self._books.accounts.values())
 
     def users(self) -> list[AccountUser]:
@@ -60,7 +60,7 @@ class Database:
         self,
         user: User,
         *,
-        accounts: Sequence[Account] = (),
+        accounts: Sequence[ChargeAccount] = (),
         users: Sequence[UserChange] = (),
         changes: Sequence[AssociationChange] = (),
         wckeys: Sequence[tuple[str, str]] = (),

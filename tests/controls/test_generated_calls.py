@@ -100,6 +100,7 @@ def test_a_made_up_control_call_works_or_is_refused_with_a_cause(pcs_emulator, p
         if status == 200:
             accepted.append(arguments)
             pcs_emulator.configure(timing="manual")  # Or the next comparison would see the clock run.
+            pcs_emulator.settle()  # So that a lost node is back.
         else:
             assert (status, bool(json.loads(reply)["message"])) == (400, True)
             assert everything() == before

@@ -45,8 +45,11 @@ def test_the_json_has_its_members_and_times_of_one_length():
     assert all(re.fullmatch(r"2026-01-02T[\d:]{8}\.\d{3}Z", event["time"]) for event in stack["events"])
 
 
-def test_a_time_that_python_cannot_hold_is_a_refusal(emulator, pcs):
-    create_all(emulator, pcs, least=1)
-    emulator.submit_job("jobs", "sleep 9999999d")
-    with pytest.raises(ControlError, match="past the year|passed the year"):
-        emulator.settle(jobs=True)
+def test_a_time_that_python_cannot_hold_is_a_refusal(emulator):
+    emulator.advance(6000 * 365 * 86_400)
+    emulator.configure(timing="fast")
+    with (
+        time_machine.travel(datetime.datetime(4400, 1, 1, tzinfo=datetime.UTC)),
+        pytest.raises(ControlError, match="passed the year"),
+    ):
+        emulator.now()

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pcs_emulator.slurm.model.accounts import (
     MAX_ENTRIES,
     ROOT,
-    Account,
     AccountUser,
     AdminLevel,
     Association,
     AssociationKey,
     AssociationReport,
+    ChargeAccount,
     Qos,
     Wckey,
 )
@@ -27,7 +27,7 @@ _NEEDS_AN_ASSOCIATION = {"associations", "limits", "qos", "safe"}
 
 class Books:
     def __init__(self) -> None:
-        self.accounts = {ROOT: Account(ROOT, "default root account", ROOT)}
+        self.accounts = {ROOT: ChargeAccount(ROOT, "default root account", ROOT)}
         self.users = {ROOT: AccountUser(ROOT, AdminLevel.ADMINISTRATOR)}
         self.associations: dict[AssociationKey, Association] = {}
         self.qos: dict[str, Qos] = {}

@@ -20,7 +20,7 @@ class AdminLevel(StrEnum):
     ADMINISTRATOR = "Administrator"
 
 
-class Account(NamedTuple):
+class ChargeAccount(NamedTuple):
     name: str
     description: str
     organization: str

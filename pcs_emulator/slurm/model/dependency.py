@@ -10,7 +10,7 @@ from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.states import Reason
 
 if TYPE_CHECKING:
-    from pcs_emulator.slurm.model.job import Array, Job, Task
+    from pcs_emulator.slurm.model.job import Array, ArrayTask, Job
 
 _TARGET = re.compile(r"([0-9]{1,10})(?:_([0-9]{1,9}|\*))?(?:\+([0-9]{1,9}))?")
 
@@ -40,7 +40,7 @@ class Term(NamedTuple):
 @dataclass(eq=False, slots=True)
 class Condition:
     term: Term
-    target: "Job | Array | Task | None"  # None for a singleton.
+    target: "Job | Array | ArrayTask | None"  # None for a singleton.
     is_on_array: bool = False
     status: Status = Status.OPEN
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pcs_emulator.slurm.model.job import Job, Run, Step
-from pcs_emulator.slurm.model.references import Reference
+from pcs_emulator.slurm.model.references import JobReference
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState
 
@@ -24,7 +24,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class HistoryFilter:
-    references: tuple[Reference, ...] = ()
+    references: tuple[JobReference, ...] = ()
     start: int | None = None
     end: int | None = None
     is_by_submission: bool = False  # The times are compared with the submission's.

@@ -26,7 +26,7 @@ class Progress(NamedTuple):
     has_succeeded: bool | None  # None until it has ended.
 
 
-class Plan(NamedTuple):
+class Forecast(NamedTuple):
     seconds: float  # What it would take on a real node.
     scaled_seconds: float  # What it takes under the timing.
     exit: Exit
@@ -63,7 +63,7 @@ class Run:
     shares: dict[Node, Share] = field(default_factory=dict)
     booting: set[Node] = field(default_factory=set)
     instances: list[Instance] = field(default_factory=list)  # Those that its script ran on.
-    plan: Plan | None = None  # Once its nodes are up.
+    forecast: Forecast | None = None  # Once its nodes are up.
     steps: list[Step] = field(default_factory=list)
     exit: Exit = field(default_factory=Exit)
     failed_node: str = ""
@@ -138,11 +138,11 @@ class Job:
 
     @property
     def is_configuring(self) -> bool:
-        return self.run.state is JobState.RUNNING and not self.run.plan
+        return self.run.state is JobState.RUNNING and not self.run.forecast
 
     @property
     def is_executing(self) -> bool:
-        return self.run.state is JobState.RUNNING and self.run.plan is not None
+        return self.run.state is JobState.RUNNING and self.run.forecast is not None
 
     @property
     def is_finished(self) -> bool:
@@ -212,7 +212,7 @@ class Array:
         return Progress(started_at, None if self.unfinished_count else not self.has_failed)
 
 
-class Task(NamedTuple):
+class ArrayTask(NamedTuple):
     """One of an array's, whichever record stands for it."""
 
     array: Array

@@ -13,29 +13,29 @@ _RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})(?::([1-9][0-9]{0,8}))?)?")
 _MOST_INDEXES = 100_000
 
 
-class Reference(NamedTuple):
+class JobReference(NamedTuple):
     """A job, a whole array, or some of its tasks."""
 
     job_id: int
     indexes: tuple[int, ...] | None = None  # In order.
 
 
-class Failure(NamedTuple):
+class SignalFailure(NamedTuple):
     """Why a job that a request named was left as it is."""
 
     job_id: int
     code: Code
 
 
-def read_reference(text: str) -> Reference | None:
+def read_reference(text: str) -> JobReference | None:
     """Of `7`, `7_2`, `7_*` or `7_[1-3,5]`."""
     if not (match := _REFERENCE.fullmatch(text)):
         return None
     listed = match[2] or match[3] or match[4]
     if not listed:
-        return Reference(int(match[1]))
+        return JobReference(int(match[1]))
     indexes = _read_indexes(listed.partition("%")[0])
-    return Reference(int(match[1]), tuple(indexes)) if indexes else None
+    return JobReference(int(match[1]), tuple(indexes)) if indexes else None
 
 
 def read_array(text: str, size_limit: int) -> tuple[list[int], int]:
@@ -68,7 +68,7 @@ def admits(wanted: frozenset[str], *own: str) -> bool:
 class Selection:
     """Jobs of the controller's. Each part that is given must match."""
 
-    references: tuple[Reference, ...] = ()
+    references: tuple[JobReference, ...] = ()
     accounts: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
     nodes: frozenset[str] = frozenset()

@@ -12,19 +12,19 @@ _WIDEST = 10
 _LONGEST_VALUE = 255
 
 
-class Streams(NamedTuple):
+class StandardFiles(NamedTuple):
     input: str
     output: str
     error: str
 
 
-def patterns(job: Job) -> Streams:
+def patterns(job: Job) -> StandardFiles:
     spec = job.spec
     default = "slurm-%A_%a.out" if job.array else "slurm-%j.out"
-    return Streams(spec.standard_input or "", spec.standard_output or default, spec.standard_error or "")
+    return StandardFiles(spec.standard_input or "", spec.standard_output or default, spec.standard_error or "")
 
 
-def paths(job: Job) -> Streams:
+def paths(job: Job) -> StandardFiles:
     index = _NO_INDEX if job.index is None else job.index
     numbers = {"A": job.submission_id, "a": index, "J": job.id, "j": job.id, "n": 0, "t": 0}
     texts = {"%": "%", "s": "batch", "u": job.user.name, "x": job.name}
@@ -38,4 +38,4 @@ def paths(job: Job) -> Streams:
         return texts.get(letter, placeholder[0])[:_LONGEST_VALUE]
 
     directory = job.spec.directory or ""
-    return Streams(*(pattern and join(directory, _PLACEHOLDER.sub(value, pattern)) for pattern in patterns(job)))
+    return StandardFiles(*(pattern and join(directory, _PLACEHOLDER.sub(value, pattern)) for pattern in patterns(job)))

@@ -8,7 +8,7 @@ from typing import Any
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.rest.reader import Reader
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 MAX_TEXT = 16_384  # Of any field but the script and the environments, which are not kept.
 _NOT_KEPT = ("environment", "script", "spank_environment")
@@ -76,7 +76,7 @@ _SHARING_BY_EXCLUSIVE = {"true": "none", "false": "oversubscribe"}
 _KILLS_BY_FLAG = {"KILL_INVALID_DEPENDENCY": True, "NO_KILL_INVALID_DEPENDENCY": False}
 
 
-def read_description(reader: Reader, given: Any, path: str, version: Version) -> Members:
+def read_description(reader: Reader, given: Any, path: str, version: ApiVersion) -> Members:
     """Each field in its type. `spec_of` takes it from there."""
     described = {}
     for name, value in reader.fields(given, path).items():

@@ -14,7 +14,7 @@ MAX_TEXT = 4096
 TRES_MARK = "TRES"  # A limit that has this in its name is a list of amounts.
 
 
-class Entry:
+class PostedEntry:
     """Its members are named by their paths, with dots. Those that are not among `known` are listed as unapplied."""
 
     def __init__(self, request: RestRequest, given: Any, path: str, known: Collection[str]) -> None:
@@ -76,13 +76,15 @@ class Entry:
             raise self._reader.errors.pop()
         return tuple(chosen)
 
-    def entries(self, member: str, known: Collection[str]) -> list["Entry"]:
+    def entries(self, member: str, known: Collection[str]) -> list["PostedEntry"]:
         path = self._path_of(member)
         listed = self._reader.items(self._members.get(member, []), path)
-        return [Entry(self._request, given, f"{path[:-1]}[{index}]/", known) for index, given in enumerate(listed)]
+        return [
+            PostedEntry(self._request, given, f"{path[:-1]}[{index}]/", known) for index, given in enumerate(listed)
+        ]
 
-    def part(self, member: str, known: Collection[str]) -> "Entry":
-        return Entry(self._request, self._members.get(member), self._path_of(member), known)
+    def part(self, member: str, known: Collection[str]) -> "PostedEntry":
+        return PostedEntry(self._request, self._members.get(member), self._path_of(member), known)
 
     def check_cluster(self, member: str) -> None:
         own = self._request.config.cluster_name
@@ -111,17 +113,17 @@ class Entry:
         return amounts
 
 
-def posted(request: RestRequest, member: str, known: Collection[str]) -> list[Entry]:
+def posted(request: RestRequest, member: str, known: Collection[str]) -> list[PostedEntry]:
     """The entries of a body such as `{"accounts": [...]}`."""
     body = body_of(request, member)
     body.require(member)
     return body.entries(member, known)
 
 
-def body_of(request: RestRequest, *members: str) -> Entry:
+def body_of(request: RestRequest, *members: str) -> PostedEntry:
     """A client may post back a whole reply, with its envelope."""
     request.leave_unapplied(request.query, "a query beside a body")
-    return Entry(request, request.body, "#/", (*members, "errors", "meta", "warnings"))
+    return PostedEntry(request, request.body, "#/", (*members, "errors", "meta", "warnings"))
 
 
 def _missing(member: str, path: str) -> SlurmError:

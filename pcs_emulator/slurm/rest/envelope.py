@@ -10,7 +10,7 @@ from pcs_emulator.slurm.model.errors import Code
 from pcs_emulator.slurm.model.releases import RELEASES
 from pcs_emulator.slurm.rest.request import RestRequest
 from pcs_emulator.slurm.rest.routing import Route
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 _STATUSES = {
     Code.NONE: 200,
@@ -65,7 +65,9 @@ def reply(status: int, document: Members, accepted: str) -> Reply:
 
 
 @functools.lru_cache(maxsize=64)
-def _meta(is_database: bool, version: Version, release_name: str, cluster_name: str, has_accounting: bool) -> Members:
+def _meta(
+    is_database: bool, version: ApiVersion, release_name: str, cluster_name: str, has_accounting: bool
+) -> Members:
     daemon = "slurmdbd" if is_database else "slurmctld"
     release = RELEASES[release_name]
     major, minor = release.name.split(".")

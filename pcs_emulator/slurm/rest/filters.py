@@ -5,7 +5,7 @@ from typing import Any
 
 from pcs_emulator.slurm.model import hostlist, times
 from pcs_emulator.slurm.model.errors import Code, SlurmError
-from pcs_emulator.slurm.model.references import Reference
+from pcs_emulator.slurm.model.references import JobReference
 from pcs_emulator.slurm.model.states import JobState, read_state
 from pcs_emulator.slurm.rest.reader import is_true, unwrap_number
 from pcs_emulator.slurm.rest.request import RestRequest, reference_in, rejected
@@ -60,7 +60,7 @@ class Filters:
             states.add(state)
         return frozenset(states)
 
-    def references(self, name: str, takes_commas: bool = True) -> tuple[Reference, ...]:
+    def references(self, name: str, takes_commas: bool = True) -> tuple[JobReference, ...]:
         texts = self.texts(name)
         if takes_commas:
             texts = [part for text in texts for part in _split_outside_brackets(text) if part]

@@ -8,16 +8,16 @@ from pcs_emulator.slurm.controller import Controller
 from pcs_emulator.slurm.database import Database
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.errors import Code, SlurmError
-from pcs_emulator.slurm.model.references import Reference, read_reference
+from pcs_emulator.slurm.model.references import JobReference, read_reference
 from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.rest.reader import MAX_NOTES, Reader
-from pcs_emulator.slurm.rest.versions import Version
+from pcs_emulator.slurm.rest.versions import ApiVersion
 
 
 @dataclass(slots=True)
 class RestRequest:
     controller: Controller
-    version: Version
+    version: ApiVersion
     user: User
     name: str  # The part of the path that names something.
     query: dict[str, list[str]]
@@ -43,7 +43,7 @@ def rejected(what: str, source: str) -> SlurmError:
     return SlurmError(Code.QUERY, f"Rejecting request. Failure parsing {what}", source)
 
 
-def reference_in(text: str, what: str = "parameters", source: str = "op_handler_job") -> Reference:
+def reference_in(text: str, what: str = "parameters", source: str = "op_handler_job") -> JobReference:
     if not (reference := read_reference(text)):
         raise rejected(what, source)
     return reference

@@ -27,7 +27,7 @@ from pcs_emulator.slurm.rest.reader import Dropped, Reader
 from pcs_emulator.slurm.rest.request import RestRequest
 from pcs_emulator.slurm.rest.routes import specification
 from pcs_emulator.slurm.rest.routing import ROUTES, Route
-from pcs_emulator.slurm.rest.versions import VERSIONS, Members, Version
+from pcs_emulator.slurm.rest.versions import VERSIONS, ApiVersion, Members
 
 MAX_BODY = 4 * 1024 * 1024
 MAX_NAME = 4096
@@ -44,7 +44,7 @@ _NOBODY = User("nobody", tokens.NOBODYS_UID)
 
 class _Target(NamedTuple):
     route: Route
-    version: Version
+    version: ApiVersion
     name: str = ""
 
 

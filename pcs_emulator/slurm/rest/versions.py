@@ -9,7 +9,7 @@ Members = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Version:
+class ApiVersion:
     """`adds` and `drops` name members by their kind of record, as against the version before. A dot leads inwards."""
 
     number: int  # 44 for v0.0.44
@@ -37,8 +37,8 @@ class Version:
 
 
 _ROWS = (
-    Version(41, lists_failures_of_one_job=False),
-    Version(
+    ApiVersion(41, lists_failures_of_one_job=False),
+    ApiVersion(
         42,
         adds={
             "description": "oom_kill_step",
@@ -55,7 +55,7 @@ _ROWS = (
             "update": "job_id job_submit_user_msg step_id",
         },
     ),
-    Version(
+    ApiVersion(
         43,
         adds={
             "history": "reservation.requested segment_size",
@@ -66,7 +66,7 @@ _ROWS = (
                 time.limit""",
         },
     ),
-    Version(
+    ApiVersion(
         44,
         adds={
             "description": "step_id",
@@ -75,7 +75,7 @@ _ROWS = (
             "user": "default.qos",
         },
     ),
-    Version(
+    ApiVersion(
         45,
         adds={
             "description": "container_type",
@@ -104,7 +104,7 @@ NEWEST = _ROWS[-1]
 
 
 @functools.cache
-def _lacking(version: Version, kind: str) -> frozenset[str]:
+def _lacking(version: ApiVersion, kind: str) -> frozenset[str]:
     changes = (row.adds if row.number > version.number else row.drops for row in _ROWS)
     return frozenset(path for change in changes for path in change.get(kind, "").split())
 

@@ -18,7 +18,7 @@ MOST_CONDITIONS = 200_000  # Of an array whose tasks each have their own.
 LATEST_BEGIN = 2**37  # Keeps the clock within the calendar.
 
 
-class Request(NamedTuple):
+class Proposal(NamedTuple):
     """A spec, with what follows from it in this cluster."""
 
     spec: JobSpec
@@ -92,10 +92,10 @@ def check_room(scheduler: Scheduler, added: int) -> None:
         raise SlurmError(site.config.release.too_many_jobs)
 
 
-def check_limits(config: Config, request: Request) -> None:
+def check_limits(config: Config, proposal: Proposal) -> None:
     if not config.enforces_limits:
         return
-    broken = [broken_limit(request.demand, request.time_limit, partition) for partition in request.partitions]
+    broken = [broken_limit(proposal.demand, proposal.time_limit, partition) for partition in proposal.partitions]
     if any(broken) if config.enforces_limits_of_all else all(broken):
         raise SlurmError(Code.TIME_LIMIT if Reason.PARTITION_TIME_LIMIT in broken else Code.NODE_COUNT)
 
@@ -108,13 +108,13 @@ def check_features(config: Config, demand: Demand) -> None:
         raise SlurmError(Code.FEATURE)
 
 
-def suits_a_partition(scheduler: Scheduler, request: Request) -> bool:
+def suits_a_partition(scheduler: Scheduler, proposal: Proposal) -> bool:
     """A job that is too large for its partition is accepted and waits for ever. One that no node suits is refused."""
-    demand = request.demand
+    demand = proposal.demand
     placement = scheduler.site.placement
     return any(
         broken_limit(demand, 0, partition) or placement.could_ever_fit(demand, partition)
-        for partition in request.partitions
+        for partition in proposal.partitions
     )
 
 

@@ -6,18 +6,18 @@ from pcs_emulator.slurm.model.demand import demand_of
 from pcs_emulator.slurm.model.dependency import Dependency
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.job import Job
-from pcs_emulator.slurm.model.references import Reference
+from pcs_emulator.slurm.model.references import JobReference
 from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import Reason
 from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.scheduling import admission, dependencies, submission
-from pcs_emulator.slurm.scheduling.admission import Request
+from pcs_emulator.slurm.scheduling.admission import Proposal
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
 _FIXED = {"array": "array", "has_environment": "environment", "script": "script", "user": "user_id"}
 
 
-def update(scheduler: Scheduler, user: User, reference: Reference, changes: JobSpec) -> None:
+def update(scheduler: Scheduler, user: User, reference: JobReference, changes: JobSpec) -> None:
     table = scheduler.site.table
     if not (records := table.named(reference, table.known)):
         raise SlurmError(Code.JOB_ID)
@@ -31,7 +31,7 @@ def update(scheduler: Scheduler, user: User, reference: Reference, changes: JobS
         jobs = [job for job in jobs if job.is_pending] or jobs
     admission.check_rights(user, changes)
     admission.check_site(scheduler.site.config, changes)
-    requests = [_check(scheduler, user, job, changes) for job in jobs]
+    proposals = [_check(scheduler, user, job, changes) for job in jobs]
     dependency = admission.dependency(scheduler, changes.dependency, sum(job.weight for job in jobs))
     whole_records = [job for job in jobs if not (reference.indexes and job.waiting_indexes)]
     if dependency and dependencies.leads_to(dependency, whole_records):
@@ -40,12 +40,12 @@ def update(scheduler: Scheduler, user: User, reference: Reference, changes: JobS
     for name in left_out:
         scheduler.site.state.unchecked.add("field", f"{name} of a job's update", "It is dropped.")
     admission.list_unapplied(scheduler, changes)
-    for job, request in zip(jobs, requests, strict=True):
+    for job, proposal in zip(jobs, proposals, strict=True):
         for record in _own_records(scheduler, job, reference):
-            _apply(scheduler, user, record, request, changes, dependency)
+            _apply(scheduler, user, record, proposal, changes, dependency)
 
 
-def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Request:
+def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Proposal:
     config = scheduler.site.config
     listed = ",".join(job.partitions)
     moves = changes.partition not in (None, listed)
@@ -63,21 +63,21 @@ def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Requ
         raise SlurmError(Code.DENIED)
 
     spec = job.spec.changed(changes)
-    request = Request(spec, partitions, job.demand, job.billing, time_limit)
+    proposal = Proposal(spec, partitions, job.demand, job.billing, time_limit)
     if changes.wckey is not None:
-        request = request._replace(billing=job.billing._replace(wckey=changes.wckey))
+        proposal = proposal._replace(billing=job.billing._replace(wckey=changes.wckey))
     if needs_to_wait:
         billing = admission.billing(scheduler, job.user, spec, partitions)
-        request = request._replace(demand=demand_of(spec, config), billing=billing)
-        admission.check_features(config, request.demand)
-        if not admission.suits_a_partition(scheduler, request):
+        proposal = proposal._replace(demand=demand_of(spec, config), billing=billing)
+        admission.check_features(config, proposal.demand)
+        if not admission.suits_a_partition(scheduler, proposal):
             raise SlurmError(Code.NODE_CONFIGURATION)
     if job.is_pending and (needs_to_wait or changes.time_limit is not None):
-        admission.check_limits(config, request)
-    return request
+        admission.check_limits(config, proposal)
+    return proposal
 
 
-def _own_records(scheduler: Scheduler, job: Job, reference: Reference) -> list[Job]:
+def _own_records(scheduler: Scheduler, job: Job, reference: JobReference) -> list[Job]:
     """Waiting tasks that are named get records of their own, so that the others stay as they are."""
     waiting = job.waiting_indexes
     if not (job.array and waiting and reference.indexes):
@@ -86,22 +86,22 @@ def _own_records(scheduler: Scheduler, job: Job, reference: Reference) -> list[J
 
 
 def _apply(
-    scheduler: Scheduler, user: User, job: Job, request: Request, changes: JobSpec, dependency: Dependency | None
+    scheduler: Scheduler, user: User, job: Job, proposal: Proposal, changes: JobSpec, dependency: Dependency | None
 ) -> None:
     waiting = scheduler.waiting
     job.reason = waiting.reason(job)
     if changes.name not in (None, job.name):
         waiting.dependencies.remove(job)
-        job.spec = request.spec
+        job.spec = proposal.spec
         waiting.dependencies.add(job)
         waiting.dependencies.attach(job, job.dependency)  # A singleton now has other namesakes.
-    job.spec = request.spec
-    job.demand = request.demand
-    job.billing = request.billing
-    job.time_limit = request.time_limit
-    job.partitions = tuple(partition.name for partition in request.partitions)
+    job.spec = proposal.spec
+    job.demand = proposal.demand
+    job.billing = proposal.billing
+    job.time_limit = proposal.time_limit
+    job.partitions = tuple(partition.name for partition in proposal.partitions)
     if changes.partition:
-        job.node_memory = request.partitions[0].first_node_memory
+        job.node_memory = proposal.partitions[0].first_node_memory
     if changes.begin_time is not None:
         job.begins_at = min(changes.begin_time, admission.LATEST_BEGIN)
         job.run.eligible_at = None

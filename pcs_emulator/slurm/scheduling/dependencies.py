@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from pcs_emulator.slurm.model.dependency import Condition, Dependency, Kind, Status, Term
 from pcs_emulator.slurm.model.errors import Code, SlurmError
-from pcs_emulator.slurm.model.job import Array, Job, Task
+from pcs_emulator.slurm.model.job import Array, ArrayTask, Job
 from pcs_emulator.slurm.scheduling.site import Site
 
-_Target = Job | Array | Task
+_Target = Job | Array | ArrayTask
 _CLOCKS_GRAIN = 0.001
 
 
@@ -63,7 +63,7 @@ class Dependencies:
         if array and term.task is None:
             return Condition(term, array, is_on_array=True)
         if array and term.task is not None and array.has(term.task):
-            return Condition(term, Task(array, term.task), is_on_array=True)
+            return Condition(term, ArrayTask(array, term.task), is_on_array=True)
         if term.task is None and term.job_id in table.known:
             return Condition(term, table.known[term.job_id])
         if term.kind in (Kind.AFTER, Kind.AFTER_ANY):
@@ -170,7 +170,7 @@ class Dependencies:
 
     def note_progress_of_tasks(self, array: Array, indexes: list[int]) -> None:
         for index in indexes:
-            self._tell_of(Task(array, index))
+            self._tell_of(ArrayTask(array, index))
         self._tell_of(array)
 
     def _tell_of(self, target: _Target) -> None:
@@ -193,7 +193,7 @@ def _for_task(condition: Condition, index: int | None) -> Condition:
     """Without a task of the same index, `aftercorr` waits for the whole array to succeed."""
     target = condition.target
     if _corresponds(condition) and isinstance(target, Array) and index is not None and target.has(index):
-        target = Task(target, index)
+        target = ArrayTask(target, index)
     return Condition(condition.term, target, condition.is_on_array)
 
 
@@ -217,7 +217,7 @@ def leads_to(dependency: Dependency, jobs: list[Job]) -> bool:
 def _records(target: _Target) -> list[Job]:
     if isinstance(target, Array):
         return target.records
-    record = target.array.record_of(target.number) if isinstance(target, Task) else target
+    record = target.array.record_of(target.number) if isinstance(target, ArrayTask) else target
     return [record] if record else []
 
 

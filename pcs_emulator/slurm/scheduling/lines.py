@@ -19,20 +19,20 @@ _SPARE_ENTRIES = 16
 _SPAN_WIDTHS = (32_768, 1024, 32, 1)  # In MB.
 
 
-class Order(NamedTuple):
+class Turn(NamedTuple):
     submission_id: int
     task: int
     serial: int
 
 
-class Shape(NamedTuple):
+class LineShape(NamedTuple):
     partitions: tuple[str, ...]
     demand: Demand  # Its memory is 1 for any amount, or 0 for all of a node's.
 
 
 @dataclass(eq=False, slots=True)
 class Ticket:
-    order: Order
+    order: Turn
     job: Job
     line: "Line"
     memory: int
@@ -40,11 +40,11 @@ class Ticket:
     is_valid: bool = True
 
 
-class _Queue:
+class _TicketHeap:
     """Tickets in their order. One that is no longer valid is thrown away when it is met."""
 
     def __init__(self) -> None:
-        self._heap: list[tuple[Order, Ticket]] = []
+        self._heap: list[tuple[Turn, Ticket]] = []
         self.size = 0
 
     def add(self, ticket: Ticket) -> None:
@@ -71,7 +71,7 @@ class _ByMemory:
 
     def __init__(self) -> None:
         self.amounts: list[int] = []  # In order.
-        self._spans: dict[int, dict[int, _Queue]] = {width: {} for width in _SPAN_WIDTHS}
+        self._spans: dict[int, dict[int, _TicketHeap]] = {width: {} for width in _SPAN_WIDTHS}
 
     def add(self, ticket: Ticket) -> None:
         if ticket.memory not in self._spans[1]:
@@ -79,7 +79,7 @@ class _ByMemory:
         for width, queues in self._spans.items():
             span = ticket.memory // width
             if span not in queues:
-                queues[span] = _Queue()
+                queues[span] = _TicketHeap()
             queues[span].add(ticket)
 
     def remove(self, ticket: Ticket) -> None:
@@ -104,9 +104,9 @@ class _ByMemory:
 
 
 class Line:
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: LineShape) -> None:
         self.shape = shape
-        self._all = _Queue()
+        self._all = _TicketHeap()
         self._by_memory = _ByMemory()
 
     @property
@@ -139,8 +139,8 @@ class Lines:
         self.tickets: dict[Job, Ticket] = {}
         self.last_serial = 0
         self._serials = itertools.count(1)
-        self._lines: dict[Shape, Line] = {}
-        self._by_partition: dict[str, _Queue] = {}
+        self._lines: dict[LineShape, Line] = {}
+        self._by_partition: dict[str, _TicketHeap] = {}
         self._awake: set[Line] = set()
         self._asleep: dict[str | None, set[Line]] = {}  # By the node that they need, or None if any may help.
         self._sleeps_on: dict[Line, str | None] = {}
@@ -158,17 +158,17 @@ class Lines:
         return self._by_partition[partition].first
 
     def join(self, job: Job, partitions: tuple[str, ...], now: float) -> None:
-        shape = Shape(partitions, job.demand._replace(memory=min(job.demand.memory, 1)))
+        shape = LineShape(partitions, job.demand._replace(memory=min(job.demand.memory, 1)))
         if shape not in self._lines:
             self._lines[shape] = Line(shape)
         line = self._lines[shape]
         self.last_serial = next(self._serials)
-        order = Order(job.submission_id, sys.maxsize if job.index is None else job.index, self.last_serial)
+        order = Turn(job.submission_id, sys.maxsize if job.index is None else job.index, self.last_serial)
         ticket = Ticket(order, job, line, job.demand.memory, now)
         self.tickets[job] = ticket
         line.add(ticket)
         for partition in partitions:
-            self._by_partition.setdefault(partition, _Queue()).add(ticket)
+            self._by_partition.setdefault(partition, _TicketHeap()).add(ticket)
         self._wake(line)
 
     def leave(self, job: Job) -> None:

@@ -10,7 +10,7 @@ from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.pcs.store.state import MOMENT_SECONDS
 from pcs_emulator.slurm.answers import Answers
 from pcs_emulator.slurm.model import signals
-from pcs_emulator.slurm.model.job import KEPT_RUNS, YEAR_IN_MINUTES, Job, Plan, Run, Step
+from pcs_emulator.slurm.model.job import KEPT_RUNS, YEAR_IN_MINUTES, Forecast, Job, Run, Step
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState, Reason
@@ -77,33 +77,33 @@ class Running:
             instance.is_unused = False
         first_node, first_share = next(iter(run.shares.items()))
         run.steps.append(Step("batch", {first_node: first_share}, run.started_at))
-        run.plan = self._plan(job)
+        run.forecast = self._forecast(job)
         reports.report(self._site, job, run.state)
         self.plan_end(job)
 
-    def _plan(self, job: Job) -> Plan:
+    def _forecast(self, job: Job) -> Forecast:
         state = self._site.state
         seconds = job.estimate.seconds
-        plan = Plan(seconds, min(seconds, state.duration(seconds)), job.estimate.exit)
+        forecast = Forecast(seconds, min(seconds, state.duration(seconds)), job.estimate.exit)
         if not (outcome := self._answers.take_outcome(job.name)):
             subject = f"job {job.name or 'without a name'} of the cluster {self._site.cluster.name}"
             state.unchecked.add("script", subject, "It did not run. Its end is guessed: see job_outcome.")
-            return plan
+            return forecast
         if outcome.seconds is not None:
-            plan = plan._replace(seconds=outcome.seconds, scaled_seconds=outcome.seconds)
+            forecast = forecast._replace(seconds=outcome.seconds, scaled_seconds=outcome.seconds)
         if outcome.exit_code is not None:
-            plan = plan._replace(exit=Exit(outcome.exit_code))
-        return plan
+            forecast = forecast._replace(exit=Exit(outcome.exit_code))
+        return forecast
 
     def plan_end(self, job: Job) -> None:
         run = job.run
-        assert run.plan and run.started_at is not None
+        assert run.forecast and run.started_at is not None
         limit = math.inf if job.time_limit is None else job.time_limit * 60
-        if run.plan.seconds > limit:
+        if run.forecast.seconds > limit:
             action = partial(self._kill, job, JobState.TIMEOUT, Reason.TIME_LIMIT)
         else:
-            action = partial(self.take_exit, job, run.plan.exit)
-        seconds = run.started_at + min(limit, run.plan.scaled_seconds) - self._site.now
+            action = partial(self.take_exit, job, run.forecast.exit)
+        seconds = run.started_at + min(limit, run.forecast.scaled_seconds) - self._site.now
         self._site.alarms.set(job, seconds, action)
 
     # Ending
@@ -139,8 +139,8 @@ class Running:
     def cut_off(self, node: Node) -> None:
         """Only their time limit, a user or the node's being given up can end its jobs now."""
         for job in self._site.placement.jobs_on(node):
-            if plan := job.run.plan:
-                job.run.plan = plan._replace(seconds=math.inf, scaled_seconds=math.inf)
+            if forecast := job.run.forecast:
+                job.run.forecast = forecast._replace(seconds=math.inf, scaled_seconds=math.inf)
                 self.plan_end(job)
             else:
                 job.run.booting.add(node)

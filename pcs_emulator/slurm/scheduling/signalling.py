@@ -3,30 +3,32 @@
 from pcs_emulator.slurm.model import signals
 from pcs_emulator.slurm.model.errors import Code
 from pcs_emulator.slurm.model.job import Job
-from pcs_emulator.slurm.model.references import Failure, Reference, Selection
+from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
 
-def send(scheduler: Scheduler, user: User, selection: Selection, number: int, reaches_script: bool) -> list[Failure]:
+def send(
+    scheduler: Scheduler, user: User, selection: Selection, number: int, reaches_script: bool
+) -> list[SignalFailure]:
     """The jobs are chosen before the first is signalled, so that one's end changes nothing for the others."""
     table = scheduler.site.table
     failures = []
-    chosen: list[tuple[Job, Reference]] = []
+    chosen: list[tuple[Job, JobReference]] = []
     for reference in dict.fromkeys(selection.references):
         records = table.named(reference, table.known)
         if not records:
-            failures.append(Failure(reference.job_id, Code.JOB_ID))
+            failures.append(SignalFailure(reference.job_id, Code.JOB_ID))
         unfinished = [record for record in records if not record.is_finished]
         chosen += [(job, reference) for job in unfinished or records[-1:] if selection.matches(job)]
     if not selection.references:
         unfinished = [job for job in table.known.values() if not job.is_finished]
-        chosen = [(job, Reference(job.id)) for job in unfinished if selection.matches(job)]
+        chosen = [(job, JobReference(job.id)) for job in unfinished if selection.matches(job)]
 
     for job, reference in chosen:
         if code := _obstacle(user, job, number):
-            failures.append(Failure(reference.job_id, code))
+            failures.append(SignalFailure(reference.job_id, code))
         elif number == signals.KILL:
             _cancel(scheduler, user, job, reference)
         elif reaches_script and signals.is_fatal(number) and number not in job.estimate.trapped:
@@ -44,7 +46,7 @@ def _obstacle(user: User, job: Job, number: int) -> Code | None:
     return None
 
 
-def _cancel(scheduler: Scheduler, user: User, job: Job, reference: Reference) -> None:
+def _cancel(scheduler: Scheduler, user: User, job: Job, reference: JobReference) -> None:
     waiting = job.waiting_indexes
     if not (job.array and waiting and reference.indexes):
         scheduler.running.cancel(job, user)

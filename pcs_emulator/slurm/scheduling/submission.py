@@ -14,7 +14,7 @@ from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import JobState, Reason
 from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.scheduling import admission, dependencies, reports
-from pcs_emulator.slurm.scheduling.admission import Request
+from pcs_emulator.slurm.scheduling.admission import Proposal
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
 # With these, Slurm stops before it has worked out how many nodes the job needs.
@@ -24,16 +24,16 @@ _UNSIZED = (Reason.PARTITION_CONFIG, Reason.PARTITION_NODE_LIMIT, Reason.NODE_NO
 def submit(scheduler: Scheduler, user: User, spec: JobSpec) -> Job:
     site = scheduler.site
     config = site.config
-    request = _read(scheduler, user, spec)
+    proposal = _read(scheduler, user, spec)
     indexes, limit = read_array(spec.array, config.max_array_size) if spec.array else ([], 0)
     dependency = admission.dependency(scheduler, spec.dependency, len(indexes))
     admission.check_room(scheduler, len(indexes) or 1)
-    admission.check_limits(config, request)
+    admission.check_limits(config, proposal)
 
     # As in Slurm, the refusals below use an id up.
-    job = _new_job(scheduler, user, request)
-    admission.check_features(config, request.demand)
-    if not admission.suits_a_partition(scheduler, request):
+    job = _new_job(scheduler, user, proposal)
+    admission.check_features(config, proposal.demand)
+    if not admission.suits_a_partition(scheduler, proposal):
         _record_refusal(scheduler, job)
         raise SlurmError(Code.NODE_CONFIGURATION)
     if not spec.has_environment:
@@ -61,7 +61,7 @@ def submit(scheduler: Scheduler, user: User, spec: JobSpec) -> Job:
     return job
 
 
-def _read(scheduler: Scheduler, user: User, spec: JobSpec) -> Request:
+def _read(scheduler: Scheduler, user: User, spec: JobSpec) -> Proposal:
     config = scheduler.site.config
     if not spec.script:
         raise SlurmError(Code.NO_SCRIPT)
@@ -72,12 +72,12 @@ def _read(scheduler: Scheduler, user: User, spec: JobSpec) -> Request:
     demand = demand_of(spec, config)
     billing = admission.billing(scheduler, user, spec, partitions)
     admission.check_site(config, spec)
-    return Request(spec, partitions, demand, billing, admission.time_limit(spec.time_limit, partitions[0]))
+    return Proposal(spec, partitions, demand, billing, admission.time_limit(spec.time_limit, partitions[0]))
 
 
-def _new_job(scheduler: Scheduler, user: User, request: Request) -> Job:
+def _new_job(scheduler: Scheduler, user: User, proposal: Proposal) -> Job:
     site = scheduler.site
-    spec = request.spec
+    spec = proposal.spec
     hold = Reason.HELD_BY_USER if spec.hold else None
     if not user.is_sound:
         hold = Reason.HELD_BY_ADMINISTRATOR
@@ -87,11 +87,11 @@ def _new_job(scheduler: Scheduler, user: User, request: Request) -> Job:
         user=user,
         spec=replace(spec, script=None),
         estimate=script.estimate(spec.script or ""),
-        demand=request.demand,
-        partitions=tuple(partition.name for partition in request.partitions),
-        node_memory=request.partitions[0].first_node_memory,
-        time_limit=request.time_limit,
-        billing=request.billing,
+        demand=proposal.demand,
+        partitions=tuple(partition.name for partition in proposal.partitions),
+        node_memory=proposal.partitions[0].first_node_memory,
+        time_limit=proposal.time_limit,
+        billing=proposal.billing,
         may_be_requeued=site.config.requeues if spec.requeue is None else spec.requeue,
         first_submitted_at=site.now,
         run=Run(site.now),

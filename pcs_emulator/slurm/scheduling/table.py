@@ -5,7 +5,7 @@ import itertools
 from collections import Counter, OrderedDict, deque
 
 from pcs_emulator.slurm.model.job import Array, Job, Run
-from pcs_emulator.slurm.model.references import Reference
+from pcs_emulator.slurm.model.references import JobReference
 from pcs_emulator.slurm.model.states import JobState
 
 MAX_KEPT_JOBS = 50_000  # Finished ones.
@@ -42,7 +42,7 @@ class JobTable:
             return array
         return None
 
-    def named(self, reference: Reference, among: dict[int, Job]) -> list[Job]:
+    def named(self, reference: JobReference, among: dict[int, Job]) -> list[Job]:
         """The records for a job, an array or some tasks, in the order in which they were made."""
         array = self._arrays.get(reference.job_id)
         if not array:

@@ -6,7 +6,7 @@ from pcs_emulator.slurm.model.accounts import Association, AssociationReport, Li
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.rest.entries import TRES_MARK
 from pcs_emulator.slurm.rest.records.values import INFINITE, number, tres_list
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 ASSOCIATION_LIMITS = {
     "max.jobs.accruing": "MaxJobsAccrue",
@@ -83,7 +83,7 @@ def association_record(report: AssociationReport, config: Config) -> Members:
     }
 
 
-def qos_record(qos: Qos, config: Config, version: Version) -> Members:
+def qos_record(qos: Qos, config: Config, version: ApiVersion) -> Members:
     record = _limits(QOS_LIMITS, _QOS_DEFAULTS | qos.limits, config)
     record.update(description=qos.description, flags=qos.flags, id=qos.id, name=qos.name)
     record["preempt"].update(list=qos.preempts, mode=qos.preempt_modes or ["DISABLED"])

@@ -7,10 +7,10 @@ from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.job import Job, Run
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.rest.records.values import UNSET
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 
-def job_resources(config: Config, job: Job, run: Run, version: Version) -> Members:
+def job_resources(config: Config, job: Job, run: Run, version: ApiVersion) -> Members:
     allocation = [
         {
             "index": index,

@@ -18,7 +18,7 @@ from pcs_emulator.slurm.rest.records.values import (
     sluid,
     tres_list,
 )
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 _NO_USAGE = {"suspended": 0} | all_of("system total user", {"seconds": 0, "microseconds": 0})
 _NO_STATISTICS = all_of("average max min total", [])
@@ -27,7 +27,7 @@ _OVERSUBSCRIBE_BY_SHARING = {"oversubscribe": "YES"}
 _EXCLUSIVE_BY_SHARING = {"mcs": "MCS", "none": "NODE", "topo": "TOPO", "user": "USER"}
 
 
-def history_record(controller: Controller, record: Record, version: Version) -> Members:
+def history_record(controller: Controller, record: Record, version: ApiVersion) -> Members:
     config = controller.config
     job, run, steps = record
     shown = {
@@ -146,7 +146,7 @@ def _times(now: float, job: Job, run: Run) -> Members:
     }
 
 
-def _step(controller: Controller, job: Job, step: Step, version: Version) -> Members:
+def _step(controller: Controller, job: Job, step: Step, version: ApiVersion) -> Members:
     allocated = tres_list(controller.config, {"mem": 0} | tres.of_shares(controller.config, step.shares))
     no_streams = all_of("stderr stderr_expanded stdin stdin_expanded stdout stdout_expanded", "")
     shown = {

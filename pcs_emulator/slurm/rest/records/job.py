@@ -18,7 +18,7 @@ from pcs_emulator.slurm.rest.records.values import (
     number,
     sluid,
 )
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 _BACKFILL_SECONDS = 30  # Between two of Slurm's backfill passes.
 _ECHOED_TEXTS = """admin_comment batch_features burst_buffer container container_id container_type cpus_per_tres extra
@@ -80,7 +80,7 @@ _ECHOED_NUMBERS = {
 _EXCLUSIVE_BY_SHARING = {"none": "true", "oversubscribe": "false"}
 
 
-def job_record(controller: Controller, job: Job, version: Version) -> Members:
+def job_record(controller: Controller, job: Job, version: ApiVersion) -> Members:
     config = controller.config
     blocked_seconds = controller.blocked_seconds(job)
     record = _CONSTANT.copy()
@@ -200,11 +200,11 @@ def _description(job: Job, reason: Reason) -> str:
     return f"{reason}, May be reserved for other job" if reason is Reason.NODE_NOT_AVAILABLE else ""
 
 
-def _allocation(config: Config, job: Job, version: Version) -> Members:
+def _allocation(config: Config, job: Job, version: ApiVersion) -> Members:
     run = job.latest_allocation
     if not run.shares:
         return _left_of_earlier_run(config, job)
-    is_host_named = run.plan or config.release.names_booting_batch_host
+    is_host_named = run.forecast or config.release.names_booting_batch_host
     return {
         "batch_host": next(iter(run.shares)).name if is_host_named else "",
         "billable_tres": number(float(run.cpus)),
@@ -227,7 +227,7 @@ def _left_of_earlier_run(config: Config, job: Job) -> Members:
 def _flags(config: Config, job: Job, blocked_seconds: float | None) -> list[str]:
     """In Slurm's order."""
     spec = job.spec
-    has_left_its_nodes = any(run.plan and run.ended_at and run is not job.completing for run in job.runs)
+    has_left_its_nodes = any(run.forecast and run.ended_at and run is not job.completing for run in job.runs)
     is_set = {
         "KILL_INVALID_DEPENDENCY": spec.kills_when_invalid is True,
         "NO_KILL_INVALID_DEPENDENCY": spec.kills_when_invalid is False,

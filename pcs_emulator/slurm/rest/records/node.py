@@ -4,7 +4,7 @@ from pcs_emulator.slurm.model import tres
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.nodes import NodeReport
 from pcs_emulator.slurm.rest.records.values import UNSET, ZERO, all_of, moment, number
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 _NO_ENERGY = all_of("average_watts base_consumed_energy consumed_energy previous_consumed_energy last_collected", 0)
 _CONSTANT: Members = {
@@ -27,7 +27,7 @@ _CONSTANT: Members = {
 }
 
 
-def node_record(report: NodeReport, config: Config, version: Version) -> Members:
+def node_record(report: NodeReport, config: Config, version: ApiVersion) -> Members:
     node, hardware, partitions, states, used = report
     instance = node.instance
     has_ever_joined = node.joined_at is not None

@@ -3,12 +3,12 @@
 from pcs_emulator.slurm.model import hostlist, tres
 from pcs_emulator.slurm.model.config import Config, Partition
 from pcs_emulator.slurm.rest.records.values import INFINITE, UNSET, ZERO, all_of, number
-from pcs_emulator.slurm.rest.versions import Members, Version
+from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
 _NO_MEMORY_LIMITS = {"memory_per_cpu": 0, "partition_memory_per_cpu": UNSET, "partition_memory_per_node": ZERO}
 
 
-def partition_record(partition: Partition, config: Config, version: Version) -> Members:
+def partition_record(partition: Partition, config: Config, version: ApiVersion) -> Members:
     settings = partition.settings
     jobs_per_cpu = int(version.has_sharing_in_partition_maximums and not partition.is_exclusive)
     record = {

@@ -1,6 +1,6 @@
 """The paths for accounts."""
 
-from pcs_emulator.slurm.model.accounts import Account, AssociationFilter, AssociationKey
+from pcs_emulator.slurm.model.accounts import AssociationFilter, AssociationKey, ChargeAccount
 from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.filters import Filters
@@ -39,7 +39,7 @@ def put_accounts(request: RestRequest) -> Members:
     for entry in entries.posted(request, "accounts", ("description", "name", "organization")):
         entry.require("name", "description", "organization")
         name = entry.required_name("name").lower()
-        accounts.append(Account(name, entry.text("description") or "", entry.name("organization")))
+        accounts.append(ChargeAccount(name, entry.text("description") or "", entry.name("organization")))
     request.database.put(request.user, accounts=accounts)
     return {}
 
@@ -55,7 +55,7 @@ def add_accounts(request: RestRequest) -> Members:
     organization = settings.name("organization")
     names = condition.lower_names("accounts")
     known = {account.name for account in request.database.accounts()}
-    accounts = [Account(name, description or name, organization or name) for name in names if name not in known]
+    accounts = [ChargeAccount(name, description or name, organization or name) for name in names if name not in known]
     changes = changes_for(condition, (AssociationKey(name) for name in names))
     request.database.put(request.user, accounts=accounts, changes=changes)
 

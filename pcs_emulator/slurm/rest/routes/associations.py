@@ -8,7 +8,7 @@ from typing import TypeVar
 from pcs_emulator.slurm.model.accounts import MAX_ENTRIES, AssociationChange, AssociationFilter, AssociationKey
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.rest import entries
-from pcs_emulator.slurm.rest.entries import Entry
+from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
 from pcs_emulator.slurm.rest.records.accounts import ASSOCIATION_LIMITS, association_record
 from pcs_emulator.slurm.rest.request import RestRequest
@@ -66,7 +66,7 @@ def put_associations(request: RestRequest) -> Members:
     return {}
 
 
-def _change(entry: Entry) -> AssociationChange:
+def _change(entry: PostedEntry) -> AssociationChange:
     entry.check_cluster("cluster")
     return AssociationChange(
         key=AssociationKey(entry.required_name("account").lower(), entry.name("user"), entry.name("partition")),
@@ -80,7 +80,7 @@ def _change(entry: Entry) -> AssociationChange:
     )
 
 
-def changes_for(condition: Entry, keys: Iterable[AssociationKey]) -> list[AssociationChange]:
+def changes_for(condition: PostedEntry, keys: Iterable[AssociationKey]) -> list[AssociationChange]:
     """Each with the condition's settings."""
     settings = condition.part("association", _SETTINGS)
     shared = AssociationChange(

@@ -4,7 +4,7 @@ from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.slurm.model import signals
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.job import Job
-from pcs_emulator.slurm.model.references import Failure, Reference, Selection
+from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
 from pcs_emulator.slurm.model.states import Reason
 from pcs_emulator.slurm.rest.description import read_description, spec_of
 from pcs_emulator.slurm.rest.filters import Filters
@@ -94,7 +94,7 @@ def list_jobs(request: RestRequest) -> Members:
     return _shown(request, jobs)
 
 
-def _named(request: RestRequest, reference: Reference) -> list[Job]:
+def _named(request: RestRequest, reference: JobReference) -> list[Job]:
     if not (jobs := request.controller.named(request.user, reference)):
         raise SlurmError(Code.JOB_ID)
     return jobs
@@ -103,7 +103,7 @@ def _named(request: RestRequest, reference: Reference) -> list[Job]:
 @route("GET /slurm/job/*", empty=_NO_JOBS, failure="Unable to query JobId={}", source="_handle_job_get")
 def get_job(request: RestRequest) -> Members:
     reference = reference_in(request.name)
-    jobs = _named(request, Reference(reference.job_id))
+    jobs = _named(request, JobReference(reference.job_id))
     if reference.indexes:
         request.reader.warn(
             "Job array Ids are not currently supported for job searches. Showing all jobs in array instead.",
@@ -198,7 +198,7 @@ def _read_signal(request: RestRequest, filters: Filters) -> tuple[int, bool]:
     return signal_number or signals.KILL, "FULL_STEPS_ONLY" not in flags
 
 
-def _failure(failure: Failure) -> Members:
+def _failure(failure: SignalFailure) -> Members:
     code = failure.code
     return {
         "error": {"string": code.text, "code": code.number, "message": code.text},

@@ -3,7 +3,7 @@
 from pcs_emulator.slurm.model.accounts import QosChange
 from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.rest import entries
-from pcs_emulator.slurm.rest.entries import Entry
+from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
 from pcs_emulator.slurm.rest.records.accounts import QOS_LIMITS, qos_record
 from pcs_emulator.slurm.rest.request import RestRequest
@@ -46,7 +46,7 @@ def put_qos(request: RestRequest) -> Members:
     return {}
 
 
-def _change(entry: Entry) -> QosChange:
+def _change(entry: PostedEntry) -> QosChange:
     flags = entry.flags("flags", _FLAGS)
     return QosChange(
         name=entry.required_name("name").lower(),

@@ -3,10 +3,10 @@
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.rest.request import RestRequest
 from pcs_emulator.slurm.rest.routing import ROUTES, Route
-from pcs_emulator.slurm.rest.versions import VERSIONS, Members, Version
+from pcs_emulator.slurm.rest.versions import VERSIONS, ApiVersion, Members
 
 
-def is_served(route: Route, version: Version, config: Config) -> bool:
+def is_served(route: Route, version: ApiVersion, config: Config) -> bool:
     if route.operation.startswith("slurmdb") and not config.has_accounting:
         return False
     return route.operation not in version.lacks("operation")

@@ -6,7 +6,7 @@ from itertools import product
 from pcs_emulator.slurm.model.accounts import AccountUser, AdminLevel, AssociationFilter, AssociationKey, UserChange
 from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.rest import entries
-from pcs_emulator.slurm.rest.entries import Entry
+from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
 from pcs_emulator.slurm.rest.records.accounts import short_association, wckey_record
 from pcs_emulator.slurm.rest.request import RestRequest
@@ -89,7 +89,7 @@ def put_users(request: RestRequest) -> Members:
     return {}
 
 
-def _level(entry: Entry, member: str) -> AdminLevel | None:
+def _level(entry: PostedEntry, member: str) -> AdminLevel | None:
     chosen = entry.flags(member, [*AdminLevel, _NO_LEVEL])
     return AdminLevel(chosen[0]) if chosen and chosen[0] != _NO_LEVEL else None
 
