@@ -48,6 +48,15 @@ def each_its_own_memory(emulator, count):
         emulator.submit_job("jobs", f"sleep {100 + number % 97}", memory_per_node=1000 + number * 7919 % 14_000)
 
 
+def each_on_its_own_node(emulator, count):
+    """Jobs that each require one of half as many nodes"""
+    _site(emulator, count // 2)
+    yield
+    for number in range(count):
+        required = [f"compute-{number // 2 + 1}"]
+        emulator.submit_job("jobs", f"sleep {100 + number}", required_nodes=required, cpus_per_task=3)
+
+
 def beside_a_starved_group(emulator, count):
     """Scale-down beside a starved group of as many nodes"""
     site = _site(emulator, count)
@@ -64,6 +73,7 @@ SIZES = {
     arrays_task_by_task: 500,
     one_after_many: 300,
     each_its_own_memory: 500,
+    each_on_its_own_node: 200,
     beside_a_starved_group: 100,
 }
 

@@ -17,12 +17,14 @@ from pcs_emulator.slurm.model.accounts import (
     ChargeAccount,
     Qos,
     QosChange,
+    RecordFilter,
     UserChange,
     Wckey,
     change_limits,
 )
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.history import HistoryFilter, Record
+from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.scheduling.site import Site
 
@@ -39,20 +41,47 @@ class Database:
     def history(self, wanted: HistoryFilter) -> list[Record]:
         return history.find(self._site, wanted)
 
-    def accounts(self) -> list[ChargeAccount]:
-        return sorted(self._books.accounts.values())
-
-    def users(self) -> list[AccountUser]:
-        return sorted(self._books.users.values(), key=lambda user: user.name)
-
     def associations(self, wanted: AssociationFilter) -> list[AssociationReport]:
         return associations.find(self._books, self._site.config, wanted)
 
-    def qos(self) -> list[Qos]:
-        return list(self._books.qos.values())
+    def accounts(self, wanted: RecordFilter) -> list[ChargeAccount]:
+        return [
+            account
+            for _, account in sorted(self._books.accounts.items())
+            if wanted.admits_name(account.name) and admits(wanted.descriptions, account.description)
+        ]
 
-    def wckeys(self) -> list[Wckey]:
-        return list(self._books.wckeys.values())
+    def users(self, wanted: RecordFilter) -> list[AccountUser]:
+        return [
+            user
+            for _, user in sorted(self._books.users.items())
+            if wanted.admits_name(user.name)
+            and admits(wanted.admin_levels, user.admin_level.lower())
+            and admits(wanted.default_accounts, user.default_account)
+            and admits(wanted.default_wckeys, user.default_wckey)
+        ]
+
+    def qos(self, wanted: RecordFilter) -> list[Qos]:
+        return [
+            qos
+            for qos in self._books.qos.values()
+            if wanted.admits_name(qos.name)
+            and admits(wanted.descriptions, qos.description)
+            and admits(wanted.ids, str(qos.id))
+        ]
+
+    def wckeys(self, wanted: RecordFilter) -> list[Wckey]:
+        every = list(self._books.wckeys.values())
+        named = [wckey for wckey in every if wanted.admits_name(wckey.name)]
+        defaults = {(user.default_wckey, user.name) for user in self._books.users.values()}
+        return [
+            wckey
+            for wckey in named or [wckey for wckey in every if str(wckey.id) == wanted.name]
+            if admits(wanted.clusters, self._site.config.cluster_name)
+            and admits(wanted.ids, str(wckey.id))
+            and admits(wanted.users, wckey.user)
+            and ((wckey.name, wckey.user) in defaults or not wanted.only_defaults)
+        ]
 
     # Adding and changing
 
@@ -85,6 +114,26 @@ class Database:
             if known := books.users.get(owner):
                 known.default_wckey = known.default_wckey or name
 
+    def add_accounts(
+        self, user: User, accounts: Sequence[ChargeAccount], changes: Sequence[AssociationChange]
+    ) -> list[str]:
+        """One that exists stays as it is. Gives the names of the new ones."""
+        new = [account for account in accounts if account.name not in self._books.accounts]
+        self.put(user, accounts=new, changes=changes)
+        return [account.name for account in new]
+
+    def add_users(
+        self,
+        user: User,
+        users: Sequence[UserChange],
+        changes: Sequence[AssociationChange],
+        wckeys: Sequence[tuple[str, str]],
+    ) -> list[str]:
+        """Gives the names of the new ones."""
+        new = [change.name for change in users if change.name not in self._books.users]
+        self.put(user, users=users, changes=changes, wckeys=wckeys)
+        return new
+
     def _change_user(self, change: UserChange) -> None:
         user = self._books.add_user(change.name)
         user.admin_level = change.admin_level or user.admin_level
@@ -101,17 +150,20 @@ class Database:
         for change in changes:
             qos = self._books.add_qos(change.name)
             qos.description = qos.description if change.description is None else change.description
-            qos.flags = qos.flags if change.flags is None else change.flags
+            qos.flags = _changed_flags(qos.flags, change.flags)
             qos.preempts = qos.preempts if change.preempts is None else change.preempts
             qos.preempt_modes = qos.preempt_modes if change.preempt_modes is None else change.preempt_modes
             change_limits(qos.limits, change.limits)
 
     # Removing. Each gives what it removed.
 
-    def remove_associations(self, user: User, wanted: AssociationFilter) -> list[Association]:
+    def remove_associations(self, user: User, wanted: AssociationFilter, only_one: bool = False) -> list[Association]:
         """An account's own takes those below it along."""
         self._check_administrator(user)
-        return self._remove({report.association.key for report in self.associations(wanted)})
+        keys = {report.association.key for report in self.associations(wanted)}
+        if only_one and len(keys) > 1:
+            raise SlurmError(Code.QUERY, "The filter matches more than one association. Give its id")
+        return self._remove(keys)
 
     def remove_account(self, user: User, name: str) -> list[str]:
         self._check_administrator(user)
@@ -146,23 +198,34 @@ class Database:
         if not books.qos.pop(name, None):
             return []
         for association in books.associations.values():
-            association.qos = [other for other in association.qos if other != name]
+            association.qos = association.qos and [other for other in association.qos if other != name]
         for qos in books.qos.values():
             qos.preempts = tuple(other for other in qos.preempts if other != name)
         return [name]
 
-    def remove_wckeys(self, user: User, wckeys: Sequence[Wckey]) -> None:
+    def remove_wckeys(self, user: User, wanted: RecordFilter) -> list[Wckey]:
         self._check_administrator(user)
+        wckeys = self.wckeys(wanted)
         for wckey in wckeys:
             del self._books.wckeys[wckey.name, wckey.user]
             owner = self._books.users.get(wckey.user)
             if owner and owner.default_wckey == wckey.name:
                 owner.default_wckey = ""
+        return wckeys
 
     def _check_administrator(self, user: User) -> None:
         known = self._books.users.get(user.name)
         if not user.is_root and (not known or known.admin_level is AdminLevel.NONE):
             raise SlurmError(Code.DENIED)
+
+
+def _changed_flags(old: tuple[str, ...], given: tuple[str, ...] | None) -> tuple[str, ...]:
+    if given is None:
+        return old
+    named = [flag for flag in given if flag not in ("ADD", "REMOVE")]
+    if "REMOVE" in given:
+        return tuple(flag for flag in old if flag not in named)
+    return tuple(dict.fromkeys([*old, *named] if "ADD" in given else named))
 
 
 def _check_room(stored: Iterable[object], added: Iterable[object]) -> None:

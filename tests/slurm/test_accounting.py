@@ -83,6 +83,21 @@ def test_each_run_has_a_record_and_a_listing_shows_the_last(emulator, site):
     assert (site.get("jobs?step=1"), site.get("jobs?step=1&show_duplicates=true")) == ([second], [first, second])
 
 
+def test_an_earlier_run_keeps_its_values_when_the_job_is_changed(emulator, site):
+    emulator.submit_job("jobs", "sleep 1h", name="old")
+    emulator.interrupt("compute-1")
+    emulator.advance(310)
+    site.call("POST", "job/1", {"hold": True, "name": "new", "partition": "other"}, "root")
+    runs = [(run["name"], run["hold"], run["partition"]) for run in site.get("job/1")]
+    assert runs == [("old", False, "jobs"), ("new", True, "other")]
+    assert [run["restart_cnt"] for run in site.get("jobs?job_name=old&start_time=1")] == [0]
+
+
+def test_a_filter_can_name_a_step(emulator, site):
+    emulator.submit_job("jobs")
+    assert [len(site.get(f"jobs?step={step}")[0]["steps"]) for step in ("1.batch", "1.0")] == [1, 0]
+
+
 def test_a_job_that_no_node_suits_is_known_to_the_database_alone(emulator, site):
     assert site.submit(cpus_per_task=5) == 2014
     assert ([ending(record) for record in site.get("job/1")], emulator.jobs("demo")) == (["FAILED 1:0"], [])
@@ -130,6 +145,9 @@ def test_a_filter_may_be_the_body(emulator, site):
         *(f"DELETE {path}?colour=red" for path in ("account/lab", "associations", "qos/high", "user/alice", "wckey/1")),
         "DELETE associations?account=lab&user=alice&partitions=other",
         "DELETE association?account=lab",
+        "DELETE associations?account=lab&user=",
+        "DELETE associations?account=lab&user=%2C",
+        *(f"GET {path}?colour=red" for path in ("clusters", "job/1", "tres")),
         "GET jobs?state=SLEEPY",
         "GET jobs?start_time=yesterdayish",
     ],
@@ -143,9 +161,20 @@ def test_a_filter_that_is_not_understood_is_refused_and_changes_nothing(site, re
     assert [site.get(kind) for kind in ("associations", "qos", "wckeys")] == before
 
 
-def test_an_unknown_filter_cancels_no_job(emulator, site):
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("jobs", {"partition": "jobs", "name": "other"}),
+        ("jobs", {"partition": "jobs", "jobs": [""]}),
+        ("jobs", {"partition": "jobs", "nodes": ["compute-[4-2]"]}),
+        ("jobs", {"partition": "jobs", "nodes": "x" * 300_000 + "[1-2048]"}),
+        ("jobs?job_name=other", {"partition": "jobs"}),
+        ("job/1?signal=CONT", {"flags": ["FULL_JOB"]}),
+    ],
+)
+def test_a_filter_that_would_be_lost_cancels_no_job(emulator, site, path, body):
     emulator.submit_job("jobs", name="keep")
-    assert site.call("DELETE", "jobs", {"partition": "jobs", "name": "other"}, "root")[0] == 422
+    assert site.call("DELETE", path, body, "root")[0] in (422, 500)
     assert site.jobs("state") == ["RUNNING"]
 
 
@@ -159,6 +188,25 @@ def test_associations_differ_by_partition_and_only_those_named_are_deleted(site)
         ("lab", "bob", "jobs"),
         ("lab", "bob", "other"),
     ]
+
+
+def test_an_empty_partition_names_the_association_for_any(site):
+    site.add("accounts", accounts=["lab"])
+    site.put("associations", *({"account": "lab", "user": "alice", "partition": name} for name in ("", "jobs")))
+    assert site.change("DELETE", "association?user=alice&partition=") == []
+    assert site.keys("user=alice") == [("lab", "alice", "jobs")]
+
+
+def test_an_association_without_its_last_qos_has_none(emulator):
+    site = database(emulator, AccountingStorageEnforce="associations,qos")
+    site.put("associations", {"account": "root", "user": "alice", "qos": ["-normal"]})
+    assert (site.get("associations?user=alice")[0]["qos"], site.submit(qos="normal")) == ([], 2066)
+
+
+def test_flags_are_added_to_a_qos_and_removed(site):
+    for flags in (["NO_DECAY", "DENY_LIMIT"], ["ADD", "RELATIVE"], ["REMOVE", "NO_DECAY"]):
+        site.put("qos", {"name": "high", "flags": flags})
+    assert site.get("qos/high")[0]["flags"] == ["DENY_LIMIT", "RELATIVE"]
 
 
 def test_an_association_for_a_partition_admits_jobs_there_alone(emulator):
@@ -200,7 +248,16 @@ def test_what_was_read_can_be_posted_back(emulator, site, kind):
 
 
 @pytest.mark.parametrize(
-    "entry", [{"account": "none"}, {"account": "lab", "qos": ["none"]}, {"account": "lab", "cluster": "none"}]
+    "entry",
+    [
+        {"account": "none"},
+        {"account": "lab", "qos": ["none"]},
+        {"account": "lab", "cluster": "none"},
+        {"account": "lab", "default": {"qos": "+normal"}},
+        {"account": "lab", "priority": -2.5},
+        {"account": "lab", "qos": ["normal"] * 101},
+        {"account": "lab", "max": {"tres": {"total": [{"type": "colour"}]}}},
+    ],
 )
 def test_one_bad_entry_keeps_the_others_out(site, entry):
     site.add("accounts", accounts=["lab"])

@@ -148,6 +148,36 @@ def test_a_task_that_fails_with_its_node_makes_room_under_the_limit(emulator):
     assert site.jobs("state") == ["COMPLETED", "NODE_FAIL"]
 
 
+def test_a_task_that_cannot_start_keeps_no_other_out_and_the_rest_keep_their_order(emulator):
+    site = Site(emulator, accounting=True).group(least=2, most=2).queue()
+    emulator.submit_job("jobs", "sleep 10", array="0-4%1")
+    site.call("POST", "node/compute-2", {"state": ["DRAIN"]}, "root")
+    site.call("POST", "job/1_1", {"required_nodes": ["compute-2"]}, "root")
+    site.call("POST", "job/1_2", {"comment": "apart"}, "root")
+    emulator.settle(jobs=True)
+    starts = by_index(site, 1, "start")
+    assert (sorted(starts, key=starts.get), starts[1]) == ([1, 0, 2, 3, 4], 0)
+
+
+@pytest.mark.parametrize("members", [{}, {"array": "0"}])
+def test_a_delay_counts_from_when_the_nodes_are_up(emulator, site, members):
+    site.group("cold").queue("cold", ["cold"])
+    emulator.submit_job("cold", "sleep 1h", **members)
+    emulator.submit_job("jobs", dependency="after:1+5")
+    emulator.settle(jobs=True)
+    first, second = emulator.jobs("demo")
+    assert second.start_time - first.start_time == 300 * SECOND
+
+
+def test_a_renamed_singleton_does_not_wait_for_a_later_namesake(emulator, site):
+    emulator.submit_job("jobs")
+    emulator.submit_job("jobs", name="old", dependency="afterany:1,singleton")
+    emulator.submit_job("jobs", name="new", dependency="afterok:2")
+    site.call("POST", "job/2", {"name": "new"}, "root")
+    emulator.settle(jobs=True)
+    assert site.jobs("state") == ["COMPLETED"] * 3
+
+
 def test_a_delay_counts_from_the_start_or_the_cancellation(emulator, site):
     emulator.submit_job("jobs", "sleep 5000")
     emulator.submit_job("jobs", hold=True)
@@ -170,8 +200,12 @@ def test_a_singleton_waits_for_every_task_of_its_namesake(emulator, site):
     assert singleton.start_time == long_task.end_time
 
 
-def test_a_circle_of_dependencies_is_refused(emulator, site):
+@pytest.mark.parametrize(
+    ("changed", "on", "errors"),
+    [("1", "2", [2071]), ("1_2", "2", [2071]), ("1_2", "1", [2071]), ("1_2", "1_2", [2071]), ("1_2", "1_1", [])],
+)
+def test_a_circle_of_dependencies_is_refused(emulator, site, changed, on, errors):
     emulator.submit_job("jobs", hold=True, array="1-2")
     emulator.submit_job("jobs", dependency="afterok:1")
-    assert site.call("POST", "job/1", {"dependency": "afterok:2"}, "root")[1]["errors"][0]["error_number"] == 2071
-    assert site.call("POST", "job/1_2", {"dependency": "afterok:1_1"}, "root")[0] == 200
+    reply = site.call("POST", f"job/{changed}", {"dependency": f"afterok:{on}"}, "root")[1]
+    assert [error["error_number"] for error in reply["errors"]] == errors

@@ -54,6 +54,49 @@ def test_a_job_that_can_never_launch_lets_the_others_through(emulator, site, tim
     assert site.jobs("state") == ["COMPLETED"] * 5
 
 
+@TIMINGS
+@pytest.mark.parametrize(("first_size", "nodes"), [(1, 3), (2, 3), (4, 3), (1, 2)])
+def test_a_job_across_groups_backs_off_too(emulator, timing, first_size, nodes):
+    Site(emulator).group("aaa", most=first_size).group("bbb", most=3).queue("jobs", ["aaa", "bbb"])
+    emulator.configure(timing=timing)
+    emulator.limit_capacity(TYPE, nodes - 1)
+    emulator.submit_job("jobs", nodes=str(nodes))
+    emulator.advance(365 * 86_400)
+    assert steps(emulator) < 5000
+
+
+def test_many_boots_that_fail_are_waited_out_if_they_have_an_end(emulator):
+    site = Site(emulator, size="MEDIUM").group(most=100).queue()
+    emulator.fail_boot("compute", 500)
+    emulator.submit_job("jobs", array="1-400")
+    emulator.settle(jobs=True)
+    assert set(site.jobs("state")) == {"COMPLETED"}
+
+
+def test_a_wide_job_whose_nodes_never_join_is_given_up_early(emulator):
+    Site(emulator, size="MEDIUM").group(most=200).queue()
+    emulator.fail_boot("compute", 10**9)
+    emulator.submit_job("jobs", nodes="200")
+    emulator.settle(jobs=True)
+    assert steps(emulator) < 10_000
+
+
+def test_a_job_reaches_the_group_whose_nodes_do_join(emulator, site):
+    emulator.fail_boot("first", 10**9)
+    emulator.submit_job("both")
+    emulator.settle(jobs=True)
+    assert site.jobs("state", "nodes") == [("COMPLETED", ["second-1"])]
+
+
+def test_login_nodes_in_a_boot_loop_do_not_slow_a_long_job_down(emulator, site):
+    emulator.fail_boot("login", 10**9)
+    site.group("login", least=10, most=10)
+    emulator.submit_job("one", "sleep 365d")
+    emulator.settle(jobs=True)
+    assert (site.jobs("state"), steps(emulator) < 2000) == (["COMPLETED"], True)
+    assert all(node.instance_id for node in emulator.nodes("demo") if node.group == "login")
+
+
 def test_a_new_job_does_not_wait_out_the_retries_of_an_old_one(emulator, site):
     emulator.limit_capacity(TYPE, 2)
     emulator.submit_job("one", nodes="3", **WHOLE)

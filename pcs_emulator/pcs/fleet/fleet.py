@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pcs_emulator.kernel.timeline import Timer
-from pcs_emulator.pcs.fleet import instances, joining, shortages
+from pcs_emulator.pcs.fleet import boot_loops, instances, joining, shortages
 from pcs_emulator.pcs.store import phases
 from pcs_emulator.pcs.store.facts import GroupChanged
 from pcs_emulator.pcs.store.phases import Phase
@@ -17,7 +17,6 @@ POWER_DOWN_SECONDS = 10
 SILENT_SECONDS = 100  # Until Slurm marks a node that does not answer.
 SLURMD_TIMEOUT_SECONDS = 300  # Until it gives the node up.
 DOWN_SECONDS = 300  # For how long jobs avoid a node that was given up.
-REPORTED_SECONDS = 7 * 86_400  # How much of a boot loop one jump of the clock reports to logs and rules.
 # Changing any of these members replaces the group's instances.
 _MADE_FROM = {
     "custom_launch_template",
@@ -72,7 +71,7 @@ def _reconcile(state: State, group: Group, is_ready: bool = False) -> None:
 def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
     old = node.instance
     if old and old.status == "PENDING_REPLACEMENT" and not (node.is_busy and old.has_joined):
-        _terminate(state, node, _ENDS_FOR.get(old.reason, old.reason), was_told=old.reason == "SCHEDULER_REQUESTED")
+        _terminate(state, node, _ENDS_FOR.get(old.reason, old.reason), is_ordered=old.reason == "SCHEDULER_REQUESTED")
     is_wanted = node.is_static or node.job_count > 0
     if is_wanted and node.can_power_up:
         power_up(state, node, is_ready)
@@ -144,13 +143,13 @@ def _answer_slurm(state: State, node: Node) -> None:
 
 def _abort_boot(state: State, node: Node) -> None:
     _pass_on_to_powering_down(state, node, Phase.BOOT_ABORTED)
-    _take_jobs_off(node, was_told=True)
+    _take_jobs_off(node)
 
 
 def power_up(state: State, node: Node, is_ready: bool) -> None:
     _leave_phase(state, node)
     if not _launch(state, node, is_ready):
-        _take_jobs_off(node, was_told=True)
+        _take_jobs_off(node)
 
 
 def _launch(state: State, node: Node, is_ready: bool) -> bool:
@@ -206,8 +205,7 @@ def _try_to_join(state: State, instance: Instance, is_ready: bool) -> None:
         instances.move(state, instance, "REGISTERED", "REGISTER_SUCCESS")
     if obstacle:
         state.hindered[instance] = _after(state, instance, max(0, obstacle.seconds - waited), give_up)
-    elif name := _failing_name(state, instance.group):
-        state.failing_boots[name] -= 1
+    elif boot_loops.take_failure(state, instance.group):
         _after(state, instance, joining.JOIN_TIMEOUT_SECONDS - waited, give_up)
     elif is_ready:
         _join(state, instance)
@@ -236,12 +234,9 @@ def follow_account(state: State) -> None:
         _try_to_join(state, instance, is_ready=False)
 
 
-def _failing_name(state: State, group: Group) -> str | None:
-    return next((name for name in (group.id, group.view.arn, group.name) if state.failing_boots.get(name)), None)
-
-
 def _join(state: State, instance: Instance) -> None:
     instance.has_joined = True
+    instance.group.keeps_failing_to_join = False
     instance.node.joined_at = state.timeline.now
     instance.node.last_busy_at = state.timeline.now
     instances.move(state, instance, "ACTIVE", "BOOTSTRAP_SUCCESS")
@@ -256,34 +251,17 @@ def _give_up(state: State, instance: Instance) -> None:
     node = instance.node
     cycle = round(state.timeline.now - instance.launched_at)
     is_hindered = instance in state.hindered
+    node.group.keeps_failing_to_join = is_hindered or boot_loops.will_last(state, node.group)
     _end_instance(state, node, "BOOTSTRAP_FAILED")
     node.explain("ResumeTimeout reached", "slurm", state.timeline.now)
     if not node.is_static:
         _enter(state, node, Phase.FAILED_TO_JOIN, DOWN_SECONDS)
-    _take_jobs_off(node, was_told=False)
-    if node.is_static and (skipped := _unseen_boots(state, node.group, cycle, is_hindered)):
+    _take_jobs_off(node, has_timed_out=True)
+    if node.is_static and (skipped := boot_loops.take_unseen(state, node.group, cycle, is_hindered)):
         node.group.cluster.streams.skip(skipped, "instance", node.group.id, node.number)
         _enter(state, node, Phase.FAILED_TO_JOIN, skipped * cycle)
     else:
         reconcile_node(state, node)
-
-
-def _unseen_boots(state: State, group: Group, cycle: int, is_hindered: bool) -> int:
-    """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
-    is_reported = state.account.has_listeners(group.scope)
-    seen = REPORTED_SECONDS if is_reported else 2 * instances.LISTED_SECONDS
-    count = int((state.timeline.seconds_ahead - seen) // cycle)
-    has_jobs = group.cluster.workload and group.cluster.workload.has_unfinished_jobs
-    if count < 1 or state.capacity.waiting or has_jobs or not state.timeline.is_settled:
-        return 0
-    if is_hindered:
-        return count
-    name = _failing_name(state, group)
-    # With fewer left, the order in which the nodes use them up would show.
-    if not name or state.failing_boots[name] < (count + 8) * len(group.nodes):
-        return 0
-    state.failing_boots[name] -= count
-    return count
 
 
 # Ending
@@ -310,7 +288,7 @@ def _miss(state: State, node: Node) -> None:
 def _set_down(state: State, node: Node) -> None:
     node.explain("Not responding", "slurm", state.timeline.now)
     _enter(state, node, Phase.LOST, state.duration(DOWN_SECONDS))
-    _take_jobs_off(node, was_told=False)
+    _take_jobs_off(node, has_timed_out=True)
 
 
 def replace(state: State, instance: Instance, reason: str) -> None:
@@ -321,7 +299,7 @@ def replace(state: State, instance: Instance, reason: str) -> None:
 
 def force_down(state: State, node: Node) -> None:
     """An administrator wants it off, whatever runs on it."""
-    _terminate(state, node, "SCHEDULER_REQUESTED", was_told=True)
+    _terminate(state, node, "SCHEDULER_REQUESTED", is_ordered=True)
     reconcile_node(state, node)
 
 
@@ -334,19 +312,19 @@ def resume(state: State, node: Node) -> None:
     reconcile_node(state, node)
 
 
-def _terminate(state: State, node: Node, reason: str, was_told: bool = False) -> None:
-    """With `was_told`, Slurm was asked to power the node down, and shows that first."""
+def _terminate(state: State, node: Node, reason: str, is_ordered: bool = False) -> None:
+    """With `is_ordered`, an administrator asked Slurm to power the node down, which shows first."""
     if not (node.instance or node.phase in phases.KEEPING_JOBS):
         return
     was_up = node.instance and node.instance.has_joined
     _end_instance(state, node, reason)
     if node.is_static:
         _leave_phase(state, node)
-    elif was_told:
+    elif is_ordered:
         _pass_on_to_powering_down(state, node, Phase.TOLD_TO_POWER_DOWN if was_up else Phase.BOOT_ABORTED)
     else:
         _power_down(state, node)
-    _take_jobs_off(node, was_told=True)
+    _take_jobs_off(node)
 
 
 def _end_instance(state: State, node: Node, reason: str) -> None:
@@ -357,9 +335,9 @@ def _end_instance(state: State, node: Node, reason: str) -> None:
         shortages.offer_capacity(state, instance, has_idled_out)
 
 
-def _take_jobs_off(node: Node, was_told: bool) -> None:
+def _take_jobs_off(node: Node, has_timed_out: bool = False) -> None:
     if node.job_count and node.group.cluster.workload:
-        node.group.cluster.workload.node_lost(node, was_told)
+        node.group.cluster.workload.node_lost(node, has_timed_out)
 
 
 def _pass_on_to_powering_down(state: State, node: Node, first: Phase) -> None:

@@ -9,18 +9,27 @@ from pcs_emulator.pcs.store.state import State
 FIRST_RETRY_SECONDS = 60
 AWAITED_RETRIES = 8  # For how many in a row `settle(jobs=True)` waits, if there is room for some instances.
 _MOST_DOUBLINGS = 20
+_MOST_FUTILE_WAKES = 3
 
 
-def wait(state: State, group: Group, seconds: float, action: Callable[[], None]) -> None:
+def wait(
+    state: State, group: Group, seconds: float, action: Callable[[], None], run_out: Callable[[], None] | None = None
+) -> None:
+    """`action` is the retry. `run_out` takes its place if nothing wakes the group earlier."""
     if group.retry:
         state.timeline.cancel(group.retry.timer)
     state.capacity.waiting[group] = None
-    group.retry = Retry(state.timeline.after(seconds, action, in_background=True), action)
+    group.retry = Retry(state.timeline.after(seconds, run_out or action, in_background=True), action)
 
 
 def back_off(state: State, group: Group, action: Callable[[], None]) -> None:
     """Whatever could help wakes the group, so the waits can double, and a year costs twenty retries."""
-    wait(state, group, FIRST_RETRY_SECONDS * 2 ** min(group.failed_retries, _MOST_DOUBLINGS), action)
+
+    def run_out() -> None:
+        group.futile_wakes = 0
+        action()
+
+    wait(state, group, FIRST_RETRY_SECONDS * 2 ** min(group.failed_retries, _MOST_DOUBLINGS), action, run_out)
     group.failed_retries += 1
 
 
@@ -30,7 +39,6 @@ def stop_waiting(state: State, group: Group) -> None:
     state.capacity.waiting.pop(group, None)
     group.retry = None
     group.awaits_reservation = False
-    group.has_wasted = False
 
 
 def wake(state: State, group: Group) -> None:
@@ -41,25 +49,30 @@ def wake(state: State, group: Group) -> None:
 def retry_now(state: State) -> None:
     """Something has changed that a launch may have been waiting for."""
     for group in list(state.capacity.waiting):
-        group.failed_retries = 0
-        wake(state, group)
+        _start_afresh(state, group)
 
 
 def retry_if_there_is_room(state: State, groups: Iterable[Group]) -> None:
     for group in groups:
         if group.retry and instances.could_launch(state, group):
-            group.failed_retries = 0
-            wake(state, group)
+            _start_afresh(state, group)
+
+
+def _start_afresh(state: State, group: Group) -> None:
+    group.failed_retries = 0
+    group.futile_wakes = 0
+    wake(state, group)
 
 
 def offer_capacity(state: State, ended: Instance, has_idled_out: bool) -> None:
-    """A job that needs more instances than there are launches some, in vain. Their end must not set it off again."""
+    """A job that needs more instances than there are launches some, in vain. Their end must not keep it at that."""
     if not (has_idled_out and ended.is_unused):
         retry_if_there_is_room(state, list(state.capacity.waiting))
         return
-    ended.group.has_wasted = True
+    ended.group.futile_wakes = _MOST_FUTILE_WAKES
     for group in list(state.capacity.waiting):
-        if not group.has_wasted and instances.could_launch(state, group):
+        if group.futile_wakes < _MOST_FUTILE_WAKES and instances.could_launch(state, group):
+            group.futile_wakes += 1
             wake(state, group)
 
 

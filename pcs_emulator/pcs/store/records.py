@@ -271,8 +271,8 @@ class Workload(Protocol):
     def node_fell_silent(self, node: Node) -> None:
         """Its jobs get no further, though Slurm does not know that yet."""
 
-    def node_lost(self, node: Node, was_told: bool) -> None:
-        """Take every job off it. Slurm either `was_told` to, or has waited for the node in vain."""
+    def node_lost(self, node: Node, has_timed_out: bool) -> None:
+        """Take every job off it. Slurm has waited for it in vain, or else was told to."""
 
     def group_can_launch(self, group: "Group") -> None: ...
 
@@ -284,6 +284,10 @@ class Workload(Protocol):
 
     def can_get_further(self) -> bool:
         """Whether time alone would move a job on."""
+
+    @property
+    def seconds_of_work_left(self) -> float:
+        """For how long `can_get_further` will hold at least, as things stand."""
 
     def settling_ended(self) -> None: ...
 
@@ -307,7 +311,8 @@ class Group(Resource[models.ComputeNodeGroup]):
     retry: Retry | None = None  # Set after a launch has failed.
     failed_retries: int = 0
     unlaunched: list[int] = field(default_factory=list)  # A heap of the static nodes' numbers that wait for it.
-    has_wasted: bool = False  # Since its last retry, an instance of its own has ended unused.
+    futile_wakes: int = 0  # Since its wait last ran out, how often instances that ended unused have woken it.
+    keeps_failing_to_join: bool = False  # Its last boot failed, for a cause that will last.
     lacks_a_part: bool = False  # Its last launch failed for something that was deleted.
     awaits_reservation: bool = False
 

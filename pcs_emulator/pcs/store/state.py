@@ -64,6 +64,14 @@ class State:
     def has_jobs_under_way(self) -> bool:
         return any(cluster.workload and cluster.workload.can_get_further() for cluster in self.clusters())
 
+    @property
+    def seconds_unwatched(self) -> float:
+        """How much further the clock will go before anybody looks."""
+        if not self.job_settlers:
+            return self.timeline.seconds_ahead
+        workloads = (cluster.workload for cluster in self.clusters())
+        return max((workload.seconds_of_work_left for workload in workloads if workload), default=0)
+
     def end_meter(self, cluster: Cluster) -> None:
         cluster.meter.end = self.timeline.now
         self._ended_meters.append((cluster.region.scope, cluster.id))

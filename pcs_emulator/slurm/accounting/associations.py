@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pcs_emulator.slurm.accounting.books import Books
+from pcs_emulator.slurm.accounting.books import DEFAULT_QOS, Books
 from pcs_emulator.slurm.model.accounts import (
     ROOT,
     Association,
@@ -43,7 +43,7 @@ def _is_named(books: Books, association: Association, wanted: AssociationFilter)
 def _has_settings(report: AssociationReport, wanted: AssociationFilter) -> bool:
     return (
         admits(wanted.default_qos, report.association.default_qos)
-        and admits(wanted.qos, *report.association.qos)
+        and admits(wanted.qos, *report.qos)
         and (report.is_default or not wanted.only_defaults)
     )
 
@@ -57,8 +57,8 @@ def check(books: Books, changes: Sequence[AssociationChange], new_accounts: set[
             raise SlurmError(Code.ACCOUNT)
         if key.partition and not key.user:
             raise SlurmError(Code.QUERY, "Only a user's association can be for a partition")
-        named_qos = [name.lstrip("+-") for name in (*change.qos, change.default_qos) if name]
-        if any(name not in books.qos for name in named_qos):
+        named_qos = [name[1:] if name[0] in "+-" else name for name in change.qos]
+        if any(name not in books.qos for name in named_qos) or (change.default_qos or DEFAULT_QOS) not in books.qos:
             raise SlurmError(Code.QOS)
         if change.parent_account and not key.user:
             parents[key.account] = change.parent_account
@@ -84,9 +84,9 @@ def apply(books: Books, change: AssociationChange) -> None:
     if change.comment is not None:
         association.comment = change.comment
     if change.shares is not None:
-        association.shares = change.shares
+        association.shares = change.shares if change.shares >= 0 else 1  # As with limits, -1 takes it back.
     if change.qos:
-        association.qos = _changed_qos(books.report(association).association.qos, change.qos)
+        association.qos = _changed_qos(books.report(association).qos, change.qos)
     association.default_qos = change.default_qos or association.default_qos
     if change.is_default and change.key.user:
         books.users[change.key.user].default_account = change.key.account

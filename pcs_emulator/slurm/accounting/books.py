@@ -87,7 +87,7 @@ class Books:
         whole = replace(association, limits=dict(association.limits))
         for account in accounts:
             if parent := self.associations.get(AssociationKey(account)):
-                whole.qos = whole.qos or parent.qos
+                whole.qos = parent.qos if whole.qos is None else whole.qos
                 whole.default_qos = whole.default_qos or parent.default_qos
                 inherited = {name: value for name, value in parent.limits.items() if not name.startswith("Grp")}
                 whole.limits = inherited | whole.limits
@@ -104,10 +104,10 @@ class Books:
         association = association or self._association_for(user.default_account, user_name, partitions)
         wckey = spec.wckey or (f"*{user.default_wckey}" if config.tracks_wckeys else "")
         if not association:
-            return Billing(account, (spec.qos or DEFAULT_QOS).lower(), wckey=wckey)
-        whole = self.report(association).association
-        qos = (spec.qos or _default_qos(whole)).lower()
-        if "qos" in config.enforced and qos not in whole.qos:
+            return Billing((spec.account or "").lower(), (spec.qos or DEFAULT_QOS).lower(), wckey=wckey)
+        report = self.report(association)
+        qos = (spec.qos or _default_qos(report)).lower()
+        if "qos" in config.enforced and qos not in report.qos:
             raise SlurmError(Code.QOS)
         return Billing(association.key.account, qos, association.id, association.key.partition, wckey)
 
@@ -117,5 +117,5 @@ class Books:
         return next((self.associations[key] for key in keys if key in self.associations), None)
 
 
-def _default_qos(association: Association) -> str:
-    return association.default_qos or (association.qos[0] if len(association.qos) == 1 else DEFAULT_QOS)
+def _default_qos(report: AssociationReport) -> str:
+    return report.association.default_qos or (report.qos[0] if len(report.qos) == 1 else DEFAULT_QOS)

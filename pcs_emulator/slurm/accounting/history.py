@@ -1,7 +1,6 @@
 """Finds the records of jobs, by the rules that sacct and the REST API share."""
 
 import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from pcs_emulator.slurm.model import times
@@ -10,6 +9,8 @@ from pcs_emulator.slurm.model.job import Job, Run
 from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.model.states import JobState
 from pcs_emulator.slurm.scheduling.site import Site
+
+_ALL_STEPS = {""}
 
 
 class _Window(NamedTuple):
@@ -32,23 +33,29 @@ def find(site: Site, wanted: HistoryFilter) -> list[Record]:
     window = _window(wanted, site.now)
     has_steps = wanted.with_steps and "nosteps" not in config.enforced
     records = []
-    for job in _candidates(site, wanted):
-        if not _is_wanted_job(job, wanted):
-            continue
-        kept = [run for run in job.runs if run.ended_at is None or run.ended_at >= oldest]
-        found = [Record(job, run, run.steps if has_steps else []) for run in kept]
-        found = [record for record in found if _is_in_window(record.run, wanted, window) and _is_wanted(record, wanted)]
+    for job, step_names in _candidates(site, wanted).items():
+        found = []
+        for run in job.runs:
+            is_kept = run.ended_at is None or run.ended_at >= oldest
+            steps = [step for step in run.steps if has_steps and step_names & {"", step.name}]
+            record = Record(run.job_as_it_was or job, run, steps)
+            if is_kept and _is_in_window(run, wanted, window) and _is_wanted(record, wanted):
+                found.append(record)
         records += found if wanted.with_earlier_runs else found[-1:]
     return sorted(records, key=lambda record: (int(record.run.submitted_at), record.job.id))
 
 
-def _candidates(site: Site, wanted: HistoryFilter) -> Iterable[Job]:
+def _candidates(site: Site, wanted: HistoryFilter) -> dict[Job, set[str]]:
+    """With the names of the steps that are asked for. An empty one stands for all."""
     table = site.table
     if not wanted.references:
-        return [*table.kept.values(), *table.refused.values()]
-    jobs = [job for reference in wanted.references for job in table.named(reference, table.kept)]
-    jobs += [job for reference in wanted.references if (job := table.refused.get(reference.job_id))]
-    return dict.fromkeys(jobs)
+        return dict.fromkeys([*table.kept.values(), *table.refused.values()], _ALL_STEPS)
+    jobs: dict[Job, set[str]] = {}
+    for reference in dict.fromkeys(wanted.references):
+        refused = table.refused.get(reference.job_id)
+        for job in [refused] if refused else table.named(reference, table.kept):
+            jobs.setdefault(job, set()).add(reference.step)
+    return jobs
 
 
 def _window(wanted: HistoryFilter, now: float) -> _Window:
@@ -95,6 +102,6 @@ def _is_wanted_job(job: Job, wanted: HistoryFilter) -> bool:
 
 
 def _is_wanted(record: Record, wanted: HistoryFilter) -> bool:
-    if not admits(wanted.exit_codes, str(record.exit.code)):
+    if not (_is_wanted_job(record.job, wanted) and admits(wanted.exit_codes, str(record.exit.code))):
         return False
     return not wanted.nodes or any(node.name in wanted.nodes for node in record.run.shares)

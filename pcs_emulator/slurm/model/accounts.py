@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.model.tres import Tres
 
 ROOT = "root"
@@ -55,7 +56,7 @@ class Association:
     parent_account: str = ""  # Of an account's own.
     comment: str = ""
     shares: int = 1
-    qos: list[str] = field(default_factory=list)  # Empty to inherit.
+    qos: list[str] | None = None  # None to inherit.
     default_qos: str = ""
     limits: Limits = field(default_factory=dict)
 
@@ -64,6 +65,10 @@ class AssociationReport(NamedTuple):
     association: Association  # With what it inherits.
     lineage: str
     is_default: bool
+
+    @property
+    def qos(self) -> list[str]:
+        return self.association.qos or []
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,25 @@ class AssociationFilter:
     with_inherited: bool = True
 
 
+@dataclass(frozen=True, kw_only=True)
+class RecordFilter:
+    """For accounts, users, QOS and wckeys. Each kind minds the parts that it has."""
+
+    name: str = ""  # A wckey may also be named by its id.
+    names: frozenset[str] = frozenset()
+    admin_levels: frozenset[str] = frozenset()  # In lower case.
+    clusters: frozenset[str] = frozenset()
+    default_accounts: frozenset[str] = frozenset()
+    default_wckeys: frozenset[str] = frozenset()
+    descriptions: frozenset[str] = frozenset()
+    ids: frozenset[str] = frozenset()
+    users: frozenset[str] = frozenset()
+    only_defaults: bool = False
+
+    def admits_name(self, name: str) -> bool:
+        return self.name in ("", name) and admits(self.names, name)
+
+
 @dataclass
 class Qos:
     id: int
@@ -110,7 +134,7 @@ class Qos:
 class QosChange:
     name: str
     description: str | None = None
-    flags: tuple[str, ...] | None = None
+    flags: tuple[str, ...] | None = None  # With ADD or REMOVE among them, a change to those that it has.
     preempts: tuple[str, ...] | None = None
     preempt_modes: tuple[str, ...] | None = None
     limits: LimitChanges = field(default_factory=dict)
@@ -126,10 +150,16 @@ def change_limits(limits: Limits, changes: LimitChanges) -> None:
     """A TRES that a change leaves out stays as it is, and a negative amount lifts it."""
     for name, value in changes.items():
         if isinstance(value, dict):
-            old = limits.get(name)
-            merged = old | value if isinstance(old, dict) else value
-            value = {kind: amount for kind, amount in merged.items() if amount >= 0} or None
+            value = _merged(limits.get(name), value) or None
         if value is None:
             limits.pop(name, None)
         else:
             limits[name] = value
+
+
+def _merged(old: float | Tres | None, given: Tres) -> Tres:
+    """Stored amounts are never changed in place, so the associations of one request can share theirs."""
+    merged = old | given if isinstance(old, dict) else given
+    if all(amount >= 0 for amount in merged.values()):
+        return merged
+    return {kind: amount for kind, amount in merged.items() if amount >= 0}

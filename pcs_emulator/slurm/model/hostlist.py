@@ -8,6 +8,7 @@ from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 
 _MAX_NAMES = 2048
+_LONGEST_NAME = 255
 
 
 def ranges(numbers: Iterable[int]) -> str:
@@ -41,7 +42,10 @@ def expand(text: str) -> list[str]:
 def _names(text: str) -> Iterator[str]:
     for stem, listed in re.findall(r"([^,\[]+)(?:\[([^\[\]]*)\])?", text):
         for part in listed.split(","):
-            if bounds := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", part):
+            bounds = re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", part)
+            if len(stem) + len(part) > _LONGEST_NAME or (bounds and int(bounds[1]) > int(bounds[2])):
+                raise SlurmError(Code.NODE_NAME)
+            if bounds:
                 yield from (f"{stem}{number}" for number in range(int(bounds[1]), int(bounds[2]) + 1))
             else:
                 yield f"{stem}{part}"

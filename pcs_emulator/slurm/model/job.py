@@ -1,6 +1,7 @@
 """What is stored about a job, each of its runs, and an array."""
 
-from collections import OrderedDict, deque
+import sys
+from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -70,6 +71,7 @@ class Run:
     killed_by: User | None = None
     was_backfilled: bool = False
     was_cleared_away: bool = False  # Its nodes reported that they had done so.
+    job_as_it_was: "Job | None" = None  # Once the job has been requeued, and can be changed again.
 
     @property
     def cpus(self) -> int:
@@ -94,7 +96,7 @@ class Job:
     may_be_requeued: bool
     first_submitted_at: float  # A requeued job's run has a later time.
     run: Run
-    earlier_runs: deque[Run] | tuple[()] = ()
+    earlier_runs: tuple[Run, ...] = ()
     completing: Run | None = None  # One that has ended, and that its nodes are still clearing away.
     begins_at: float = 0
     array: "Array | None" = None
@@ -152,6 +154,11 @@ class Job:
     def submission_id(self) -> int:
         """The id that its submission gave."""
         return self.array.id if self.array else self.id
+
+    @property
+    def task_order(self) -> int:
+        """Among its array's records. The one that the waiting tasks share comes last."""
+        return sys.maxsize if self.index is None else self.index
 
     @property
     def waiting_indexes(self) -> OrderedDict[int, None] | None:

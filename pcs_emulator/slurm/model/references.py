@@ -18,6 +18,7 @@ class JobReference(NamedTuple):
 
     job_id: int
     indexes: tuple[int, ...] | None = None  # In order.
+    step: str = ""  # Only accounting minds it.
 
 
 class SignalFailure(NamedTuple):

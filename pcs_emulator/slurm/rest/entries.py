@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from pcs_emulator.slurm.model.accounts import MAX_ENTRIES
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.tres import Tres
 from pcs_emulator.slurm.rest.reader import INFINITE
@@ -11,6 +12,9 @@ from pcs_emulator.slurm.rest.versions import Members
 
 MAX_NAME = 255
 MAX_TEXT = 4096
+MAX_QOS = 100  # In one list.
+MAX_TRES = 32
+_TRES_TYPES = ("bb", "billing", "cpu", "energy", "fs", "gres", "ic", "license", "mem", "node", "pages", "vmem")
 TRES_MARK = "TRES"  # A limit that has this in its name is a list of amounts.
 
 
@@ -34,7 +38,7 @@ class PostedEntry:
     def require(self, *members: str) -> None:
         for member in members:
             if member not in self._members:
-                raise _missing(member, self._path)
+                raise missing(member, self._path)
 
     def text(self, member: str, longest: int = MAX_TEXT) -> str | None:
         if member not in self._members:
@@ -46,15 +50,20 @@ class PostedEntry:
 
     def required_name(self, member: str) -> str:
         if not (name := self.name(member)):
-            raise _missing(member, self._path)
+            raise missing(member, self._path)
         return name
 
-    def names(self, member: str) -> tuple[str, ...]:
+    def names(self, member: str, most: int = MAX_ENTRIES) -> tuple[str, ...]:
         listed = self._reader.comma_separated(self._members.get(member, ""), self._path_of(member))
+        self._check_count(listed.count(",") + 1, most, member)
         return tuple(dict.fromkeys(self._within(name, MAX_NAME, member) for name in listed.split(",") if name))
 
-    def lower_names(self, member: str) -> tuple[str, ...]:
-        return tuple(name.lower() for name in self.names(member))
+    def lower_names(self, member: str, most: int = MAX_ENTRIES) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name.lower() for name in self.names(member, most)))
+
+    def _check_count(self, count: int, most: int, member: str) -> None:
+        if count > most:
+            raise SlurmError(Code.CONVERSION, f"The emulator takes {most} items here", self._path_of(member))
 
     def _within(self, text: str, longest: int, member: str) -> str:
         if len(text) > longest:
@@ -70,15 +79,16 @@ class PostedEntry:
     def flags(self, member: str, choices: Collection[str]) -> tuple[str, ...] | None:
         if member not in self._members:
             return None
-        error_count = len(self._reader.errors)
-        chosen = self._reader.flags(self._members[member], self._path_of(member), choices)
-        if len(self._reader.errors) > error_count:
-            raise self._reader.errors.pop()
-        return tuple(chosen)
+        known = {choice.lower(): choice for choice in choices}
+        for name in self.names(member):
+            if name.lower() not in known:
+                raise SlurmError(Code.FLAG, f'Unknown flag "{name}"', self._path_of(member))
+        return tuple(known[name] for name in self.lower_names(member))
 
-    def entries(self, member: str, known: Collection[str]) -> list["PostedEntry"]:
+    def entries(self, member: str, known: Collection[str], most: int = MAX_ENTRIES) -> list["PostedEntry"]:
         path = self._path_of(member)
         listed = self._reader.items(self._members.get(member, []), path)
+        self._check_count(len(listed), most, member)
         return [
             PostedEntry(self._request, given, f"{path[:-1]}[{index}]/", known) for index, given in enumerate(listed)
         ]
@@ -107,7 +117,9 @@ class PostedEntry:
 
     def _tres(self, member: str) -> Tres:
         amounts = {}
-        for entry in self.entries(member, ("count", "id", "name", "type")):
+        for entry in self.entries(member, ("count", "id", "name", "type"), MAX_TRES):
+            if entry.required_name("type").lower() not in _TRES_TYPES:
+                raise SlurmError(Code.TRES, f"There is no TRES of the type {entry.name('type')}", self._path_of(member))
             label = "/".join(filter(None, [entry.required_name("type"), entry.name("name")]))
             amounts[label.lower()] = entry.number("count") or 0
         return amounts
@@ -126,7 +138,7 @@ def body_of(request: RestRequest, *members: str) -> PostedEntry:
     return PostedEntry(request, request.body, "#/", (*members, "errors", "meta", "warnings"))
 
 
-def _missing(member: str, path: str) -> SlurmError:
+def missing(member: str, path: str) -> SlurmError:
     return SlurmError(Code.PATH, f"Missing required field '{member}' in dictionary", f"{path}{member}/")
 
 

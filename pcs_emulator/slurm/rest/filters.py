@@ -23,10 +23,20 @@ class Filters:
         self._reader = request.reader
         self._source = source
         self._what = what
+        self._destroys = request.method == "DELETE"
+        self._empty: list[str] = []  # Those that were given, and name nothing.
         self._left: dict[str, Any] = {name: _one_or_all(values) for name, values in request.query.items()}
-        if body := self._reader.fields(request.body, "#/"):
+        # Clients fill a body with empty values for what is not set.
+        body = {
+            name: value
+            for name, value in self._reader.fields(request.body, "#/").items()
+            if value not in (None, "", [])
+        }
+        if body and self._left and self._destroys:
+            raise self._reject(Code.PATH, "Slurm would drop the query, since there is a body", next(iter(self._left)))
+        if body:
             request.leave_unapplied(self._left, "a query beside a body")
-            self._left = {name: value for name, value in body.items() if value is not None}
+            self._left = body
 
     def _reject(self, code: Code, description: str, name: str) -> SlurmError:
         self._reader.report(code, description, f"#/{name:.200}/")
@@ -34,14 +44,30 @@ class Filters:
 
     def texts(self, name: str) -> list[str]:
         """As they were given, commas and all."""
-        value = self._left.pop(name, [])
+        if name not in self._left:
+            return []
+        value = self._left.pop(name)
         items = self._reader.items(value, f"#/{name}/") if isinstance(value, list) else [value]
         if any(isinstance(item, dict | list) for item in items):
             raise self._reject(Code.CONVERSION, "Expected text or numbers", name)
         texts = [str(item) for item in items if item != ""]
         if sum(map(len, texts)) > MAX_TEXT:
             raise self._reject(Code.CONVERSION, f"The emulator takes {MAX_TEXT} characters here", name)
+        if not "".join(texts).strip(",[]"):
+            self._empty.append(name)
         return texts
+
+    def options(self, name: str) -> list[str]:
+        """They choose no record, so they may be empty."""
+        if self._left.get(name) == "":
+            del self._left[name]
+        return sorted(self.names(name))
+
+    def names_or_none(self, name: str) -> frozenset[str]:
+        """In a deletion, an empty one stands for the records that have none."""
+        if self._destroys and self._left.get(name) == "":
+            return frozenset([self._left.pop(name)])
+        return self.names(name)
 
     def names(self, name: str) -> frozenset[str]:
         return frozenset(part for text in self.texts(name) for part in text.split(",") if part)
@@ -60,14 +86,15 @@ class Filters:
             states.add(state)
         return frozenset(states)
 
-    def references(self, name: str, takes_commas: bool = True) -> tuple[JobReference, ...]:
+    def references(self, name: str, takes_commas: bool = True, takes_steps: bool = False) -> tuple[JobReference, ...]:
         texts = self.texts(name)
         if takes_commas:
             texts = [part for text in texts for part in _split_outside_brackets(text) if part]
         references = []
         index_count = 0
         for text in texts:
-            references.append(reference_in(text, self._what, self._source))
+            job, _, step = text.partition(".") if takes_steps else (text, "", "")
+            references.append(reference_in(job, self._what, self._source)._replace(step=step))
             index_count += len(references[-1].indexes or ())
             if index_count > MAX_INDEXES:
                 raise self._reject(Code.CONVERSION, f"The emulator takes {MAX_INDEXES} tasks here", name)
@@ -109,6 +136,8 @@ class Filters:
 
     def refuse_the_rest(self) -> None:
         """To drop a filter would show, cancel or delete what was to be left out."""
+        if self._destroys and self._empty:
+            raise self._reject(Code.PATH, f'The filter "{self._empty[0]}" names nothing', self._empty[0])
         for name, value in self._left.items():
             if _says_something(value):
                 raise self._reject(Code.PATH, f'The emulator does not know the filter "{name:.200}"', name)

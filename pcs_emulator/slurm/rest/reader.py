@@ -125,7 +125,9 @@ class Reader:
 
     def optional_fraction(self, value: Any, path: str) -> float | None:
         plain = unwrap_number(value)
-        return plain if isinstance(plain, float) else self.optional_number(plain, path)
+        if isinstance(plain, float) and 0 <= plain < 2**32:
+            return plain
+        return self.optional_number(plain, path)
 
     def megabytes(self, value: Any, path: str) -> int | None:
         if isinstance(value, str) and (size := _SIZE.fullmatch(value.upper())):

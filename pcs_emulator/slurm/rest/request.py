@@ -19,6 +19,7 @@ class RestRequest:
     controller: Controller
     version: ApiVersion
     user: User
+    method: str
     name: str  # The part of the path that names something.
     query: dict[str, list[str]]
     body: Any

@@ -75,7 +75,7 @@ class SlurmCall(Call[Reply]):
         self.action = self._route.operation
         if self._route is specification.ROUTE:
             http = http._replace(query="", body=b"")  # It minds neither.
-        self._request = RestRequest(controller, version, user or _NOBODY, name, _query(http), _body(http))
+        self._request = RestRequest(controller, version, user or _NOBODY, http.method, name, _query(http), _body(http))
 
     def subjects(self) -> set[str]:
         return identifiers(self._cluster) | {self._request.name}

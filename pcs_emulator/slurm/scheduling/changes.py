@@ -33,8 +33,7 @@ def update(scheduler: Scheduler, user: User, reference: JobReference, changes: J
     admission.check_site(scheduler.site.config, changes)
     proposals = [_check(scheduler, user, job, changes) for job in jobs]
     dependency = admission.dependency(scheduler, changes.dependency, sum(job.weight for job in jobs))
-    whole_records = [job for job in jobs if not (reference.indexes and job.waiting_indexes)]
-    if dependency and dependencies.leads_to(dependency, whole_records):
+    if dependency and dependencies.leads_to(dependency, jobs, reference.indexes):
         raise SlurmError(Code.CIRCULAR_DEPENDENCY)
 
     for name in left_out:

@@ -29,6 +29,12 @@ class _Namesakes:
     running: set[Job] = field(default_factory=set)
     singletons: dict[int, list[_Watch]] = field(default_factory=dict)
 
+    def count_in(self, submission_id: int) -> None:
+        is_out_of_order = submission_id not in self.records and submission_id < next(reversed(self.records), 0)
+        self.records[submission_id] = self.records.get(submission_id, 0) + 1
+        if is_out_of_order:  # It was renamed.
+            self.records = OrderedDict(sorted(self.records.items()))
+
     def is_turn_of(self, submission_id: int) -> bool:
         if next(iter(self.records)) != submission_id:
             return False
@@ -137,7 +143,7 @@ class Dependencies:
 
     def add(self, job: Job) -> None:
         namesakes = self._namesakes.setdefault(_name(job), _Namesakes())
-        namesakes.records[job.submission_id] = namesakes.records.get(job.submission_id, 0) + 1
+        namesakes.count_in(job.submission_id)
         if not job.is_pending:
             namesakes.running.add(job)
 
@@ -197,19 +203,24 @@ def _for_task(condition: Condition, index: int | None) -> Condition:
     return Condition(condition.term, target, condition.is_on_array)
 
 
-def leads_to(dependency: Dependency, jobs: list[Job]) -> bool:
-    """Whether it waits for one of them, be it through others."""
-    wanted = set(jobs)
+def leads_to(dependency: Dependency, jobs: list[Job], indexes: tuple[int, ...] | None) -> bool:
+    """Whether it waits for one of the jobs, be it through others. `indexes` says which of an array's tasks they are."""
+    wanted: set[_Target] = {job.array for job in jobs if job.array}
+    wanted.update(job for job in jobs if not job.waiting_indexes)
+    for job in jobs:
+        if job.array:
+            named = (indexes or job.array.waiting) if job.index is None else [job.index]
+            wanted.update(ArrayTask(job.array, index) for index in named)
     seen: set[_Target] = set()
     to_visit = [dependency]
     while to_visit:
         for condition in to_visit.pop().conditions:
             if not condition.target or condition.status is Status.MET or condition.target in seen:
                 continue
+            if condition.target in wanted:
+                return True
             seen.add(condition.target)
             records = _records(condition.target)
-            if not wanted.isdisjoint(records):
-                return True
             to_visit += [record.dependency for record in records if record.dependency and not record.is_finished]
     return False
 

@@ -7,7 +7,6 @@ blocked sleeps until a node has more to offer.
 import bisect
 import heapq
 import itertools
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -113,6 +112,10 @@ class Line:
     def first(self) -> Ticket | None:
         return self._all.first if self._all.size else None
 
+    @property
+    def smallest_demand(self) -> Demand:
+        return self.shape.demand._replace(memory=self._by_memory.amounts[0])
+
     def add(self, ticket: Ticket) -> None:
         self._all.add(ticket)
         self._by_memory.add(ticket)
@@ -163,7 +166,7 @@ class Lines:
             self._lines[shape] = Line(shape)
         line = self._lines[shape]
         self.last_serial = next(self._serials)
-        order = Turn(job.submission_id, sys.maxsize if job.index is None else job.index, self.last_serial)
+        order = Turn(job.submission_id, job.task_order, self.last_serial)
         ticket = Ticket(order, job, line, job.demand.memory, now)
         self.tickets[job] = ticket
         line.add(ticket)

@@ -6,8 +6,8 @@ from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.model.job import Job
 
 MOST_REQUEUES = 100
-# With many such jobs, a hundred tries of each would take too long.
-MOST_REQUEUES_IN_ALL = 5000
+# Where nodes will go on failing to join, a hundred tries of many jobs or of a wide one would take too long.
+MOST_HOPELESS_BOOTS = 1000
 FEWEST_REQUEUES = 3
 
 
@@ -15,7 +15,7 @@ class Patience:
     def __init__(self, state: State) -> None:
         self._state = state
         self._requeues: Counter[Job] = Counter()
-        self._total = 0
+        self._hopeless_boots = 0  # A node counts once for each of its jobs.
         self._given_up: list[Job] = []
 
     def gives_up_on(self, job: Job) -> bool:
@@ -23,9 +23,10 @@ class Patience:
         if not self._state.job_settlers:
             return False
         self._requeues[job] += 1
-        self._total += 1
-        limit = MOST_REQUEUES if self._total < MOST_REQUEUES_IN_ALL else FEWEST_REQUEUES
-        if self._requeues[job] < limit:
+        hopeless_count = sum(node.group.keeps_failing_to_join for node in job.earlier_runs[-1].booting)
+        self._hopeless_boots += hopeless_count
+        is_tired = hopeless_count and self._hopeless_boots >= MOST_HOPELESS_BOOTS
+        if self._requeues[job] < (FEWEST_REQUEUES if is_tired else MOST_REQUEUES):
             return False
         self._given_up.append(job)
         return True
@@ -35,5 +36,5 @@ class Patience:
         given_up = self._given_up
         self._given_up = []
         self._requeues.clear()
-        self._total = 0
+        self._hopeless_boots = 0
         return given_up

@@ -13,6 +13,7 @@ from pcs_emulator.slurm.scheduling import division
 
 class _Free(NamedTuple):
     is_off: bool
+    was_given_up: bool  # Slurm would leave it DOWN. Here it returns, and is the last choice.
     cpus: int
     memory: int
     devices: tuple[int, ...]  # In the order of the hardware's.
@@ -21,7 +22,7 @@ class _Free(NamedTuple):
 class _Alike(NamedTuple):
     """Nodes of one group that have the same free, and would do for a job."""
 
-    rank: tuple[bool, int, int, int, int]
+    rank: tuple[bool, bool, int, int, int, int]
     group: Group
     free: _Free
     bits: int
@@ -36,9 +37,10 @@ class _Candidate(NamedTuple):
 _Sets = dict[Group, dict[_Free, int]]
 
 
-def _free(hardware: Hardware, used: Share, is_off: bool) -> _Free:
+def _free(hardware: Hardware, used: Share, is_off: bool, was_given_up: bool = False) -> _Free:
     return _Free(
         is_off=is_off,
+        was_given_up=was_given_up,
         cpus=hardware.cpus - used.cpus,
         memory=hardware.memory - hardware.reserved_memory - used.memory,
         devices=tuple(device.amount - used.of(device).amount for device in hardware.devices),
@@ -109,7 +111,9 @@ class Placement:
             if not sets[old]:
                 del sets[old]
         is_off = not (node.instance or node.job_count)
-        free = _free(self._config.hardware[node.group], self.used(node), is_off)
+        free = _free(
+            self._config.hardware[node.group], self.used(node), is_off, is_off and node.reason_set_by == "slurm"
+        )
         node.is_full = free.cpus <= 0
         if node.is_full or node.is_out_of_service or node.completing_count:
             return False
@@ -119,8 +123,9 @@ class Placement:
             return True
         return old.is_off and not is_off and not node.group.may_launch
 
-    def is_open(self, node: Node) -> bool:
-        return node in self._filed
+    def has_room_on(self, node: Node, demand: Demand) -> bool:
+        free = self._filed.get(node)
+        return bool(free and _slots(demand, self._config.hardware[node.group], free, demand.is_exclusive))
 
     @property
     def has_room(self) -> bool:
@@ -158,8 +163,6 @@ class Placement:
                 break
         if not is_met or len(chosen) < demand.min_nodes:
             return None
-        if demand.required and not demand.required <= {candidate.node.name for candidate in chosen}:
-            return None
         return chosen
 
     def _candidates(self, demand: Demand, partition: Partition, sets: _Sets) -> Iterator[_Candidate]:
@@ -169,16 +172,25 @@ class Placement:
             return
         if sum(alike.bits.bit_count() * alike.slots for alike in found) < demand.least_tasks:
             return
-        required = [self._config.nodes[name] for name in demand.required if name in self._config.nodes]
-        for node in sorted(required, key=lambda node: (node.group.position, node.number)):
-            for alike in found:
-                if alike.group is node.group and alike.bits & _bit(node):
-                    yield _Candidate(node, alike)
+        required = self._required(demand, found)
+        if len(required) < len(demand.required):
+            return
+        yield from required
         passed_over = demand.required | demand.excluded
         for alike in found:
             for node in _nodes_of(alike, demand):
                 if not passed_over or node.name not in passed_over:
                     yield _Candidate(node, alike)
+
+    def _required(self, demand: Demand, found: list[_Alike]) -> list[_Candidate]:
+        """Those that would do."""
+        nodes = [self._config.nodes[name] for name in demand.required if name in self._config.nodes]
+        return [
+            _Candidate(node, alike)
+            for node in nodes
+            for alike in found
+            if alike.group is node.group and alike.bits & _bit(node)
+        ]
 
     def _suitable(self, demand: Demand, partition: Partition, sets: _Sets) -> Iterator[_Alike]:
         for place, (group, hardware) in enumerate(partition.hardware.items()):
@@ -187,8 +199,8 @@ class Placement:
             for free, bits in sets[group].items():
                 if free.is_off and not group.may_launch:
                     continue
-                if slots := _slots(demand, hardware, free, partition):
-                    rank = (free.is_off, hardware.weight, free.cpus, place, _lowest(bits))
+                if slots := _slots(demand, hardware, free, demand.is_exclusive or partition.is_exclusive):
+                    rank = (free.is_off, free.was_given_up, hardware.weight, free.cpus, place, _lowest(bits))
                     yield _Alike(rank, group, free, bits, slots)
 
 
@@ -201,10 +213,10 @@ def _nodes_of(alike: _Alike, demand: Demand) -> Iterator[Node]:
             bits ^= _lowest(bits)
 
 
-def _slots(demand: Demand, hardware: Hardware, free: _Free, partition: Partition) -> int:
+def _slots(demand: Demand, hardware: Hardware, free: _Free, is_exclusive: bool) -> int:
     if free.cpus < demand.cpus_per_node:
         return 0
-    if (demand.is_exclusive or partition.is_exclusive) and free.cpus < hardware.cpus:
+    if is_exclusive and free.cpus < hardware.cpus:
         return 0
     slots = free.cpus // demand.cpus_per_task
     if demand.is_memory_per_cpu:

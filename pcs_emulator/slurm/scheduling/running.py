@@ -1,8 +1,8 @@
 """A job from its start to its end, or until it is requeued."""
 
 import math
-from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from pcs_emulator.pcs.fleet import fleet
@@ -72,6 +72,8 @@ class Running:
         self._configuring.remove(job)
         self._site.note_change()
         run.started_at = self._site.now
+        if job.array:
+            job.array.last_started_at = run.started_at
         run.instances = [node.instance for node in run.shares if node.instance]
         for instance in run.instances:
             instance.is_unused = False
@@ -145,21 +147,21 @@ class Running:
             else:
                 job.run.booting.add(node)
 
-    def lose_node(self, node: Node, was_told: bool) -> None:
+    def lose_node(self, node: Node, has_timed_out: bool) -> None:
         """The other nodes are looked at only when this one has no job left, or it would be launched again."""
         others: dict[Node, None] = {}
         for job in self._site.placement.jobs_on(node):
-            others |= dict.fromkeys(self._take_off(job, node, was_told))
+            others |= dict.fromkeys(self._take_off(job, node, has_timed_out))
         others.pop(node, None)
         self._reconcile(others, at_once=False)
 
-    def _take_off(self, job: Job, node: Node, was_told: bool) -> list[Node]:
-        clearing_seconds = MOMENT_SECONDS if was_told and job.is_executing else 0
+    def _take_off(self, job: Job, node: Node, has_timed_out: bool) -> list[Node]:
+        clearing_seconds = MOMENT_SECONDS if job.is_executing and not has_timed_out else 0
         if node.group.status == "DELETING":
             return self._end(job, JobState.CANCELLED, Reason.NONE, Exit(signal=signals.TERMINATE))
         job.run.failed_node = node.name
         if node.group.is_running and (job.may_be_requeued or node in job.run.booting):
-            return self._requeue(job, clearing_seconds, was_told)
+            return self._requeue(job, clearing_seconds, has_timed_out)
         return self._end(job, JobState.NODE_FAIL, Reason.NODE_DOWN, _NODE_FAILURE, clearing_seconds)
 
     def _end(
@@ -190,20 +192,20 @@ class Running:
         self._leave_nodes(job, run, clearing_seconds, final_exit if is_late else None)
         return list(run.shares)
 
-    def _requeue(self, job: Job, clearing_seconds: float, was_told: bool) -> list[Node]:
+    def _requeue(self, job: Job, clearing_seconds: float, has_timed_out: bool) -> list[Node]:
         site = self._site
         run = job.run
         self._waiting.withdraw(job)
         run.state = JobState.NODE_FAIL
         run.ended_at = site.now
         self._close_steps(run, _NO_EXIT)
-        job.earlier_runs = job.earlier_runs or deque(maxlen=KEPT_RUNS)
-        job.earlier_runs.append(run)
+        run.job_as_it_was = replace(job, earlier_runs=())
+        job.earlier_runs = (*job.earlier_runs, run)[-KEPT_RUNS:]
         job.begins_at = site.now + site.state.duration(site.config.requeue_seconds)
         job.run = Run(site.now, restarts=run.restarts + 1, eligible_at=job.begins_at)
         site.table.note_requeue(job, site.now)
         reports.report(site, job, JobState.REQUEUED)
-        self._leave_nodes(job, run, clearing_seconds, was_told=was_told)
+        self._leave_nodes(job, run, clearing_seconds, has_timed_out=has_timed_out)
         return list(run.shares)
 
     def _close_steps(self, run: Run, final_exit: Exit) -> None:
@@ -216,7 +218,7 @@ class Running:
                 step.exit = _NO_EXIT if run.state is JobState.NODE_FAIL else final_exit
 
     def _leave_nodes(
-        self, job: Job, run: Run, clearing_seconds: float, late_exit: Exit | None = None, was_told: bool = True
+        self, job: Job, run: Run, clearing_seconds: float, late_exit: Exit | None = None, has_timed_out: bool = False
     ) -> None:
         site = self._site
         self._configuring.discard(job)
@@ -224,7 +226,7 @@ class Running:
             site.placement.vacate(node, job)
             node.last_busy_at = site.now
         if not (seconds := site.state.passing(clearing_seconds)):
-            self._note_nodes_freed(job, run, late_exit, was_told)
+            self._note_nodes_freed(job, run, late_exit, has_timed_out)
             return
         job.completing = run
         for node in run.shares:
@@ -236,10 +238,10 @@ class Running:
         run.was_cleared_away = True
         for node in run.shares:
             node.completing_count -= 1
-        self._note_nodes_freed(job, run, late_exit, was_told=True)
+        self._note_nodes_freed(job, run, late_exit, has_timed_out=False)
         self._reconcile(run.shares)
 
-    def _note_nodes_freed(self, job: Job, run: Run, late_exit: Exit | None, was_told: bool) -> None:
+    def _note_nodes_freed(self, job: Job, run: Run, late_exit: Exit | None, has_timed_out: bool) -> None:
         if late_exit:
             self._close_steps(run, late_exit)
         self._site.note_change()
@@ -250,7 +252,7 @@ class Running:
             self._retire(job)
         else:
             self._waiting.dependencies.note_nodes_freed(job)
-            self._waiting.take_back(job, was_told)
+            self._waiting.take_back(job, has_timed_out)
 
     def _retire(self, job: Job) -> None:
         self._site.table.retire(job)

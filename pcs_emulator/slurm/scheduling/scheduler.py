@@ -59,7 +59,7 @@ class Scheduler:
             return line.first
         following = line.first_that_fits(ticket.memory, lambda demand: self._fits(demand, line))
         if not following:
-            self.waiting.lines.put_to_sleep(line, self._closed_required_node(line))
+            self.waiting.lines.put_to_sleep(line, self._required_node_without_room(line))
         return following
 
     def _try_to_start(self, ticket: Ticket, at_once: bool) -> bool:
@@ -78,10 +78,12 @@ class Scheduler:
         partitions = self.site.config.partitions
         return any(self.site.placement.fits(demand, partitions[name]) for name in line.shape.partitions)
 
-    def _closed_required_node(self, line: Line) -> str | None:
+    def _required_node_without_room(self, line: Line) -> str | None:
         nodes = self.site.config.nodes
-        required = sorted(line.shape.demand.required)
-        return next((name for name in required if name in nodes and not self.site.placement.is_open(nodes[name])), None)
+        for name in sorted(line.shape.demand.required):
+            if name not in nodes or not self.site.placement.has_room_on(nodes[name], line.smallest_demand):
+                return name
+        return None
 
     # What the fleet reports
 
@@ -96,8 +98,8 @@ class Scheduler:
     def node_fell_silent(self, node: Node) -> None:
         self.running.cut_off(node)
 
-    def node_lost(self, node: Node, was_told: bool) -> None:
-        self.running.lose_node(node, was_told)
+    def node_lost(self, node: Node, has_timed_out: bool) -> None:
+        self.running.lose_node(node, has_timed_out)
 
     def group_can_launch(self, group: Group) -> None:
         self.waiting.lines.wake_for(None)
@@ -124,6 +126,10 @@ class Scheduler:
         partitions = [self.site.config.partitions[name] for name in self.waiting.lines.partitions]
         groups = {group for partition in partitions for group in partition.hardware}
         return any(group.nodes_in_a_phase or shortages.may_end(self.site.state, group) for group in groups)
+
+    @property
+    def seconds_of_work_left(self) -> float:
+        return self.site.alarms.seconds_to_last
 
     def settling_ended(self) -> None:
         self.waiting.take_back_those_given_up()

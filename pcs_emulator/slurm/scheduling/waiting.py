@@ -1,9 +1,7 @@
 """What each pending job waits for, and when the scheduler next looks at them."""
 
-from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 
 from pcs_emulator.kernel.timeline import Timer
 from pcs_emulator.pcs.fleet import shortages
@@ -16,6 +14,7 @@ from pcs_emulator.slurm.scheduling.dependencies import Dependencies
 from pcs_emulator.slurm.scheduling.lines import Lines
 from pcs_emulator.slurm.scheduling.patience import Patience
 from pcs_emulator.slurm.scheduling.site import Site
+from pcs_emulator.slurm.scheduling.throttle import Throttle
 
 # Slurm sets no timer for a requeued job. One of its regular rounds finds it, about this much later.
 ROUND_SECONDS = 20
@@ -37,7 +36,7 @@ class Waiting:
         self._patience = Patience(site.state)
         self._unreviewed: dict[Job, None] = {}
         self._doomed: dict[Job, None] = {}  # They are to be cancelled, since their dependency has failed.
-        self._held_back: dict[Array, OrderedDict[Job, None]] = {}  # By its limit.
+        self._throttles: dict[Array, Throttle] = {}
         self._arrays_to_refill: dict[Array, None] = {}
         self._pass: Timer | None = None
         self._last_serial_seen = 0
@@ -55,13 +54,14 @@ class Waiting:
         self._pass = state.timeline.after(seconds, partial(self._make_pass, not seconds))
 
     def _make_pass(self, at_once: bool) -> None:
-        for job in list(self._unreviewed):  # What these ask for, this pass does.
+        """It counts as still to come during the reviews, so that they ask for no other."""
+        for job in list(self._unreviewed):
             self.review(job)
         self._refill_arrays()
         self._last_serial_seen = self.lines.last_serial
         self._pass = None
         self._run_pass(at_once)
-        if self._pass:
+        if self._pass:  # What it has set off is as urgent as it was.
             self.ask_for_pass(at_once)
 
     @property
@@ -108,7 +108,7 @@ class Waiting:
             lateness = site.state.passing(ROUND_SECONDS) if job.run.restarts else 0
             site.alarms.set(job, job.begins_at - site.now + lateness, partial(self._begin, job))
         elif job.reason is Reason.ARRAY_LIMIT and job.array:
-            self._held_back.setdefault(job.array, OrderedDict())[job] = None
+            self._throttles.setdefault(job.array, Throttle()).add(job)
         elif job.reason is Reason.DEPENDENCY_NEVER_SATISFIED and job.spec.kills_when_invalid:
             self._doomed[job] = None  # Not now: a long chain would recurse.
             self.ask_for_pass()
@@ -142,25 +142,24 @@ class Waiting:
         self._unreviewed.pop(job, None)
         self._doomed.pop(job, None)
         self.lines.leave(job)
-        if job.array and job.array in self._held_back:
-            self._held_back[job.array].pop(job, None)
+        if job.array and job.array in self._throttles:
+            self._throttles[job.array].discard(job)
             self.refill(job.array)
 
     # Arrays
 
     def refill(self, array: Array) -> None:
         """There may be room under its limit."""
-        if array in self._held_back and not array.is_at_its_limit:
+        if array in self._throttles and not array.is_at_its_limit:
             self._arrays_to_refill[array] = None
             self.ask_for_pass()
 
     def _refill_arrays(self) -> None:
         for array in list(self._arrays_to_refill):
-            held_back = self._held_back[array]
-            for job in list(islice(held_back, max(0, array.limit - array.running_count))):
+            for job in self._throttles[array].let_through(array.limit - array.running_count):
                 self.review(job)
-            if not held_back:
-                del self._held_back[array]
+            if not self._throttles[array]:
+                del self._throttles[array]
         self._arrays_to_refill.clear()
 
     def split_off(self, array: Array, index: int) -> Job:
@@ -175,12 +174,12 @@ class Waiting:
 
     # Requeued jobs
 
-    def take_back(self, job: Job, is_noticed_soon: bool) -> None:
-        """Its reason shows only once the scheduler has looked at it."""
+    def take_back(self, job: Job, has_timed_out: bool) -> None:
+        """Its reason shows only once the scheduler has looked at it, and a node's timeout sets off no pass."""
         site = self._site
         if self._patience.gives_up_on(job):
             job.reason = Reason.BEGIN_TIME
-        elif is_noticed_soon:
+        elif not has_timed_out:
             self.review_at_next_pass(job)
         else:
             self._unreviewed[job] = None

@@ -78,7 +78,7 @@ def association_record(report: AssociationReport, config: Config) -> Members:
         "is_default": report.is_default,
         "lineage": report.lineage,
         "parent_account": association.parent_account,
-        "qos": association.qos,
+        "qos": report.qos,
         "shares_raw": association.shares,
     }
 

@@ -1,7 +1,6 @@
 """The paths for accounts."""
 
-from pcs_emulator.slurm.model.accounts import AssociationFilter, AssociationKey, ChargeAccount
-from pcs_emulator.slurm.model.references import admits
+from pcs_emulator.slurm.model.accounts import AssociationFilter, AssociationKey, ChargeAccount, RecordFilter
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.filters import Filters
 from pcs_emulator.slurm.rest.records.accounts import short_association
@@ -15,7 +14,7 @@ from pcs_emulator.slurm.rest.versions import Members
 @route("GET /slurmdb/accounts", "GET /slurmdb/account/*", empty={"accounts": []})
 def list_accounts(request: RestRequest) -> Members:
     filters = Filters(request, "op_handler_accounts")
-    descriptions = filters.names("description")
+    wanted = RecordFilter(name=request.name.lower(), descriptions=filters.names("description"))
     with_associations = filters.switch("with_assocs") | filters.flag("WithAssociations")
     filters.pass_over("with_coords", "WithCoordinators")
     filters.leave_unapplied("with_deleted", "DELETED")
@@ -27,8 +26,7 @@ def list_accounts(request: RestRequest) -> Members:
             by_account.setdefault(report.association.key.account, []).append(short)
     records = [
         account._asdict() | {"associations": by_account.get(account.name, []), "coordinators": [], "flags": []}
-        for account in request.database.accounts()
-        if request.name.lower() in ("", account.name) and admits(descriptions, account.description)
+        for account in request.database.accounts(wanted)
     ]
     return found(request, "accounts", records, "_dump_accounts")
 
@@ -54,14 +52,13 @@ def add_accounts(request: RestRequest) -> Members:
     description = settings.text("description")
     organization = settings.name("organization")
     names = condition.lower_names("accounts")
-    known = {account.name for account in request.database.accounts()}
-    accounts = [ChargeAccount(name, description or name, organization or name) for name in names if name not in known]
+    accounts = [ChargeAccount(name, description or name, organization or name) for name in names]
     changes = changes_for(condition, (AssociationKey(name) for name in names))
-    request.database.put(request.user, accounts=accounts, changes=changes)
+    new_names = request.database.add_accounts(request.user, accounts, changes)
 
     lines = []
-    if accounts:
-        lines = [" Adding Account(s)", *(f"  {account.name}" for account in accounts), " Settings"]
+    if new_names:
+        lines = [" Adding Account(s)", *(f"  {name}" for name in new_names), " Settings"]
         lines.append(f"  Description     = {description or 'Account Name'}")
         lines.append(f"  Organization    = {organization or 'Parent/Account Name'}")
     return {"added_accounts": "".join(f"{line}\n" for line in [*lines, *added_lines(request, changes)])}

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import TypeVar
 
 from pcs_emulator.slurm.model.accounts import MAX_ENTRIES, AssociationChange, AssociationFilter, AssociationKey
-from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
@@ -36,7 +35,7 @@ def _read_filter(request: RestRequest) -> AssociationFilter:
         default_qos=filters.lower_names("default_qos"),
         ids=filters.names("id"),
         parent_accounts=filters.lower_names("parent_account"),
-        partitions=filters.names("partition"),
+        partitions=filters.names_or_none("partition"),
         qos=filters.lower_names("qos"),
         users=filters.names("user"),
         only_defaults=filters.flag("only_defaults", "Filter to only defaults"),
@@ -73,7 +72,7 @@ def _change(entry: PostedEntry) -> AssociationChange:
         parent_account=entry.name("parent_account").lower(),
         comment=entry.text("comment"),
         shares=entry.number("shares_raw"),
-        qos=entry.lower_names("qos"),
+        qos=entry.lower_names("qos", entries.MAX_QOS),
         default_qos=entry.name("default.qos").lower(),
         is_default=entry.switch("is_default"),
         limits=entry.limits(ASSOCIATION_LIMITS),
@@ -88,7 +87,7 @@ def changes_for(condition: PostedEntry, keys: Iterable[AssociationKey]) -> list[
         parent_account=settings.name("parent").lower(),
         comment=settings.text("comment"),
         shares=settings.number("fairshare"),
-        qos=settings.lower_names("qoslevel"),
+        qos=settings.lower_names("qoslevel", entries.MAX_QOS),
         default_qos=settings.name("defaultqos").lower(),
         limits=settings.limits(_SHORT_LIMITS),
     )
@@ -113,17 +112,14 @@ def added_lines(request: RestRequest, changes: list[AssociationChange]) -> list[
 
 @route("DELETE /slurmdb/associations", failure="slurmdb_associations_remove failed")
 def delete_associations(request: RestRequest) -> Members:
-    return _remove(request, _read_filter(request))
+    return _remove(request, only_one=False)
 
 
 @route("DELETE /slurmdb/association", failure="slurmdb_associations_remove failed")
 def delete_association(request: RestRequest) -> Members:
-    wanted = _read_filter(request)
-    if len(request.database.associations(wanted)) > 1:
-        raise SlurmError(Code.QUERY, "The filter matches more than one association", "op_handler_association")
-    return _remove(request, wanted)
+    return _remove(request, only_one=True)
 
 
-def _remove(request: RestRequest, wanted: AssociationFilter) -> Members:
-    removed = request.database.remove_associations(request.user, wanted)
+def _remove(request: RestRequest, only_one: bool) -> Members:
+    removed = request.database.remove_associations(request.user, _read_filter(request), only_one)
     return {"removed_associations": [_line(request, association.key) for association in removed]}

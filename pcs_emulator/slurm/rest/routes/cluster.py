@@ -5,6 +5,7 @@ from pcs_emulator.slurm.model.accounts import AssociationFilter
 from pcs_emulator.slurm.model.config import DYNAMIC_TRES_OFFSET
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.states import JobState
+from pcs_emulator.slurm.rest.filters import Filters
 from pcs_emulator.slurm.rest.records.accounts import short_association
 from pcs_emulator.slurm.rest.records.values import ZERO, all_of, moment, tres_list
 from pcs_emulator.slurm.rest.request import RestRequest
@@ -123,6 +124,7 @@ def ping_database(request: RestRequest) -> Members:
 
 @route("GET /slurmdb/tres")
 def list_tres(request: RestRequest) -> Members:
+    Filters(request, "op_handler_tres").refuse_the_rest()
     listed = tres_list(request.config, dict.fromkeys(request.config.tres_ids, 0))
     listed.append({"type": "dynamic_offset", "name": "", "id": DYNAMIC_TRES_OFFSET, "count": 0})
     return {"TRES": sorted(listed, key=lambda entry: entry["id"])}
@@ -130,6 +132,9 @@ def list_tres(request: RestRequest) -> Members:
 
 @route("GET /slurmdb/clusters")
 def clusters(request: RestRequest) -> Members:
+    filters = Filters(request, "op_handler_clusters")
+    filters.leave_unapplied("update_time")
+    filters.refuse_the_rest()
     config = request.config
     root = request.database.associations(AssociationFilter(ids=frozenset(["1"])))[0]
     shown = {

@@ -13,7 +13,7 @@ from pcs_emulator.slurm.rest.versions import Members
 def list_jobs(request: RestRequest) -> Members:
     filters = Filters(request, "op_handler_jobs")
     wanted = HistoryFilter(
-        references=filters.references("step"),
+        references=filters.references("step", takes_steps=True),
         start=filters.time("start_time"),
         end=filters.time("end_time"),
         is_by_submission=filters.flag("usage_time_as_submit_time"),
@@ -44,6 +44,7 @@ def list_jobs(request: RestRequest) -> Members:
 @route("GET /slurmdb/job/*", empty={"jobs": []})
 def get_job(request: RestRequest) -> Members:
     reference = reference_in(request.name, "query parameters")
+    Filters(request, "op_handler_job").refuse_the_rest()
     return _shown(request, HistoryFilter(references=(reference,), with_earlier_runs=True))
 
 

@@ -103,6 +103,7 @@ def _named(request: RestRequest, reference: JobReference) -> list[Job]:
 @route("GET /slurm/job/*", empty=_NO_JOBS, failure="Unable to query JobId={}", source="_handle_job_get")
 def get_job(request: RestRequest) -> Members:
     reference = reference_in(request.name)
+    unchanged_since(request, "_handle_job_get", "OPENAPI_JOB_INFO_QUERY")  # One job is sent whatever its age.
     jobs = _named(request, JobReference(reference.job_id))
     if reference.indexes:
         request.reader.warn(
@@ -187,11 +188,9 @@ def signal_jobs(request: RestRequest) -> Members:
 
 def _read_signal(request: RestRequest, filters: Filters) -> tuple[int, bool]:
     """Its number, and whether it reaches the script. As on Slurm, an unknown one cancels."""
-    flags = request.reader.flags(
-        sorted(filters.names("flags")), "#/flags/", _APPLIED_SIGNAL_FLAGS + _OTHER_SIGNAL_FLAGS
-    )
+    flags = request.reader.flags(filters.options("flags"), "#/flags/", _APPLIED_SIGNAL_FLAGS + _OTHER_SIGNAL_FLAGS)
     request.leave_unapplied(set(flags).intersection(_OTHER_SIGNAL_FLAGS), "a signal")
-    text = "".join(filters.texts("signal")[-1:])
+    text = "".join(filters.options("signal")[-1:])
     signal_number = signals.read(text)
     if text and not signal_number:
         request.reader.report(Code.NONE, "Unknown signal (null)", "#/signal/")

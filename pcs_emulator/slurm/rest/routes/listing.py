@@ -10,7 +10,7 @@ _SHOW_FLAGS = ("ALL", "DETAIL", "FEDERATION", "FUTURE", "LOCAL", "MIXED", "SIBLI
 def unchanged_since(request: RestRequest, source: str, parser: str) -> int | None:
     """Reads a listing's parameters. Gives `update_time`, unless something has changed since."""
     filters = Filters(request, source, "query.")
-    request.reader.flags(sorted(filters.names("flags")), "#/flags/", _SHOW_FLAGS)
+    request.reader.flags(filters.options("flags"), "#/flags/", _SHOW_FLAGS)
     since = filters.time("update_time") or 0
     filters.warn_of_the_rest(parser)
     return since if since > request.controller.changed_at else None

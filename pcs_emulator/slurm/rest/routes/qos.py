@@ -1,7 +1,6 @@
 """The paths for QOS."""
 
-from pcs_emulator.slurm.model.accounts import QosChange
-from pcs_emulator.slurm.model.references import admits
+from pcs_emulator.slurm.model.accounts import QosChange, RecordFilter
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
@@ -13,6 +12,7 @@ from pcs_emulator.slurm.rest.versions import Members
 
 _QOS = ("description", "flags", "id", "name", "preempt.list", "preempt.mode", *QOS_LIMITS)
 _FLAGS = (
+    *("ADD", "REMOVE"),
     *("DENY_LIMIT", "ENFORCE_USAGE_THRESHOLD", "NO_DECAY", "NO_RESERVE", "NOT_SET", "OVERRIDE_PARTITION_QOS"),
     *("PARTITION_MAXIMUM_NODE", "PARTITION_MINIMUM_NODE", "PARTITION_QOS", "PARTITION_TIME_LIMIT", "RELATIVE"),
     *("REQUIRED_RESERVATION", "USAGE_FACTOR_SAFE"),
@@ -23,20 +23,16 @@ _PREEMPT_MODES = ("CANCEL", "DISABLED", "GANG", "REQUEUE", "SUSPEND")
 @route("GET /slurmdb/qos", "GET /slurmdb/qos/*", empty={"qos": []})
 def list_qos(request: RestRequest) -> Members:
     filters = Filters(request, "op_handler_qos")
-    descriptions = filters.names("description")
-    ids = filters.names("id")
-    names = filters.lower_names("name")
+    wanted = RecordFilter(
+        name=request.name.lower(),
+        names=filters.lower_names("name"),
+        descriptions=filters.names("description"),
+        ids=filters.names("id"),
+    )
     filters.pass_over("format")
     filters.leave_unapplied("with_deleted", "Include deleted QOS")
     filters.refuse_the_rest()
-    records = [
-        qos_record(qos, request.config, request.version)
-        for qos in request.database.qos()
-        if request.name.lower() in ("", qos.name)
-        and admits(descriptions, qos.description)
-        and admits(ids, str(qos.id))
-        and admits(names, qos.name)
-    ]
+    records = [qos_record(qos, request.config, request.version) for qos in request.database.qos(wanted)]
     return found(request, "qos", records, "_op_handler_qos")
 
 
@@ -52,7 +48,7 @@ def _change(entry: PostedEntry) -> QosChange:
         name=entry.required_name("name").lower(),
         description=entry.text("description"),
         flags=None if flags == ("NOT_SET",) else flags,
-        preempts=entry.lower_names("preempt.list") if "preempt.list" in entry else None,
+        preempts=entry.lower_names("preempt.list", entries.MAX_QOS) if "preempt.list" in entry else None,
         preempt_modes=entry.flags("preempt.mode", _PREEMPT_MODES),
         limits=entry.limits(QOS_LIMITS),
     )

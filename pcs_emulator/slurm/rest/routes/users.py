@@ -3,8 +3,14 @@
 from collections.abc import Iterable
 from itertools import product
 
-from pcs_emulator.slurm.model.accounts import AccountUser, AdminLevel, AssociationFilter, AssociationKey, UserChange
-from pcs_emulator.slurm.model.references import admits
+from pcs_emulator.slurm.model.accounts import (
+    AccountUser,
+    AdminLevel,
+    AssociationFilter,
+    AssociationKey,
+    RecordFilter,
+    UserChange,
+)
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
@@ -23,22 +29,18 @@ _CONDITION = ("accounts", "association", "clusters", "partitions", "users", "wck
 @route("GET /slurmdb/users", "GET /slurmdb/user/*", empty={"users": []})
 def list_users(request: RestRequest) -> Members:
     filters = Filters(request, "op_handler_users")
-    levels = filters.lower_names("admin_level") - {_NO_LEVEL.lower()}
-    default_accounts = filters.lower_names("default_account")
-    default_wckeys = filters.names("default_wckey")
+    wanted = RecordFilter(
+        name=request.name,
+        admin_levels=filters.lower_names("admin_level") - {_NO_LEVEL.lower()},
+        default_accounts=filters.lower_names("default_account"),
+        default_wckeys=filters.names("default_wckey"),
+    )
     with_associations = filters.switch("with_assocs")
     with_wckeys = filters.switch("with_wckeys")
     filters.pass_over("with_coords")
     filters.leave_unapplied("with_deleted", "without_defaults")
     filters.refuse_the_rest()
-    users = [
-        user
-        for user in request.database.users()
-        if request.name in ("", user.name)
-        and admits(levels, user.admin_level.lower())
-        and admits(default_accounts, user.default_account)
-        and admits(default_wckeys, user.default_wckey)
-    ]
+    users = request.database.users(wanted)
     return found(request, "users", _records(request, users, with_associations, with_wckeys), "_dump_users")
 
 
@@ -53,7 +55,7 @@ def _records(
             short = short_association(report.association, request.config)
             associations.setdefault(report.association.key.user, []).append(short)
     if with_wckeys:
-        for wckey in request.database.wckeys():
+        for wckey in request.database.wckeys(RecordFilter()):
             wckeys.setdefault(wckey.user, []).append(wckey_record(wckey, request.config))
     records = []
     for user in users:
@@ -81,6 +83,8 @@ def put_users(request: RestRequest) -> Members:
     wckeys = []
     for entry in entries.posted(request, "users", _USER):
         name = entry.required_name("name")
+        if set(entry.names("flags")) - {"NONE"}:
+            request.leave_unapplied(["flags"], "an accounting record")
         level = _level(entry, "administrator_level")
         users.append(UserChange(name, level, entry.name("default.account").lower(), entry.name("default.wckey")))
         for wckey in entry.entries("wckeys", ("cluster", "id", "name", "user")):
@@ -105,17 +109,15 @@ def add_users(request: RestRequest) -> Members:
     default_account = settings.name("defaultaccount").lower()
     accounts = dict.fromkeys(filter(None, [*condition.lower_names("accounts"), default_account]))
     if not accounts and not condition.names("wckeys"):
-        condition.required_name("accounts")
+        raise entries.missing("accounts", "#/association_condition/")
     keys: Iterable[tuple[str, str, str]] = product(accounts, names, condition.names("partitions") or [""])
     changes = changes_for(condition, (AssociationKey(*key) for key in keys))
     level = _level(settings, "adminlevel")
     users = [UserChange(name, level, default_account, settings.name("defaultwckey")) for name in names]
     wckeys = at_most_a_full_database(product(condition.names("wckeys"), names))
-    known = {user.name for user in request.database.users()}
-    request.database.put(request.user, users=users, changes=changes, wckeys=wckeys)
+    new_names = request.database.add_users(request.user, users, changes, wckeys)
 
-    new_lines = [f"  {name}" for name in names if name not in known]
-    lines = [" Adding User(s)", *new_lines, " Settings"] if new_lines else []
+    lines = [" Adding User(s)", *(f"  {name}" for name in new_names), " Settings"] if new_names else []
     return {"added_users": "".join(f"{line}\n" for line in [*lines, *added_lines(request, changes)])}
 
 

@@ -1,7 +1,6 @@
 """The paths for workload characterization keys."""
 
-from pcs_emulator.slurm.model.accounts import Wckey
-from pcs_emulator.slurm.model.references import admits
+from pcs_emulator.slurm.model.accounts import RecordFilter
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.filters import Filters
 from pcs_emulator.slurm.rest.records.accounts import wckey_record
@@ -11,33 +10,25 @@ from pcs_emulator.slurm.rest.routing import route
 from pcs_emulator.slurm.rest.versions import Members
 
 
-def _wanted(request: RestRequest) -> list[Wckey]:
-    """The path takes a name or an id."""
+def _read_filter(request: RestRequest) -> RecordFilter:
     filters = Filters(request, "op_handler_wckeys")
-    clusters = filters.names("cluster")
-    ids = filters.names("id")
-    names = filters.names("name")
-    users = filters.names("user")
-    only_defaults = filters.switch("only_defaults")
+    wanted = RecordFilter(
+        name=request.name,
+        names=filters.names("name"),
+        clusters=filters.names("cluster"),
+        ids=filters.names("id"),
+        users=filters.names("user"),
+        only_defaults=filters.switch("only_defaults"),
+    )
     filters.pass_over("format")
     filters.leave_unapplied("usage_end", "usage_start", "with_deleted", "with_usage")
     filters.refuse_the_rest()
-    defaults = {(user.default_wckey, user.name) for user in request.database.users()}
-    return [
-        wckey
-        for wckey in request.database.wckeys()
-        if request.name in ("", wckey.name, str(wckey.id))
-        and admits(clusters, request.config.cluster_name)
-        and admits(ids, str(wckey.id))
-        and admits(names, wckey.name)
-        and admits(users, wckey.user)
-        and ((wckey.name, wckey.user) in defaults or not only_defaults)
-    ]
+    return wanted
 
 
 @route("GET /slurmdb/wckeys", "GET /slurmdb/wckey/*", empty={"wckeys": []})
 def list_wckeys(request: RestRequest) -> Members:
-    records = [wckey_record(wckey, request.config) for wckey in _wanted(request)]
+    records = [wckey_record(wckey, request.config) for wckey in request.database.wckeys(_read_filter(request))]
     return found(request, "wckeys", records, "_dump_wckeys")
 
 
@@ -54,6 +45,5 @@ def put_wckeys(request: RestRequest) -> Members:
 
 @route("DELETE /slurmdb/wckey/*", failure="slurmdb_wckeys_remove failed", source="_delete_wckey")
 def delete_wckey(request: RestRequest) -> Members:
-    wckeys = _wanted(request)
-    request.database.remove_wckeys(request.user, wckeys)
+    wckeys = request.database.remove_wckeys(request.user, _read_filter(request))
     return {"deleted_wckeys": [wckey.name for wckey in wckeys]}

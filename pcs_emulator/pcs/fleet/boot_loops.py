@@ -1,0 +1,50 @@
+"""Boots that a test has asked to fail, and loops of failing boots that nobody would see."""
+
+from pcs_emulator.pcs.fleet import instances
+from pcs_emulator.pcs.store.records import Group
+from pcs_emulator.pcs.store.state import State
+
+REPORTED_SECONDS = 7 * 86_400  # How much of a boot loop one jump of the clock reports to logs and rules.
+LASTING_FAILURES = 5000  # With more to come, a group's nodes are taken never to join.
+
+
+def _failing_name(state: State, group: Group) -> str | None:
+    return next((name for name in (group.id, group.view.arn, group.name) if state.failing_boots.get(name)), None)
+
+
+def take_failure(state: State, group: Group) -> bool:
+    """Whether the boot that begins now is to fail."""
+    if name := _failing_name(state, group):
+        state.failing_boots[name] -= 1
+    return bool(name)
+
+
+def will_last(state: State, group: Group) -> bool:
+    name = _failing_name(state, group)
+    return bool(name and state.failing_boots[name] > LASTING_FAILURES)
+
+
+def take_unseen(state: State, group: Group, cycle: int, is_hindered: bool) -> int:
+    """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
+    if _may_get_jobs(group) or state.capacity.waiting or not state.timeline.is_settled:
+        return 0
+    is_reported = state.account.has_listeners(group.scope)
+    seen = REPORTED_SECONDS if is_reported else 2 * instances.LISTED_SECONDS
+    count = int((state.seconds_unwatched - seen) // cycle)
+    if count < 1:
+        return 0
+    if is_hindered:
+        return count
+    name = _failing_name(state, group)
+    # With fewer left, the order in which the nodes use them up would show.
+    if not name or state.failing_boots[name] < (count + 8) * len(group.nodes):
+        return 0
+    state.failing_boots[name] -= count
+    return count
+
+
+def _may_get_jobs(group: Group) -> bool:
+    cluster = group.cluster
+    if not (cluster.workload and cluster.workload.has_unfinished_jobs):
+        return False
+    return any(queue.uses(group.id) for queue in cluster.queues)
