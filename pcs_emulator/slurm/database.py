@@ -103,6 +103,8 @@ class Database:
         _check_room(books.associations, (change.key for change in changes))
         _check_room(books.wckeys, wckeys)
         associations.check(books, changes, {account.name for account in accounts})
+        if any(change.default_account and change.default_account not in books.accounts for change in users):
+            raise SlurmError(Code.ACCOUNT)
 
         books.accounts.update({account.name: account for account in accounts})
         for change in changes:

@@ -166,6 +166,10 @@ def test_a_filter_that_is_not_understood_is_refused_and_changes_nothing(site, re
     [
         ("jobs", {"partition": "jobs", "name": "other"}),
         ("jobs", {"partition": "jobs", "jobs": [""]}),
+        ("jobs", {"partition": "jobs", "jobs": []}),
+        ("jobs", {"partition": "jobs", "user_name": ""}),
+        ("jobs", {"partition": "jobs", "is_running": False}),
+        ("jobs?partition=jobs&names=", None),
         ("jobs", {"partition": "jobs", "nodes": ["compute-[4-2]"]}),
         ("jobs", {"partition": "jobs", "nodes": "x" * 300_000 + "[1-2048]"}),
         ("jobs?job_name=other", {"partition": "jobs"}),
@@ -190,11 +194,21 @@ def test_associations_differ_by_partition_and_only_those_named_are_deleted(site)
     ]
 
 
-def test_an_empty_partition_names_the_association_for_any(site):
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("association?user=alice&partition=", None), ("associations", {"user": "alice", "partition": ""})],
+)
+def test_an_empty_partition_names_the_association_for_any(site, path, body):
     site.add("accounts", accounts=["lab"])
     site.put("associations", *({"account": "lab", "user": "alice", "partition": name} for name in ("", "jobs")))
-    assert site.change("DELETE", "association?user=alice&partition=") == []
+    assert site.change("DELETE", path, body) == []
     assert site.keys("user=alice") == [("lab", "alice", "jobs")]
+
+
+def test_a_default_account_must_exist(site):
+    site.add("users", accounts=["root"], users=["alice"])
+    assert site.change("POST", "users", {"users": [{"name": "alice", "default": {"account": "lab"}}]}) == [2045]
+    assert site.get("user/alice?with_assocs=true")[0]["default"]["account"] == "root"
 
 
 def test_an_association_without_its_last_qos_has_none(emulator):

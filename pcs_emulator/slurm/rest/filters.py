@@ -26,12 +26,9 @@ class Filters:
         self._destroys = request.method == "DELETE"
         self._empty: list[str] = []  # Those that were given, and name nothing.
         self._left: dict[str, Any] = {name: _one_or_all(values) for name, values in request.query.items()}
-        # Clients fill a body with empty values for what is not set.
-        body = {
-            name: value
-            for name, value in self._reader.fields(request.body, "#/").items()
-            if value not in (None, "", [])
-        }
+        # Clients fill a body with empty values for what is not set. A deletion would grow by losing one.
+        unset: list[Any] = [None] if self._destroys else [None, "", []]
+        body = {name: value for name, value in self._reader.fields(request.body, "#/").items() if value not in unset}
         if body and self._left and self._destroys:
             raise self._reject(Code.PATH, "Slurm would drop the query, since there is a body", next(iter(self._left)))
         if body:
@@ -59,7 +56,7 @@ class Filters:
 
     def options(self, name: str) -> list[str]:
         """They choose no record, so they may be empty."""
-        if self._left.get(name) == "":
+        if self._left.get(name) in ("", []):
             del self._left[name]
         return sorted(self.names(name))
 
@@ -139,7 +136,7 @@ class Filters:
         if self._destroys and self._empty:
             raise self._reject(Code.PATH, f'The filter "{self._empty[0]}" names nothing', self._empty[0])
         for name, value in self._left.items():
-            if _says_something(value):
+            if self._destroys or _says_something(value):
                 raise self._reject(Code.PATH, f'The emulator does not know the filter "{name:.200}"', name)
 
 
