@@ -159,6 +159,20 @@ def test_a_task_that_cannot_start_keeps_no_other_out_and_the_rest_keep_their_ord
     assert (sorted(starts, key=starts.get), starts[1]) == ([1, 0, 2, 3, 4], 0)
 
 
+@pytest.mark.parametrize("blocked_count", [0, 20])
+def test_tasks_that_each_ask_for_something_else_keep_their_order_under_a_limit(emulator, blocked_count):
+    site = Site(emulator, accounting=True).group(least=2, most=2).queue()
+    site.call("POST", "node/compute-2", {"state": ["DRAIN"]}, "root")
+    emulator.submit_job("jobs", "sleep 10", array="0-29%1", hold=True)
+    for index in range(30):
+        required = ["compute-2" if index < blocked_count else "compute-1"]
+        site.call("POST", f"job/1_{index}", {"memory_per_node": 500 - index, "required_nodes": required}, "root")
+    site.call("POST", "job/1", {"hold": False}, "root")
+    emulator.settle(jobs=True)
+    starts = {index: start for index, start in by_index(site, 1, "start").items() if start}
+    assert sorted(starts, key=starts.get) == list(range(blocked_count, 30))
+
+
 @pytest.mark.parametrize("members", [{}, {"array": "0"}])
 def test_a_delay_counts_from_when_the_nodes_are_up(emulator, site, members):
     site.group("cold").queue("cold", ["cold"])

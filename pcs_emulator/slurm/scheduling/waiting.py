@@ -57,10 +57,12 @@ class Waiting:
         """It counts as still to come during the reviews, so that they ask for no other."""
         for job in list(self._unreviewed):
             self.review(job)
-        self._refill_arrays()
+        cut_short = self._refill_arrays()
         self._last_serial_seen = self.lines.last_serial
         self._pass = None
         self._run_pass(at_once)
+        for array in cut_short:
+            self.refill(array)
         if self._pass:  # What it has set off is as urgent as it was.
             self.ask_for_pass(at_once)
 
@@ -154,13 +156,20 @@ class Waiting:
             self._arrays_to_refill[array] = None
             self.ask_for_pass()
 
-    def _refill_arrays(self) -> None:
+    def _refill_arrays(self) -> list[Array]:
+        """Gives those with kinds of task that have yet to get their turn."""
+        cut_short = []
         for array in list(self._arrays_to_refill):
-            for job in self._throttles[array].let_through(array.limit - array.running_count):
+            throttle = self._throttles[array]
+            jobs, has_more_kinds = throttle.let_through(array.limit - array.running_count)
+            for job in jobs:
                 self.review(job)
-            if not self._throttles[array]:
+            if not throttle:
                 del self._throttles[array]
+            elif has_more_kinds:
+                cut_short.append(array)
         self._arrays_to_refill.clear()
+        return cut_short
 
     def split_off(self, array: Array, index: int) -> Job:
         """A record of its own for a waiting task. Whoever asks reviews it or starts it."""
