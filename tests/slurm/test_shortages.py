@@ -88,13 +88,29 @@ def test_a_job_reaches_the_group_whose_nodes_do_join(emulator, site):
     assert site.jobs("state", "nodes") == [("COMPLETED", ["second-1"])]
 
 
-def test_login_nodes_in_a_boot_loop_do_not_slow_a_long_job_down(emulator, site):
-    emulator.fail_boot("login", 10**9)
-    site.group("login", least=10, most=10)
-    emulator.submit_job("one", "sleep 365d")
+@pytest.mark.parametrize(("script", "members"), [("sleep 365d", {}), ("sleep 2h", {"array": "1-200%1"})])
+@pytest.mark.parametrize("queue", ["one", "shared"])
+def test_static_nodes_in_a_boot_loop_do_not_slow_jobs_down(emulator, site, script, members, queue):
+    emulator.fail_boot("broken", 10**9)
+    site.group("broken", least=10, most=10).queue("shared", ["first", "broken"])
+    emulator.submit_job(queue, script, excluded_nodes="broken-[1-10]", **members)
     emulator.settle(jobs=True)
-    assert (site.jobs("state"), steps(emulator) < 2000) == (["COMPLETED"], True)
-    assert all(node.instance_id for node in emulator.nodes("demo") if node.group == "login")
+    assert set(site.jobs("state")) == {"COMPLETED"}
+    assert steps(emulator) < 3000
+    emulator.fail_boot("broken", 0)
+    emulator.advance(3600)
+    assert {node.state for node in emulator.nodes("demo") if node.group == "broken"} == {"IDLE+CLOUD"}
+
+
+def test_a_boot_loop_goes_on_after_a_wait_that_ended_early(emulator, site):
+    emulator.fail_boot("login", 10**9)
+    site.group("login", least=1, most=1)
+    emulator.submit_job("one", "sleep 3h")
+    emulator.submit_job("one", dependency="afterok:1?after:1+10080")
+    emulator.settle(jobs=True)
+    emulator.fail_boot("login", 0)
+    emulator.advance(3600)
+    assert [node.state for node in emulator.nodes("demo") if node.group == "login"] == ["IDLE+CLOUD"]
 
 
 def test_a_new_job_does_not_wait_out_the_retries_of_an_old_one(emulator, site):

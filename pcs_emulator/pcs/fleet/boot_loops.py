@@ -6,6 +6,7 @@ from pcs_emulator.pcs.store.state import State
 
 REPORTED_SECONDS = 7 * 86_400  # How much of a boot loop one jump of the clock reports to logs and rules.
 LASTING_FAILURES = 5000  # With more to come, a group's nodes are taken never to join.
+MOST_FAILURES_WHILE_SETTLING = 1000
 
 
 def _failing_name(state: State, group: Group) -> str | None:
@@ -24,13 +25,21 @@ def will_last(state: State, group: Group) -> bool:
     return bool(name and state.failing_boots[name] > LASTING_FAILURES)
 
 
+def must_pause(state: State, group: Group) -> bool:
+    """Asked when a static node fails to join. Settling cannot skip boots, since it does not know where it will end."""
+    if not (state.job_settlers and group.keeps_failing_to_join):
+        return False
+    state.static_failures_while_settling += 1
+    return state.static_failures_while_settling > MOST_FAILURES_WHILE_SETTLING
+
+
 def take_unseen(state: State, group: Group, cycle: int, is_hindered: bool) -> int:
     """Take the failing boots that a long jump of the clock would leave no trace of, so that they cost nothing."""
     if _may_get_jobs(group) or state.capacity.waiting or not state.timeline.is_settled:
         return 0
     is_reported = state.account.has_listeners(group.scope)
     seen = REPORTED_SECONDS if is_reported else 2 * instances.LISTED_SECONDS
-    count = int((state.seconds_unwatched - seen) // cycle)
+    count = int((state.timeline.seconds_ahead - seen) // cycle)
     if count < 1:
         return 0
     if is_hindered:

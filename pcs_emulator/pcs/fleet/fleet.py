@@ -79,6 +79,10 @@ def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
         _stop_idling(state, node)
     elif node.instance and node.instance.has_joined and not node.idle_timer:
         _start_idling(state, node)
+    _report(state, node)
+
+
+def _report(state: State, node: Node) -> None:
     _count(state, node)
     if workload := node.group.cluster.workload:
         workload.node_changed(node)
@@ -260,7 +264,16 @@ def _give_up(state: State, instance: Instance) -> None:
     if node.is_static and (skipped := boot_loops.take_unseen(state, node.group, cycle, is_hindered)):
         node.group.cluster.streams.skip(skipped, "instance", node.group.id, node.number)
         _enter(state, node, Phase.FAILED_TO_JOIN, skipped * cycle)
+    elif node.is_static and boot_loops.must_pause(state, node.group):
+        state.after_settling[node] = partial(_start_again, state, node)
+        _report(state, node)
     else:
+        reconcile_node(state, node)
+
+
+def _start_again(state: State, node: Node) -> None:
+    """Its group may have been changed or deleted in the meantime."""
+    if node.group.is_running and node in node.group.nodes[node.number - 1 : node.number]:
         reconcile_node(state, node)
 
 

@@ -285,10 +285,6 @@ class Workload(Protocol):
     def can_get_further(self) -> bool:
         """Whether time alone would move a job on."""
 
-    @property
-    def seconds_of_work_left(self) -> float:
-        """For how long `can_get_further` will hold at least, as things stand."""
-
     def settling_ended(self) -> None: ...
 
 

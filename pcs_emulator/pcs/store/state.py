@@ -19,7 +19,7 @@ from pcs_emulator.pcs.account import Account
 from pcs_emulator.pcs.store.capacity import Capacity
 from pcs_emulator.pcs.store.facts import Fact
 from pcs_emulator.pcs.store.meter import MAX_ENDED, Meter
-from pcs_emulator.pcs.store.records import AnyResource, Cluster, Collection, Instance, R, Region
+from pcs_emulator.pcs.store.records import AnyResource, Cluster, Collection, Instance, Node, R, Region
 from pcs_emulator.pcs.store.tokens import ClientTokens
 
 MOMENT_SECONDS = 0.5  # What Slurm takes to act on a change.
@@ -47,6 +47,8 @@ class State:
         self.failures: Faults[Failure] = Faults()
         self.failing_boots: dict[str, int] = {}  # How many are left, by a group's name, id or ARN.
         self.job_settlers = 0  # How many calls of `settle(jobs=True)` are under way.
+        self.static_failures_while_settling = 0
+        self.after_settling: dict[Node, Callable[[], None]] = {}  # What starts each paused boot loop again.
         self.client_tokens = ClientTokens()
         self.pager = Pager(self.timeline)
 
@@ -64,14 +66,6 @@ class State:
     def has_jobs_under_way(self) -> bool:
         return any(cluster.workload and cluster.workload.can_get_further() for cluster in self.clusters())
 
-    @property
-    def seconds_unwatched(self) -> float:
-        """How much further the clock will go before anybody looks."""
-        if not self.job_settlers:
-            return self.timeline.seconds_ahead
-        workloads = (cluster.workload for cluster in self.clusters())
-        return max((workload.seconds_of_work_left for workload in workloads if workload), default=0)
-
     def end_meter(self, cluster: Cluster) -> None:
         cluster.meter.end = self.timeline.now
         self._ended_meters.append((cluster.region.scope, cluster.id))
@@ -85,6 +79,10 @@ class State:
             yield
         finally:
             self.job_settlers -= 1
+            self.static_failures_while_settling = 0
+            for start_again in self.after_settling.values():
+                start_again()
+            self.after_settling.clear()
             for cluster in self.clusters():
                 if cluster.workload:
                     cluster.workload.settling_ended()

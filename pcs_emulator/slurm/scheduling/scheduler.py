@@ -127,9 +127,5 @@ class Scheduler:
         groups = {group for partition in partitions for group in partition.hardware}
         return any(group.nodes_in_a_phase or shortages.may_end(self.site.state, group) for group in groups)
 
-    @property
-    def seconds_of_work_left(self) -> float:
-        return self.site.alarms.seconds_to_last
-
     def settling_ended(self) -> None:
         self.waiting.take_back_those_given_up()

@@ -22,10 +22,6 @@ class Alarms:
     def are_set(self) -> bool:
         return bool(self._timers)
 
-    @property
-    def seconds_to_last(self) -> float:
-        return max(map(self._timeline.seconds_left, self._timers.values()), default=0)
-
     def set(self, owner: Hashable, seconds: float, action: Callable[[], None]) -> None:
         """One that the clock could never reach is left out."""
 
