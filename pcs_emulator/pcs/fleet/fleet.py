@@ -77,7 +77,7 @@ def reconcile_node(state: State, node: Node, is_ready: bool = False) -> None:
         power_up(state, node, is_ready)
     if node.is_static or node.job_count:
         _stop_idling(state, node)
-    elif node.instance and node.instance.has_joined and not node.idle_timer:
+    elif node.is_up and not node.idle_timer:
         _start_idling(state, node)
     _report(state, node)
 
@@ -282,9 +282,8 @@ def _start_again(state: State, node: Node) -> None:
 
 def lose(state: State, node: Node, reason: str) -> None:
     """The instance ends now, whatever runs on it. A static node gets another."""
-    has_joined = node.instance and node.instance.has_joined
     workload = node.group.cluster.workload
-    if reason == "EXTERNALLY_TERMINATED" and has_joined and node.job_count and workload:
+    if reason == "EXTERNALLY_TERMINATED" and node.is_up and node.job_count and workload:
         _end_instance(state, node, reason)
         _enter(state, node, Phase.SILENT, state.passing(SILENT_SECONDS), partial(_miss, state, node))
         workload.node_fell_silent(node)
@@ -318,7 +317,7 @@ def force_down(state: State, node: Node) -> None:
 
 def resume(state: State, node: Node) -> None:
     """An administrator has put it back into service."""
-    if node.instance and node.instance.has_joined:
+    if node.is_up:
         _enter(state, node, Phase.RESUMED, state.passing(MOMENT_SECONDS))
     elif node.phase in phases.RESTING:
         _leave_phase(state, node)
@@ -329,7 +328,7 @@ def _terminate(state: State, node: Node, reason: str, is_ordered: bool = False) 
     """With `is_ordered`, an administrator asked Slurm to power the node down, which shows first."""
     if not (node.instance or node.phase in phases.KEEPING_JOBS):
         return
-    was_up = node.instance and node.instance.has_joined
+    was_up = node.is_up
     _end_instance(state, node, reason)
     if node.is_static:
         _leave_phase(state, node)

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from pcs_emulator.kernel.values import divide_up
 from pcs_emulator.slurm.model import hostlist
 from pcs_emulator.slurm.model.config import Config, Device, Partition
 from pcs_emulator.slurm.model.errors import Code, SlurmError
@@ -69,10 +70,10 @@ def broken_limit(demand: Demand, time_limit: int | None, partition: Partition) -
 def demand_of(spec: JobSpec, config: Config) -> Demand:
     required = _nodes(spec.required_nodes, config)
     cpus_per_task = spec.cpus_per_task or 1
-    tasks = spec.tasks or (spec.min_cpus and _divide_up(spec.min_cpus, cpus_per_task))
+    tasks = spec.tasks or (spec.min_cpus and divide_up(spec.min_cpus, cpus_per_task))
     min_nodes = max(spec.min_nodes or 1, len(required))
     if tasks and spec.tasks_per_node:
-        min_nodes = max(min_nodes, _divide_up(tasks, spec.tasks_per_node))
+        min_nodes = max(min_nodes, divide_up(tasks, spec.tasks_per_node))
     if spec.max_nodes and spec.max_nodes < min_nodes:
         raise SlurmError(Code.NODE_COUNT)
     memory_per_cpu = 0 if spec.memory_per_node else spec.memory_per_cpu
@@ -98,10 +99,6 @@ def demand_of(spec: JobSpec, config: Config) -> Demand:
         required=required,
         excluded=_nodes(spec.excluded_nodes, config),
     )
-
-
-def _divide_up(whole: int, part: int) -> int:
-    return -(-whole // part)
 
 
 def _nodes(text: str | None, config: Config) -> frozenset[str]:

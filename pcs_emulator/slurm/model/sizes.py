@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pcs_emulator.kernel.values import divide_up
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.job import Job
 
@@ -39,4 +40,4 @@ def has_implicit_max_nodes(config: Config, job: Job) -> bool:
 def _estimated_nodes(config: Config, job: Job) -> int:
     partition = config.partitions.get(job.partitions[0])
     widest = max((hardware.cpus for hardware in partition.hardware.values()), default=0) if partition else 0
-    return max(job.demand.min_nodes, -(-job.demand.cpus // widest) if widest else 1)
+    return max(job.demand.min_nodes, divide_up(job.demand.cpus, widest) if widest else 1)

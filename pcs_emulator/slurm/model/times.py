@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from pcs_emulator.kernel.values import divide_up
+
 DAY = 86_400
 _DURATION = re.compile(r"(?:([0-9]{1,9})-)?([0-9]{1,9}(?::[0-9]{1,9}){0,2})")
 _RELATIVE = re.compile(r"(now|today|tomorrow)(?:([+-][0-9]{1,10}) ?(?:(second|minute|hour|day|week)s?)?)?")
@@ -24,7 +26,7 @@ def minutes(text: str) -> int | None:
     parts = [int(part) for part in match[2].split(":")]
     units = (3600, 60, 1) if days or len(parts) == 3 else (60, 1)
     seconds = int(days or 0) * DAY + sum(part * unit for part, unit in zip(parts, units, strict=False))
-    return -(-seconds // 60)
+    return divide_up(seconds, 60)
 
 
 def midnight(time: float) -> int:

@@ -36,9 +36,9 @@ def wrap(request: RestRequest, route: Route, members: Members) -> Members:
         }
         for error in request.reader.errors
     ]
-    is_database = route.operation.startswith("slurmdb")
+    meta = _meta(route.is_of_database, request.version, config.release.name, config.cluster_name, config.has_accounting)
     return members | {
-        "meta": _meta(is_database, request.version, config.release.name, config.cluster_name, config.has_accounting),
+        "meta": meta,
         "errors": errors,
         "warnings": [warning._asdict() for warning in request.reader.warnings],
     }

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from pcs_emulator.kernel.values import divide_up
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.rest.versions import Members
 
@@ -132,7 +133,7 @@ class Reader:
     def megabytes(self, value: Any, path: str) -> int | None:
         if isinstance(value, str) and (size := _SIZE.fullmatch(value.upper())):
             kilobytes = int(size[1]) << 10 * "KMGT".index(size[2])
-            return -(-kilobytes // 1024)
+            return divide_up(kilobytes, 1024)
         return self.optional_number(value, path)
 
     def texts(self, value: Any, path: str) -> list[str]:

@@ -22,6 +22,10 @@ class Route:
     source: str = ""
     unreached: Unreached | None = None  # Its own answer to a bad token or a controller that is down, if it has one.
 
+    @property
+    def is_of_database(self) -> bool:
+        return self.operation.startswith("slurmdb")
+
 
 ROUTES = Map(strict_slashes=False, merge_slashes=False)  # A rule's path lacks the version, and its endpoint is a Route.
 

@@ -97,7 +97,7 @@ class SlurmCall(Call[Reply]):
             return self._route.empty
 
     def _answer_stranger(self) -> Members:
-        if not self._route.operation.startswith("slurmdb"):
+        if not self._route.is_of_database:
             return self._fail(SlurmError(Code.AUTHENTICATION))
         explains = self._request.config.release.explains_database_refusal
         return self._fail(SlurmError(Code.DATABASE, f"{_NO_DATABASE}, authentication error" if explains else ""))

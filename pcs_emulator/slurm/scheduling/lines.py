@@ -6,7 +6,6 @@ blocked sleeps until a node has more to offer.
 
 import bisect
 import heapq
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -141,7 +140,6 @@ class Lines:
     def __init__(self) -> None:
         self.tickets: dict[Job, Ticket] = {}
         self.last_serial = 0
-        self._serials = itertools.count(1)
         self._lines: dict[LineShape, Line] = {}
         self._by_partition: dict[str, _TicketHeap] = {}
         self._awake: set[Line] = set()
@@ -165,7 +163,7 @@ class Lines:
         if shape not in self._lines:
             self._lines[shape] = Line(shape)
         line = self._lines[shape]
-        self.last_serial = next(self._serials)
+        self.last_serial += 1
         order = Turn(job.submission_id, job.task_order, self.last_serial)
         ticket = Ticket(order, job, line, job.demand.memory, now)
         self.tickets[job] = ticket

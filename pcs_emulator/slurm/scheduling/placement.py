@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pcs_emulator.kernel.values import divide_up
 from pcs_emulator.pcs.store.records import Group, Node
 from pcs_emulator.slurm.model.config import Config, Hardware, Partition
 from pcs_emulator.slurm.model.demand import Demand, Gres
@@ -205,7 +206,7 @@ class Placement:
 
 
 def _nodes_of(alike: _Alike, demand: Demand) -> Iterator[Node]:
-    needed = max(demand.min_nodes, -(-demand.least_tasks // alike.slots))
+    needed = max(demand.min_nodes, divide_up(demand.least_tasks, alike.slots))
     preferred = _best_run(alike.bits, needed) if alike.free.is_off else 0
     for bits in (preferred, alike.bits ^ preferred):
         while bits:
@@ -229,7 +230,7 @@ def _slots(demand: Demand, hardware: Hardware, free: _Free, is_exclusive: bool) 
             return 0
         if gres.per == "task":
             slots = min(slots, available // gres.amount)
-    needed = demand.tasks_per_node or -(-demand.least_tasks // (demand.max_nodes or demand.least_tasks))
+    needed = demand.tasks_per_node or divide_up(demand.least_tasks, demand.max_nodes or demand.least_tasks)
     if slots < needed:
         return 0
     return demand.tasks_per_node or slots

@@ -1,11 +1,10 @@
 """The paths for accounts."""
 
-from pcs_emulator.slurm.model.accounts import AssociationFilter, AssociationKey, ChargeAccount, RecordFilter
+from pcs_emulator.slurm.model.accounts import AssociationKey, ChargeAccount, RecordFilter
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.filters import Filters
-from pcs_emulator.slurm.rest.records.accounts import short_association
 from pcs_emulator.slurm.rest.request import RestRequest
-from pcs_emulator.slurm.rest.routes.associations import added_lines, changes_for
+from pcs_emulator.slurm.rest.routes.associations import added_lines, changes_for, short_associations_by
 from pcs_emulator.slurm.rest.routes.listing import found
 from pcs_emulator.slurm.rest.routing import route
 from pcs_emulator.slurm.rest.versions import Members
@@ -19,11 +18,7 @@ def list_accounts(request: RestRequest) -> Members:
     filters.pass_over("with_coords", "WithCoordinators")
     filters.leave_unapplied("with_deleted", "DELETED")
     filters.refuse_the_rest()
-    by_account: dict[str, list[Members]] = {}
-    if with_associations:
-        for report in request.database.associations(AssociationFilter()):
-            short = short_association(report.association, request.config)
-            by_account.setdefault(report.association.key.account, []).append(short)
+    by_account = short_associations_by(request, lambda key: key.account) if with_associations else {}
     records = [
         account._asdict() | {"associations": by_account.get(account.name, []), "coordinators": [], "flags": []}
         for account in request.database.accounts(wanted)

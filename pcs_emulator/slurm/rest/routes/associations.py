@@ -1,6 +1,6 @@
 """The paths for associations, and the settings that new accounts and users give theirs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
@@ -9,7 +9,7 @@ from pcs_emulator.slurm.model.accounts import MAX_ENTRIES, AssociationChange, As
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
-from pcs_emulator.slurm.rest.records.accounts import ASSOCIATION_LIMITS, association_record
+from pcs_emulator.slurm.rest.records.accounts import ASSOCIATION_LIMITS, association_record, short_association
 from pcs_emulator.slurm.rest.request import RestRequest
 from pcs_emulator.slurm.rest.routes.listing import found
 from pcs_emulator.slurm.rest.routing import route
@@ -56,6 +56,14 @@ def list_associations(request: RestRequest) -> Members:
     reports = request.database.associations(_read_filter(request))
     records = [association_record(report, request.config) for report in reports]
     return found(request, "associations", records, "_dump_assoc_cond")
+
+
+def short_associations_by(request: RestRequest, owner: Callable[[AssociationKey], str]) -> dict[str, list[Members]]:
+    grouped: dict[str, list[Members]] = {}
+    for report in request.database.associations(AssociationFilter()):
+        short = short_association(report.association, request.config)
+        grouped.setdefault(owner(report.association.key), []).append(short)
+    return grouped
 
 
 @route("POST /slurmdb/associations", failure="slurmdb_associations_add() failed", source="_foreach_update_assoc")

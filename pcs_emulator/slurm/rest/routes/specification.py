@@ -7,7 +7,7 @@ from pcs_emulator.slurm.rest.versions import VERSIONS, ApiVersion, Members
 
 
 def is_served(route: Route, version: ApiVersion, config: Config) -> bool:
-    if route.operation.startswith("slurmdb") and not config.has_accounting:
+    if route.is_of_database and not config.has_accounting:
         return False
     return route.operation not in version.lacks("operation")
 

@@ -6,7 +6,6 @@ from itertools import product
 from pcs_emulator.slurm.model.accounts import (
     AccountUser,
     AdminLevel,
-    AssociationFilter,
     AssociationKey,
     RecordFilter,
     UserChange,
@@ -14,9 +13,14 @@ from pcs_emulator.slurm.model.accounts import (
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
-from pcs_emulator.slurm.rest.records.accounts import short_association, wckey_record
+from pcs_emulator.slurm.rest.records.accounts import wckey_record
 from pcs_emulator.slurm.rest.request import RestRequest
-from pcs_emulator.slurm.rest.routes.associations import added_lines, at_most_a_full_database, changes_for
+from pcs_emulator.slurm.rest.routes.associations import (
+    added_lines,
+    at_most_a_full_database,
+    changes_for,
+    short_associations_by,
+)
 from pcs_emulator.slurm.rest.routes.listing import found
 from pcs_emulator.slurm.rest.routing import route
 from pcs_emulator.slurm.rest.versions import Members
@@ -48,12 +52,8 @@ def _records(
     request: RestRequest, users: list[AccountUser], with_associations: bool, with_wckeys: bool
 ) -> list[Members]:
     """Slurm takes a user's defaults from the lists that were asked for."""
-    associations: dict[str, list[Members]] = {}
+    associations = short_associations_by(request, lambda key: key.user) if with_associations else {}
     wckeys: dict[str, list[Members]] = {}
-    if with_associations:
-        for report in request.database.associations(AssociationFilter()):
-            short = short_association(report.association, request.config)
-            associations.setdefault(report.association.key.user, []).append(short)
     if with_wckeys:
         for wckey in request.database.wckeys(RecordFilter()):
             wckeys.setdefault(wckey.user, []).append(wckey_record(wckey, request.config))
