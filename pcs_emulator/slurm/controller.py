@@ -17,8 +17,8 @@ from pcs_emulator.slurm.model.references import JobReference, Selection, SignalF
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import JobState, Reason
-from pcs_emulator.slurm.model.users import User
-from pcs_emulator.slurm.scheduling import changes, node_orders, scheduler, signalling, submission
+from pcs_emulator.slurm.model.users import User, Users
+from pcs_emulator.slurm.scheduling import changes, node_orders, requeueing, scheduler, signalling, submission
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
 
@@ -50,6 +50,10 @@ class Controller:
     @property
     def config(self) -> Config:
         return self._site.config
+
+    @property
+    def users(self) -> Users:
+        return self._site.users
 
     @property
     def now(self) -> float:
@@ -89,6 +93,9 @@ class Controller:
 
     def update(self, user: User, reference: JobReference, given: JobSpec) -> None:
         changes.update(self._scheduler, user, reference, given)
+
+    def requeue(self, user: User, reference: JobReference, hold: bool = False) -> None:
+        requeueing.requeue(self._scheduler, user, reference, hold)
 
     def signal(
         self, user: User, selection: Selection, number: int = signals.KILL, reaches_script: bool = True

@@ -37,7 +37,7 @@ def find(site: Site, wanted: HistoryFilter) -> list[Record]:
         found = []
         for run in job.runs:
             is_kept = run.ended_at is None or run.ended_at >= oldest
-            steps = [step for step in run.steps if has_steps and step_names & {"", step.name}]
+            steps = [step for step in run.steps if has_steps and step_names & {"", step.id}]
             record = Record(run.job_as_it_was or job, run, steps)
             if is_kept and _is_in_window(run, wanted, window) and _is_wanted(record, wanted):
                 found.append(record)

@@ -23,6 +23,7 @@ class Code(Enum):
     COMPLETED = 2021, "Job/step already completing or completed"
     FEATURE = 2029, "Invalid feature specification"
     NOT_SUPPORTED = 2036, "Requested operation not supported on this system"
+    DISABLED = 2037, "Requested operation is presently disabled"
     DEPENDENCY = 2038, "Job dependency problem"
     ACCOUNT = 2045, "Invalid account or account/partition combination specified"
     LICENSE = 2048, "Invalid license specification"

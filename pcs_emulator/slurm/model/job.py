@@ -16,6 +16,7 @@ from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import JobState, Reason
 from pcs_emulator.slurm.model.users import User
 
+BATCH_STEP = "batch"
 KEPT_RUNS = 100  # Of a job, besides its latest.
 YEAR_IN_MINUTES = 525_600  # What Slurm takes for no limit, wherever it needs a number.
 
@@ -43,12 +44,17 @@ class Billing(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Step:
+    id: str  # "batch", or a number from 0.
     name: str
     shares: dict[Node, Share]
     started_at: float
     ended_at: float | None = None
     state: JobState = JobState.RUNNING
     exit: Exit = field(default_factory=Exit)
+
+    @property
+    def tasks(self) -> int:
+        return 1 if self.id == BATCH_STEP else sum(share.tasks for share in self.shares.values())
 
 
 @dataclass(eq=False, slots=True)
@@ -76,6 +82,11 @@ class Run:
     @property
     def cpus(self) -> int:
         return sum(share.cpus for share in self.shares.values())
+
+    @property
+    def derived_exit(self) -> Exit:
+        """The highest of its srun steps'."""
+        return max((step.exit for step in self.steps if step.id != BATCH_STEP), default=Exit())
 
     @property
     def node_list(self) -> str:

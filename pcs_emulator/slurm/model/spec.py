@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 UNLIMITED = -1  # As a time limit.
 # These choose a job's nodes or its place in the queue, so they can be changed only while it waits.
@@ -13,6 +13,24 @@ _OF_WAITING_JOBS = frozenset(
 )
 
 
+class Submitter(NamedTuple):
+    """The command that submitted a job. One that came through REST has none."""
+
+    line: str  # Its words, joined by spaces.
+    directory: str
+    host: str
+    script_path: str = ""  # As it was typed.
+    is_batch: bool = True  # False for srun, whose job has no script of its own.
+
+
+class TimeWarning(NamedTuple):
+    """A signal that comes before the time limit."""
+
+    signal: int
+    seconds: int
+    reaches_script: bool
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class JobSpec:
     """None stands for what is not given."""
@@ -21,6 +39,7 @@ class JobSpec:
     comment: str | None = None
     script: str | None = None
     has_environment: bool | None = None
+    submitter: Submitter | None = None
     directory: str | None = None
     standard_input: str | None = None
     standard_output: str | None = None

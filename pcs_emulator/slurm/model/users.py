@@ -1,6 +1,11 @@
-"""Who asks."""
+"""Who asks, and the users that a cluster knows."""
 
+import zlib
+from collections.abc import Iterator
 from typing import NamedTuple
+
+DEFAULT_USER = "ec2-user"
+MAX_USERS = 100_000
 
 
 class User(NamedTuple):
@@ -15,3 +20,36 @@ class User(NamedTuple):
 
     def may_act_for(self, owner: "User") -> bool:
         return self.is_root or self.uid == owner.uid
+
+
+class Users:
+    """A user exists from first use, with one uid for the shell, tokens and jobs."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, User] = {}
+        self._by_uid: dict[int, User] = {}
+        self.add(User("root", 0))
+        self.add(User(DEFAULT_USER, 1000, 1000))
+
+    def __iter__(self) -> Iterator[User]:
+        return iter(self._by_name.values())
+
+    def find(self, name_or_uid: str) -> User | None:
+        if name_or_uid in self._by_name:
+            return self._by_name[name_or_uid]
+        is_uid = name_or_uid.isascii() and name_or_uid.isdigit() and len(name_or_uid) <= 10
+        return self._by_uid.get(int(name_or_uid)) if is_uid else None
+
+    def use(self, name: str) -> User:
+        """A new one's uid follows from the name, so it is the same in every cluster and run."""
+        if name in self._by_name:
+            return self._by_name[name]
+        number = 10_000 + zlib.crc32(name.encode(errors="replace")) % 10**9
+        return self.add(User(name, number, number))
+
+    def add(self, user: User) -> User:
+        """The first to have a name or a uid keeps it."""
+        if len(self._by_name) < MAX_USERS:
+            self._by_name.setdefault(user.name, user)
+            self._by_uid.setdefault(user.uid, user)
+        return user

@@ -10,7 +10,7 @@ from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.pcs.store.state import MOMENT_SECONDS
 from pcs_emulator.slurm.answers import Answers
 from pcs_emulator.slurm.model import signals
-from pcs_emulator.slurm.model.job import KEPT_RUNS, YEAR_IN_MINUTES, Forecast, Job, Run, Step
+from pcs_emulator.slurm.model.job import BATCH_STEP, KEPT_RUNS, YEAR_IN_MINUTES, Forecast, Job, Run, Step
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState, Reason
@@ -78,7 +78,7 @@ class Running:
         for instance in run.instances:
             instance.is_unused = False
         first_node, first_share = next(iter(run.shares.items()))
-        run.steps.append(Step("batch", {first_node: first_share}, run.started_at))
+        run.steps.append(Step(BATCH_STEP, "batch", {first_node: first_share}, run.started_at))
         run.forecast = self._forecast(job)
         reports.report(self._site, job, run.state)
         self.plan_end(job)

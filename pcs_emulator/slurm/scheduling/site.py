@@ -7,6 +7,7 @@ from pcs_emulator.pcs.store.records import Cluster
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.model.config import Config, Partition
 from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.users import Users
 from pcs_emulator.slurm.scheduling.placement import Placement
 from pcs_emulator.slurm.scheduling.table import JobTable
 
@@ -44,6 +45,7 @@ class Site:
         self.config = Config(state, cluster)
         self.placement = Placement(self.config)
         self.table = JobTable()
+        self.users = Users()
         self.alarms = Alarms(state.timeline)
         self.started_at = self.now
         self.changed_at = self.now

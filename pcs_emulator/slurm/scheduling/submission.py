@@ -52,6 +52,7 @@ def submit(scheduler: Scheduler, user: User, spec: JobSpec) -> Job:
     if config.tracks_wckeys and spec.wckey:
         scheduler.books.add_wckey(spec.wckey, user.name)
     site.table.add(job)
+    site.users.add(user)
     scheduler.waiting.dependencies.add(job)
     reports.report(site, job, job.state)
     records = set_dependency(scheduler, job, dependency)

@@ -161,7 +161,7 @@ def _step(controller: Controller, job: Job, step: Step, version: ApiVersion) -> 
         "pid": "",
         "state": [step.state],
         "statistics": {"CPU": {"actual_frequency": 0}, "energy": {"consumed": ZERO}},
-        "step": {"id": f"{job.id}.{step.name}", "name": step.name} | no_streams,
+        "step": {"id": f"{job.id}.{step.id}", "name": step.name} | no_streams,
         "submit_line": "",
         "task": {"distribution": "Unknown"},
         "tasks": {"count": 1},

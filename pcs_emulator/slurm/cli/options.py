@@ -1,0 +1,143 @@
+"""Reads a command line against a table of options, as glibc's getopt_long does for Slurm.
+
+Python's own getopt has neither optional values nor glibc's messages, which callers show and match.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple, NoReturn
+
+from pcs_emulator.slurm.cli.invocation import Invocation
+
+
+class Takes(Enum):
+    NOTHING = auto()
+    VALUE = auto()
+    JOINED_VALUE = auto()  # Optional, and only as --name=value or -xvalue.
+
+
+class Option(NamedTuple):
+    name: str
+    letter: str = ""
+    takes: Takes = Takes.NOTHING
+    is_lacking: bool = False  # Slurm has it. It counts for abbreviations, and is refused by name.
+    same_as: str = ""  # It is another name for that option.
+
+    @property
+    def key(self) -> str:
+        return self.same_as or self.name
+
+
+def flag(name: str, letter: str = "", same_as: str = "") -> Option:
+    return Option(name, letter, same_as=same_as)
+
+
+def valued(name: str, letter: str = "", same_as: str = "") -> Option:
+    return Option(name, letter, Takes.VALUE, same_as=same_as)
+
+
+def optionally_valued(name: str, letter: str = "", same_as: str = "") -> Option:
+    return Option(name, letter, Takes.JOINED_VALUE, same_as=same_as)
+
+
+def lacking(names: str) -> list[Option]:
+    """Of names such as `federation iterate/i`, with a letter after the slash."""
+    split = (name.partition("/") for name in names.split())
+    return [Option(name, letter, Takes.JOINED_VALUE, is_lacking=True) for name, _, letter in split]
+
+
+class CommandLine(NamedTuple):
+    given: list[tuple[str, str]]  # Each option's name and value, in order. A flag's value is empty.
+    operands: list[str]
+
+    def has(self, name: str) -> bool:
+        return any(own == name for own, _ in self.given)
+
+    def values(self, name: str) -> list[str]:
+        return [value for own, value in self.given if own == name]
+
+    def last(self, name: str) -> str | None:
+        values = self.values(name)
+        return values[-1] if values else None
+
+
+class OptionTable:
+    """Every command has --version, and lacks --help and --usage."""
+
+    def __init__(self, options: Iterable[Option], usage_exit_code: int = 1, stops_at_operand: bool = False) -> None:
+        every = [flag("version", "V"), *lacking("help usage"), *options]
+        self._by_name = {option.name: option for option in sorted(every, key=lambda option: option.name)}
+        self._by_letter = {option.letter: option for option in every if option.letter}
+        self._usage_exit_code = usage_exit_code
+        self._stops_at_operand = stops_at_operand
+
+    def read(self, invocation: Invocation, words: Iterable[str] | None = None) -> CommandLine:
+        """The invocation's own arguments, unless other words are given."""
+        line = CommandLine([], [])
+        unread = deque(invocation.arguments if words is None else words)
+        while unread:
+            word = unread.popleft()
+            if word == "--":
+                break
+            if word.startswith("--"):
+                line.given.append(self._read_long(invocation, word, unread))
+            elif word.startswith("-") and word != "-":
+                line.given.extend(self._read_letters(invocation, word, unread))
+            else:
+                line.operands.append(word)
+                if self._stops_at_operand:
+                    break
+        line.operands.extend(unread)
+        if line.has("version"):
+            invocation.print(f"slurm {invocation.config.release.full_name}")
+            invocation.quit()
+        return line
+
+    def _read_long(self, invocation: Invocation, word: str, unread: deque[str]) -> tuple[str, str]:
+        name, equals, value = word[2:].partition("=")
+        option = self._by_name.get(name) or self._abbreviated(invocation, word, name)
+        _check_known(invocation, option)
+        if option.takes is Takes.NOTHING and equals:
+            self._refuse(invocation, f"option '--{option.name}' doesn't allow an argument")
+        if option.takes is Takes.VALUE and not equals:
+            if not unread:
+                self._refuse(invocation, f"option '--{option.name}' requires an argument")
+            value = unread.popleft()
+        return option.key, value
+
+    def _abbreviated(self, invocation: Invocation, word: str, start: str) -> Option:
+        fitting = [option for name, option in self._by_name.items() if name.startswith(start)]
+        if not fitting:
+            self._refuse(invocation, f"unrecognized option '{word}'")
+        if len({option.key for option in fitting}) > 1:
+            possibilities = " ".join(f"'--{option.name}'" for option in fitting)
+            self._refuse(invocation, f"option '{word}' is ambiguous; possibilities: {possibilities}")
+        return fitting[0]
+
+    def _read_letters(self, invocation: Invocation, word: str, unread: deque[str]) -> list[tuple[str, str]]:
+        given = []
+        for place, letter in enumerate(word[1:], 2):
+            if not (option := self._by_letter.get(letter)):
+                self._refuse(invocation, f"invalid option -- '{letter}'")
+            _check_known(invocation, option)
+            if option.takes is Takes.NOTHING:
+                given.append((option.key, ""))
+                continue
+            value = word[place:]
+            if option.takes is Takes.VALUE and not value:
+                if not unread:
+                    self._refuse(invocation, f"option requires an argument -- '{letter}'")
+                value = unread.popleft()
+            return [*given, (option.key, value)]
+        return given
+
+    def _refuse(self, invocation: Invocation, message: str) -> NoReturn:
+        program = invocation.program
+        invocation.print_error(f"{program}: {message}", f'Try "{program} --help" for more information')
+        invocation.quit(self._usage_exit_code)
+
+
+def _check_known(invocation: Invocation, option: Option) -> None:
+    if option.is_lacking:
+        invocation.refuse_lacking(f"the option --{option.name}")
