@@ -19,7 +19,7 @@ from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.kernel.wire import Reply, Request, named_action
 from pcs_emulator.pcs.store.records import Region
 from pcs_emulator.pcs.store.state import State
-from pcs_emulator.slurm.answers import Answers
+from pcs_emulator.shell.door import Shells
 
 if TYPE_CHECKING:
     from pcs_emulator.account.moto.protocols import Codec
@@ -39,7 +39,7 @@ class Surroundings(NamedTuple):
     state: State
     space: Space
     chain: Chain
-    answers: Answers
+    shells: Shells
     trail: Trail
 
 
@@ -52,7 +52,7 @@ class Exchange:
     def __init__(self, around: Surroundings, caller: Caller, service: str, request: Request, forward: Forward) -> None:
         if service == "sqs" and request.path != "/":  # Older clients send to the queue's URL, and name it nowhere else.
             request = request._replace(path="/", query=f"{request.query}&QueueUrl={request.path.rpartition('/')[2]}")
-        self.state, self.space, self.chain, self.answers, self.trail = around
+        self.state, self.space, self.chain, self.shells, self.trail = around
         self.caller = caller
         self.scope = caller.scope
         self.service = service

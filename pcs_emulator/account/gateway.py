@@ -22,7 +22,7 @@ from pcs_emulator.kernel.scope import Caller, Scope
 from pcs_emulator.kernel.wire import Reply, Request, refusal_reply
 from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.state import State
-from pcs_emulator.slurm.answers import Answers
+from pcs_emulator.shell.door import Shells
 
 # These can block for long, and touch nothing of PCS's, so no lock is held around them.
 _BLOCKING_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "swf"})
@@ -33,9 +33,9 @@ class Gateway:
     """Its callers hold the world's lock."""
 
     def __init__(
-        self, state: State, space: Space, account: MotoAccount, chain: Chain, answers: Answers, outside: OutsideWork
+        self, state: State, space: Space, account: MotoAccount, chain: Chain, shells: Shells, outside: OutsideWork
     ) -> None:
-        self._around = Surroundings(state, space, chain, answers, Trail(chain.log, state.journal))
+        self._around = Surroundings(state, space, chain, shells, Trail(chain.log, state.journal))
         self._space = space
         self._outside = outside
         self._mirrors: list[Mirror] = [kind(state, space) for kind in (AlarmMirror, Ec2Mirror, Outbox, SecretMirror)]

@@ -25,7 +25,7 @@ def send(exchange: Exchange) -> Reply:
     text = "\n".join(exchange.members.get("Parameters", {}).get("commands", []))
     nodes = exchange.state.instances
     on_nodes = [invocation for invocation in command.invocations if invocation["InstanceId"] in nodes]
-    answer = exchange.answers.for_command(text)
+    answer = exchange.shells.answer_for_whole(text)
     if not answer or len(on_nodes) < len(command.invocations):
         detail = "No SSM command runs. Where no answer_command applies, it succeeds with no output."
         program = _FIRST_PROGRAM.search(text)  # And no more of it, which may hold secrets.
