@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, Stack
+    from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, ShellResult, Stack
     from pcs_emulator.kernel.errors import ControlError
     from pcs_emulator.kernel.unchecked import Unchecked
     from pcs_emulator.testing.emulator import Emulator
@@ -18,6 +18,7 @@ __all__ = [
     "Job",
     "Node",
     "Prerequisites",
+    "ShellResult",
     "Stack",
     "Unchecked",
     "mock_pcs",
@@ -32,6 +33,7 @@ _HOMES = {
     "Job": "controls.results",
     "Node": "controls.results",
     "Prerequisites": "controls.results",
+    "ShellResult": "controls.results",
     "Stack": "controls.results",
     "Unchecked": "kernel.unchecked",
     "mock_pcs": "testing.mock",

@@ -21,9 +21,13 @@ from pcs_emulator.testing.remote import Remote
 _DEFAULT_URL = "http://127.0.0.1:4727"
 
 
-def add_flags(parser: Parser) -> None:
+def add_url_flag(parser: Parser) -> None:
     url = os.environ.get("AWS_ENDPOINT_URL") or _DEFAULT_URL
     parser.add_flag("url", default=url, help=f"default: AWS_ENDPOINT_URL if that is set, or else {_DEFAULT_URL}")
+
+
+def add_flags(parser: Parser) -> None:
+    add_url_flag(parser)
     parser.add_argument("name", metavar="NAME", help=f"one of {', '.join(sorted(CONTROLS))}")
     values = "a value is text if the member takes text, and otherwise JSON"
     parser.add_argument("members", type=pair, nargs="*", metavar="KEY=VALUE", help=values)

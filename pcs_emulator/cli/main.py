@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": "Serve the emulator. This is the default.",
     "check": "Deploy a template on a throw-away emulator, and delete it.",
     "control": "Run one control of a running emulator, and print its JSON.",
+    "slurm-commands": "Write sbatch, squeue and the rest into a folder, for a local PATH.",
 }
 
 
@@ -34,8 +35,9 @@ def _run(arguments: list[str]) -> int:
         parser = Parser(f"pcs-emulator {name}", COMMANDS[name])
     else:
         name = "serve"
-        listed = "".join(f"\n    {command:<9}{summary}" for command, summary in COMMANDS.items())
+        listed = "".join(f"\n    {command:<16}{summary}" for command, summary in COMMANDS.items())
         parser = Parser("pcs-emulator", f"A local emulator of AWS Parallel Computing Service.\n\ncommands:{listed}")
-    command = import_module(f"pcs_emulator.cli.{name}")  # Only now, so that Ctrl-C during the import is caught too.
+    # Only now, so that Ctrl-C during the import is caught too.
+    command = import_module(f"pcs_emulator.cli.{name.replace('-', '_')}")
     command.add_flags(parser)
     return int(command.run(parser.parse_with_environment(arguments)))

@@ -17,6 +17,7 @@ from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.scope import DEFAULT_REGION
 from pcs_emulator.kernel.settings import Count
 from pcs_emulator.pcs.operations.table import OPERATIONS
+from pcs_emulator.slurm.cli.names import SLURM_PROGRAMS
 from pcs_emulator.slurm.model.errors import Code
 from pcs_emulator.slurm.rest.operations import SLURM_OPERATIONS
 
@@ -39,7 +40,7 @@ def inject_error(
 ) -> None:
     operation = operation.removeprefix("pcs:")
     if operation.startswith("slurm:"):
-        check_choice("operation", operation.removeprefix("slurm:"), [*SLURM_OPERATIONS, ANY_OPERATION])
+        check_choice("operation", operation.removeprefix("slurm:"), [*SLURM_OPERATIONS, *SLURM_PROGRAMS, ANY_OPERATION])
         check_choice("error", error, [str(code.number) for code in Code if code.number])
     elif ":" in operation:
         service, _, action = operation.partition(":")

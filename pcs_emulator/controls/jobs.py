@@ -1,7 +1,6 @@
 """Jobs, tokens, and the commands that programs send to nodes."""
 
 import json
-import zlib
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ConfigDict, Field
@@ -17,7 +16,7 @@ from pcs_emulator.pcs.access import CONTROLLER_IS_UP
 from pcs_emulator.pcs.store.records import Cluster, Queue
 from pcs_emulator.slurm.answers import CommandAnswer, JobOutcome
 from pcs_emulator.slurm.model.errors import SlurmError
-from pcs_emulator.slurm.model.users import User
+from pcs_emulator.slurm.model.users import DEFAULT_USER
 from pcs_emulator.slurm.rest.description import FIELDS, read_description, spec_of
 from pcs_emulator.slurm.rest.reader import Dropped, Reader
 from pcs_emulator.slurm.rest.versions import NEWEST
@@ -26,17 +25,11 @@ if TYPE_CHECKING:
     from pcs_emulator.slurm.controller import Controller
     from pcs_emulator.slurm.model.job import Job
 
-DEFAULT_USER = "ec2-user"
 _ExitCode = Annotated[int, Field(ge=0, le=255)]
 
 
 class _WithSlurmMembers(Input):
     model_config = ConfigDict(extra="allow")
-
-
-def _user(name: str) -> User:
-    number = {"root": 0, DEFAULT_USER: 1000}.get(name, 10_000 + zlib.crc32(name.encode(errors="replace")) % 10**9)
-    return User(name, number, number)
 
 
 @control("POST", member="id", base=_WithSlurmMembers)
@@ -53,11 +46,12 @@ def submit_job(world: World, /, queue: Text, script: str = "", user: Text = DEFA
         **json.loads(json.dumps(members, default=str)),  # A path, say, becomes text.
     }
     reader = Reader()
+    controller = controller_of(world, partition.cluster)
     try:
         description = read_description(reader, given, "", NEWEST)
         if reader.errors:
             raise reader.errors[0]
-        return controller_of(world, partition.cluster).submit(_user(user), spec_of(description), at_once=True).id
+        return controller.submit(controller.users.use(user), spec_of(description), at_once=True).id
     except SlurmError as error:
         raise ControlError(f"Slurm refuses the job: {error}") from None
     except Dropped:
@@ -88,7 +82,7 @@ def jobs(world: World, cluster: Text) -> list[results.Job]:
 def controller_of(world: World, cluster: Cluster) -> "Controller":
     from pcs_emulator.slurm.controller import Controller  # It is slow to import, and most runs have no job.
 
-    return Controller.of(world.state, world.answers, cluster)
+    return Controller.of(world.state, world.shells, cluster)
 
 
 def describe_job(controller: "Controller", job: "Job") -> results.Job:
@@ -112,7 +106,8 @@ def describe_job(controller: "Controller", job: "Job") -> results.Job:
 def slurm_token(world: World, cluster: Text, user: Text = DEFAULT_USER) -> str:
     from pcs_emulator.slurm.rest import tokens
 
-    return tokens.sign(world.state, find(world.state, Cluster, cluster), _user(user))
+    found = find(world.state, Cluster, cluster)
+    return tokens.sign(world.state, found, controller_of(world, found).users.use(user))
 
 
 @control("POST")

@@ -44,6 +44,18 @@ class Call:
 
 
 @dataclass(frozen=True)
+class ShellResult:
+    stdout: str
+    stderr: str
+    exit_code: int
+
+
+@dataclass(frozen=True)
+class LocalResult(ShellResult):
+    wanted_file: str | None  # If there is one, the command has not run, and is to be sent again with its content.
+
+
+@dataclass(frozen=True)
 class Job:
     """`state` and `reason` are Slurm's. A job whose nodes still boot is RUNNING."""
 

@@ -84,11 +84,16 @@ class Core:
                 waiting.pop(0)()
 
     def settle(self, jobs: bool = False) -> None:
-        with self as world, world.state.settling_jobs() if jobs else nullcontext():
+        with self as world:
             fleet.follow_account(world.state)  # A control, or moto's own client, may have changed it.
-            clock = world.state.timeline
-            last_step = clock.steps + timeline.MAX_STEPS
-            while not world.ended.is_set():
+            self.move_clock(world, jobs)
+
+    def move_clock(self, world: World, jobs: bool, is_done: Callable[[], bool] = lambda: False) -> None:
+        """Until nothing is under way, unless it is done sooner. The caller holds the lock."""
+        clock = world.state.timeline
+        last_step = clock.steps + timeline.MAX_STEPS
+        with world.state.settling_jobs() if jobs else nullcontext():
+            while not (world.ended.is_set() or is_done()):
                 if clock.steps >= last_step:
                     raise timeline.TooManySteps
                 if world.space.deliveries and not world.outside.is_busy:  # What they cause is part of settling.

@@ -17,6 +17,7 @@ from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.pcs import lifecycle
 from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.state import State
+from pcs_emulator.shell.door import Shells
 from pcs_emulator.slurm.answers import Answers
 
 if TYPE_CHECKING:
@@ -36,7 +37,9 @@ class World:
         self.chain = Chain(self.state)
         self.answers = Answers()
         self.outside = OutsideWork(lock, self.state.timeline)
-        self.gateway = Gateway(self.state, self.space, self.account, self.chain, self.answers, self.outside)
+        self.shells = Shells(self.state, self.chain, self.answers)
+        self.outside.on_end.add(self.shells.close)
+        self.gateway = Gateway(self.state, self.space, self.account, self.chain, self.shells, self.outside)
         self.ended = self.outside.ended
         lifecycle.watch_end_of_life(self.state)
 

@@ -67,6 +67,11 @@ class Timeline:
         return (self._origin + self._elapsed) / SECOND
 
     @property
+    def elapsed(self) -> float:
+        """Unlike `now`, it never jumps back."""
+        return self._elapsed / SECOND
+
+    @property
     def is_settled(self) -> bool:
         return not self._unsettled
 

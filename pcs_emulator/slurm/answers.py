@@ -1,28 +1,7 @@
 """What a test has said that jobs and commands will do. The latest that matches counts."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-
-_BETWEEN_PROGRAMS = re.compile(r"[\n;|&()`]")
-_LEADS_TO_A_PROGRAM = re.compile(
-    r"\w+=.*|[!{]|do|elif|else|if|then|time|until|while|"
-    r"(.*/)?(bash|command|env|eval|exec|nice|nohup|runuser|sh|su|sudo|timeout|xargs)"
-)
-_MOST_LEADING_WORDS = 20
-
-
-def _program_lines(command: str) -> Iterator[str]:
-    """After a keyword or a wrapper, any word may be the program. To miss it would turn a failure into a success."""
-    for line in _BETWEEN_PROGRAMS.split(command):
-        words = line.split()
-        is_wrapped = words and _LEADS_TO_A_PROGRAM.fullmatch(words[0])
-        for place, word in enumerate(words[: _MOST_LEADING_WORDS if is_wrapped else 1]):
-            for program in (word, word.rpartition("/")[2]):
-                whole = " ".join([program, *words[place + 1 :]])
-                yield whole
-                yield whole.strip("\"'")
 
 
 @dataclass(eq=False)
@@ -40,10 +19,15 @@ class CommandAnswer:
     stderr: str
     exit_code: int
 
-    def matches(self, texts: list[str]) -> bool:
-        """As a shell pattern for one of them. A bare name takes any arguments."""
-        patterns = [self.pattern] if " " in self.pattern else [self.pattern, f"{self.pattern} *"]
-        return any(fnmatchcase(text, pattern) for text in texts for pattern in patterns)
+    def matches(self, line: str) -> bool:
+        """A program's command line. A bare name takes any arguments."""
+        return fnmatchcase(line, self.pattern) or (" " not in self.pattern and fnmatchcase(line, f"{self.pattern} *"))
+
+    def may_match(self, program: str) -> bool:
+        """With some arguments or others."""
+        first_word = self.pattern.partition(" ")[0]
+        start, star, _ = first_word.partition("*")
+        return fnmatchcase(program, start + star)
 
 
 class Answers:
@@ -60,7 +44,17 @@ class Answers:
                 self.job_outcomes.remove(outcome)
         return outcome
 
-    def for_command(self, command: str) -> CommandAnswer | None:
-        """One for all of it, or for one program's command line."""
-        texts = [command, *command.splitlines(), *_program_lines(command)]
-        return next((answer for answer in reversed(self.commands) if answer.matches(texts)), None)
+    def for_program(self, words: list[str]) -> CommandAnswer | None:
+        """A program that is called by its path is also known by its name."""
+        lines = {" ".join([program, *words[1:]]) for program in _names(words[0])}
+        return next((answer for answer in reversed(self.commands) if any(map(answer.matches, lines))), None)
+
+    def may_answer(self, program: str) -> bool:
+        return any(answer.may_match(name) for answer in self.commands for name in _names(program))
+
+    def for_whole_command(self, text: str) -> CommandAnswer | None:
+        return next((answer for answer in reversed(self.commands) if fnmatchcase(text.strip(), answer.pattern)), None)
+
+
+def _names(program: str) -> set[str]:
+    return {program, program.rpartition("/")[2]}

@@ -1,23 +1,26 @@
 """The door to a cluster's controller. A front end reads a request, calls a method here, and renders the answer."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
+from pcs_emulator.kernel.alarms import Alarms
 from pcs_emulator.pcs.store.records import Cluster, Node
 from pcs_emulator.pcs.store.state import State
-from pcs_emulator.slurm.answers import Answers
 from pcs_emulator.slurm.database import Database
-from pcs_emulator.slurm.model import hostlist, signals
+from pcs_emulator.slurm.model import hostlist, signals, steps
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.errors import Code, SlurmError
-from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.execution import Reach
+from pcs_emulator.slurm.model.job import Job, Rehearsal, Run, Step
 from pcs_emulator.slurm.model.nodes import NodeOrder, NodeReport
 from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
 from pcs_emulator.slurm.model.shares import Share
+from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import JobState, Reason
 from pcs_emulator.slurm.model.users import User, Users
+from pcs_emulator.slurm.runner import JobRunner
 from pcs_emulator.slurm.scheduling import changes, node_orders, requeueing, scheduler, signalling, submission
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
@@ -40,8 +43,8 @@ class Controller:
         self._site.purge()
 
     @classmethod
-    def of(cls, state: State, answers: Answers, cluster: Cluster) -> Self:
-        return cls(scheduler.of(state, answers, cluster))
+    def of(cls, state: State, runner: JobRunner, cluster: Cluster) -> Self:
+        return cls(scheduler.of(state, runner, cluster))
 
     @property
     def database(self) -> Database:
@@ -91,6 +94,13 @@ class Controller:
             self._scheduler.waiting.ask_for_pass(at_once=True)
         return job
 
+    def rehearse(self, user: User, spec: JobSpec) -> Rehearsal:
+        return submission.rehearse(self._scheduler, user, spec)
+
+    def watch(self, job: Job, on_end: Callable[[], None]) -> None:
+        """For the command that submitted it. Of an array, it waits for every task."""
+        self._site.watchers[job.submission_id] = on_end
+
     def update(self, user: User, reference: JobReference, given: JobSpec) -> None:
         changes.update(self._scheduler, user, reference, given)
 
@@ -98,12 +108,12 @@ class Controller:
         requeueing.requeue(self._scheduler, user, reference, hold)
 
     def signal(
-        self, user: User, selection: Selection, number: int = signals.KILL, reaches_script: bool = True
+        self, user: User, selection: Selection, number: int = signals.KILL, reach: Reach = Reach.ALL
     ) -> list[SignalFailure]:
         """SIGKILL cancels. Gives what went wrong for single jobs."""
         if selection == Selection():
             raise SlurmError(Code.NO_FILTER)
-        return signalling.send(self._scheduler, user, selection, number, reaches_script)
+        return signalling.send(self._scheduler, user, selection, number, reach)
 
     def jobs(self, user: User) -> list[Job]:
         """In the controller's own order."""
@@ -128,6 +138,41 @@ class Controller:
     def blocked_seconds(self, job: Job) -> float | None:
         """For how long it has waited for nodes, if the scheduler has tried it."""
         return self._scheduler.waiting.blocked_seconds(job)
+
+    # What runs on a job's nodes
+
+    @property
+    def alarms(self) -> Alarms:
+        """Jobs can get further for as long as one of these is set."""
+        return self._site.alarms
+
+    def begin_step(self, job: Job, wanted: JobSpec) -> Step:
+        run = job.run
+        number = len(run.steps) - job.is_batch
+        step = Step(str(number), wanted.name or "", steps.lay_out(job, wanted), self.now)
+        run.steps.append(step)
+        return step
+
+    def end_step(self, step: Step, step_exit: Exit) -> None:
+        """One that has ended with its job stays as it is."""
+        if step.ended_at is None:
+            step.ended_at = self.now
+            step.exit = step_exit
+            step.state = JobState.FAILED if step_exit.code else JobState.COMPLETED
+            if step_exit.signal:
+                step.state = JobState.CANCELLED
+
+    def end_script(self, job: Job, run: Run, script_exit: Exit) -> None:
+        if run.ended_at is None:
+            self._scheduler.running.take_exit(job, script_exit)
+        else:
+            self._scheduler.running.take_late_exit(job, run, script_exit)
+
+    def end_after(self, job: Job, seconds: float, final_exit: Exit) -> None:
+        self._scheduler.running.end_after(job, seconds, final_exit)
+
+    def time_out(self, job: Job) -> None:
+        self._scheduler.running.time_out(job)
 
     # Nodes
 

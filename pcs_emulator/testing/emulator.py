@@ -9,9 +9,9 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack
 
-from pcs_emulator.controls import faults, jobs, nodes, permissions, stacks, time, world
+from pcs_emulator.controls import faults, jobs, nodes, permissions, shell, stacks, time, world
 from pcs_emulator.controls.control import Control, Result
-from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, Stack
+from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, ShellResult, Stack
 from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION
 from pcs_emulator.kernel.settings import SettingArguments
@@ -170,8 +170,19 @@ class Emulator:
     def slurm_token(self, cluster: str, user: str = "ec2-user") -> str:
         return self._run(jobs.slurm_token, cluster=cluster, user=user)
 
+    def shell(self, cluster: str, command: str, user: str = "root", stdin: str = "") -> ShellResult:
+        """Runs it in the virtual shell, as on a login node. The clock moves for as long as it waits."""
+        return self._run(shell.shell, cluster=cluster, command=command, user=user, stdin=stdin)
+
+    def slurm_commands(self, cluster: str, folder: str | os.PathLike[str], user: str | None = None) -> None:
+        """Writes sbatch, squeue and the rest there, for a local PATH. They act as `user`, or else as this process's."""
+        from pcs_emulator.testing import local_commands
+
+        self.nodes(cluster)  # So that a wrong name fails now.
+        local_commands.write(folder, self.endpoint_url, cluster, user)
+
     def answer_command(self, pattern: str, stdout: str = "", stderr: str = "", exit_code: int = 0) -> None:
-        """The result of SSM commands on nodes that match the shell pattern."""
+        """Gives the nodes a program: its result for the command lines that match the shell pattern."""
         self._run(jobs.answer_command, pattern=pattern, stdout=stdout, stderr=stderr, exit_code=exit_code)
 
     def prerequisites(

@@ -9,7 +9,7 @@ from pcs_emulator.slurm.rest.server import SlurmCall, plain_refusal
 def serve(core: Core, request: Request) -> Reply:
     try:
         with core as world:
-            return world.chain.serve(SlurmCall(world.state, world.answers, request))
+            return world.chain.serve(SlurmCall(world.state, world.shells, request))
     except WrittenRefusal as refusal:
         if refusal.delay:
             world.ended.wait(refusal.delay)

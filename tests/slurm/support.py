@@ -62,9 +62,24 @@ class Site:
         status, content = send(self.emulator.endpoint_url, method, f"/{root}/{self.prefix}/{path}", data, headers)
         return status, json.loads(content) if content.startswith(b"{") else content.decode()
 
+    def run(self, command, user="alice", stdin=""):
+        return self.emulator.shell("demo", command, user=user, stdin=stdin)
+
+    def sh(self, command, user="alice", stdin=""):
+        """The output of a command that must succeed."""
+        done = self.run(command, user, stdin)
+        assert done.exit_code == 0, done
+        return done.stdout
+
     def jobs(self, *members):
         shown = [tuple(getattr(job, member) for member in members) for job in self.emulator.jobs("demo")]
         return [each[0] for each in shown] if len(members) == 1 else shown
+
+
+def login_site(emulator):
+    """With accounting, and the queues compute, gpu and short. No node is up."""
+    site = Site(emulator, accounting=True).group(RealMemory="7000").group("gpu", "g4dn.2xlarge", most=2)
+    return site.queue("compute").queue("gpu", ["gpu"]).queue("short", MaxTime="10", DefaultTime="5")
 
 
 def claims(name, uid, now):

@@ -56,6 +56,7 @@ class CommandCall(Call[None]):
         """If the command has taken effect first, its reply is lost."""
         self._invocation.stdout.clear()
         self._invocation.awaited = None
+        self._invocation.step = None
         code = next(code for code in Code if str(code.number) == error.error)
         return self._failed(SlurmError(code, error.message))
 

@@ -2,16 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from pcs_emulator.slurm.controller import Controller
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.users import User
 
 
 class Quit(Exception):
     """The command ends here."""
+
+
+class StepOrder(NamedTuple):
+    spec: JobSpec
+    labels: bool  # Each line of output starts with its task's rank.
+    kills_on_bad_exit: bool
 
 
 @dataclass(kw_only=True)
@@ -23,12 +30,14 @@ class Invocation:
     environment: Mapping[str, str]
     directory: str
     host: str
-    script: bytes | None = None  # What sbatch was to read, unless that cannot be read.
+    script: str | None = None  # What sbatch was to read, unless that cannot be read.
+    allocation: Job | None = None  # The job that calls.
 
     stdout: list[str] = field(default_factory=list)
     stderr: list[str] = field(default_factory=list)
     exit_code: int = 0
     awaited: Job | None = None  # The command ends only when this job has.
+    step: StepOrder | None = None  # For the caller to run.
 
     @property
     def config(self) -> Config:

@@ -6,7 +6,7 @@ Python's own getopt has neither optional values nor glibc's messages, which call
 from collections import deque
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from pcs_emulator.slurm.cli.invocation import Invocation
 
@@ -62,6 +62,14 @@ class CommandLine(NamedTuple):
         return values[-1] if values else None
 
 
+class _BadUsage(Exception):
+    pass
+
+
+class _LackingOption(Exception):
+    pass
+
+
 class OptionTable:
     """Every command has --version, and lacks --help and --usage."""
 
@@ -74,70 +82,83 @@ class OptionTable:
 
     def read(self, invocation: Invocation, words: Iterable[str] | None = None) -> CommandLine:
         """The invocation's own arguments, unless other words are given."""
-        line = CommandLine([], [])
-        unread = deque(invocation.arguments if words is None else words)
-        while unread:
-            word = unread.popleft()
-            if word == "--":
-                break
-            if word.startswith("--"):
-                line.given.append(self._read_long(invocation, word, unread))
-            elif word.startswith("-") and word != "-":
-                line.given.extend(self._read_letters(invocation, word, unread))
-            else:
-                line.operands.append(word)
-                if self._stops_at_operand:
-                    break
-        line.operands.extend(unread)
+        program = invocation.program
+        try:
+            line = self._parse(invocation.arguments if words is None else words)
+        except _BadUsage as error:
+            invocation.print_error(f"{program}: {error}", f'Try "{program} --help" for more information')
+            invocation.quit(self._usage_exit_code)
+        except _LackingOption as error:
+            invocation.refuse_lacking(f"the option --{error}")
         if line.has("version"):
             invocation.print(f"slurm {invocation.config.release.full_name}")
             invocation.quit()
         return line
 
-    def _read_long(self, invocation: Invocation, word: str, unread: deque[str]) -> tuple[str, str]:
+    def skim(self, words: Iterable[str]) -> CommandLine | None:
+        """None if the command would refuse them."""
+        try:
+            return self._parse(words)
+        except (_BadUsage, _LackingOption):
+            return None
+
+    def _parse(self, words: Iterable[str]) -> CommandLine:
+        line = CommandLine([], [])
+        unread = deque(words)
+        while unread:
+            word = unread.popleft()
+            if word == "--":
+                break
+            if word.startswith("--"):
+                line.given.append(self._read_long(word, unread))
+            elif word.startswith("-") and word != "-":
+                line.given.extend(self._read_letters(word, unread))
+            else:
+                line.operands.append(word)
+                if self._stops_at_operand:
+                    break
+        line.operands.extend(unread)
+        return line
+
+    def _read_long(self, word: str, unread: deque[str]) -> tuple[str, str]:
         name, equals, value = word[2:].partition("=")
-        option = self._by_name.get(name) or self._abbreviated(invocation, word, name)
-        _check_known(invocation, option)
+        option = self._by_name.get(name) or self._abbreviated(word, name)
+        _check_known(option)
         if option.takes is Takes.NOTHING and equals:
-            self._refuse(invocation, f"option '--{option.name}' doesn't allow an argument")
+            raise _BadUsage(f"option '--{option.name}' doesn't allow an argument")
         if option.takes is Takes.VALUE and not equals:
             if not unread:
-                self._refuse(invocation, f"option '--{option.name}' requires an argument")
+                raise _BadUsage(f"option '--{option.name}' requires an argument")
             value = unread.popleft()
         return option.key, value
 
-    def _abbreviated(self, invocation: Invocation, word: str, start: str) -> Option:
+    def _abbreviated(self, word: str, start: str) -> Option:
         fitting = [option for name, option in self._by_name.items() if name.startswith(start)]
         if not fitting:
-            self._refuse(invocation, f"unrecognized option '{word}'")
+            raise _BadUsage(f"unrecognized option '{word}'")
         if len({option.key for option in fitting}) > 1:
             possibilities = " ".join(f"'--{option.name}'" for option in fitting)
-            self._refuse(invocation, f"option '{word}' is ambiguous; possibilities: {possibilities}")
+            raise _BadUsage(f"option '{word}' is ambiguous; possibilities: {possibilities}")
         return fitting[0]
 
-    def _read_letters(self, invocation: Invocation, word: str, unread: deque[str]) -> list[tuple[str, str]]:
+    def _read_letters(self, word: str, unread: deque[str]) -> list[tuple[str, str]]:
         given = []
         for place, letter in enumerate(word[1:], 2):
             if not (option := self._by_letter.get(letter)):
-                self._refuse(invocation, f"invalid option -- '{letter}'")
-            _check_known(invocation, option)
+                raise _BadUsage(f"invalid option -- '{letter}'")
+            _check_known(option)
             if option.takes is Takes.NOTHING:
                 given.append((option.key, ""))
                 continue
             value = word[place:]
             if option.takes is Takes.VALUE and not value:
                 if not unread:
-                    self._refuse(invocation, f"option requires an argument -- '{letter}'")
+                    raise _BadUsage(f"option requires an argument -- '{letter}'")
                 value = unread.popleft()
             return [*given, (option.key, value)]
         return given
 
-    def _refuse(self, invocation: Invocation, message: str) -> NoReturn:
-        program = invocation.program
-        invocation.print_error(f"{program}: {message}", f'Try "{program} --help" for more information')
-        invocation.quit(self._usage_exit_code)
 
-
-def _check_known(invocation: Invocation, option: Option) -> None:
+def _check_known(option: Option) -> None:
     if option.is_lacking:
-        invocation.refuse_lacking(f"the option --{option.name}")
+        raise _LackingOption(option.name)

@@ -5,10 +5,12 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pcs_emulator.kernel.timeline import Timer
 from pcs_emulator.pcs.store.records import Instance, Node
 from pcs_emulator.slurm.model import hostlist
 from pcs_emulator.slurm.model.demand import Demand
 from pcs_emulator.slurm.model.dependency import Dependency
+from pcs_emulator.slurm.model.execution import Execution, Payload
 from pcs_emulator.slurm.model.script import Estimate
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.signals import Exit
@@ -32,6 +34,24 @@ class Forecast(NamedTuple):
     seconds: float  # What it would take on a real node.
     scaled_seconds: float  # What it takes under the timing.
     exit: Exit
+
+
+class Extent(NamedTuple):
+    """An array's indexes as they were submitted."""
+
+    size: int
+    first: int
+    last: int
+    step: int  # 1 unless they are evenly spaced.
+
+
+class Rehearsal(NamedTuple):
+    """Where a job would run if it were submitted."""
+
+    job_id: int
+    partition: str
+    shares: dict[Node, Share]
+    starts_now: bool
 
 
 class Billing(NamedTuple):
@@ -71,6 +91,8 @@ class Run:
     booting: set[Node] = field(default_factory=set)
     instances: list[Instance] = field(default_factory=list)  # Those that its script ran on.
     forecast: Forecast | None = None  # Once its nodes are up.
+    execution: Execution | None = None  # While its script runs. The forecast then has no end.
+    clearing: Timer | None = None  # Until its nodes have cleared it away.
     steps: list[Step] = field(default_factory=list)
     exit: Exit = field(default_factory=Exit)
     failed_node: str = ""
@@ -97,7 +119,8 @@ class Run:
 class Job:
     id: int
     user: User
-    spec: JobSpec  # Without its script.
+    spec: JobSpec  # Without its payload.
+    payload: Payload | None  # None if it is too large, and once the controller has forgotten the job.
     estimate: Estimate
     demand: Demand
     partitions: tuple[str, ...]
@@ -122,6 +145,10 @@ class Job:
     @property
     def name(self) -> str:
         return self.spec.name or ""
+
+    @property
+    def is_batch(self) -> bool:
+        return not self.spec.submitter or self.spec.submitter.is_batch
 
     @property
     def state(self) -> JobState:
@@ -195,6 +222,7 @@ class Array:
 
     id: int
     limit: int  # How many tasks may run at once. 0 is any number.
+    extent: Extent
     waiting: OrderedDict[int, None]
     rest: Job | None = None  # The record of those that are waiting.
     tasks: dict[int, Job] = field(default_factory=dict)  # The others, by index.

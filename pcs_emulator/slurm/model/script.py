@@ -10,7 +10,8 @@ DEFAULT_SECONDS = 60
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _COMMENT = re.compile(r"(?:^| )#.*", re.MULTILINE)
 _STARTS = r"(?:^|(?<=[;\n]))[ \t]*"
-_SLEEP = re.compile(_STARTS + r"sleep +([0-9]{1,9}(?:\.[0-9]{1,9})?)([smhd]?)[ \t\r]*(?=[;\n]|$)")
+_SLEEP = re.compile(_STARTS + r"(?:srun +)?sleep +([0-9]{1,9}(?:\.[0-9]{1,9})?[smhd]?|infinity)[ \t\r]*(?=[;\n]|$)")
+_DURATION = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+|inf|infinity)([smhd]?)")
 _TRAP = re.compile(_STARTS + r"trap ([^;\n]*)")
 _EXIT = re.compile(r"exit +([0-9]{1,9})")
 _KILLS_ITSELF = re.compile(r"kill +(?:-(?:s +)?(\w+) +)?\$\$")
@@ -24,11 +25,17 @@ class Estimate(NamedTuple):
     trapped: frozenset[int]
 
 
+def sleep_seconds(word: str) -> float | None:
+    """Of one of sleep's arguments, such as 1.5m. None if it is no duration."""
+    match = _DURATION.fullmatch(word)
+    return float(match[1]) * _UNITS[match[2]] if match else None
+
+
 def estimate(script: str) -> Estimate:
     if not script.startswith("#!"):
         return Estimate(0, Exit(_NO_INTERPRETER), frozenset())
     text = _COMMENT.sub("", script)
-    sleeps = [float(count) * _UNITS[unit] for count, unit in _SLEEP.findall(text)]
+    sleeps = [sleep_seconds(word) or 0 for word in _SLEEP.findall(text)]
     trapped = _trapped(text)
     return Estimate(sum(sleeps) if sleeps else DEFAULT_SECONDS, _exit(text, trapped), trapped)
 

@@ -21,6 +21,7 @@ class Submitter(NamedTuple):
     host: str
     script_path: str = ""  # As it was typed.
     is_batch: bool = True  # False for srun, whose job has no script of its own.
+    generation: int = 0  # How many jobs have submitted one another to get here.
 
 
 class TimeWarning(NamedTuple):
@@ -38,12 +39,14 @@ class JobSpec:
     name: str | None = None
     comment: str | None = None
     script: str | None = None
-    has_environment: bool | None = None
+    environment: Mapping[str, str] | None = None
+    command: tuple[str, ...] | None = None  # The script's path, and its arguments.
     submitter: Submitter | None = None
     directory: str | None = None
     standard_input: str | None = None
     standard_output: str | None = None
     standard_error: str | None = None
+    appends: bool | None = None  # To its output files.
 
     user: str | None = None  # A name or a uid.
     account: str | None = None
@@ -58,6 +61,7 @@ class JobSpec:
     kills_when_invalid: bool | None = None  # If the dependency can never be met.
     begin_time: int | None = None
     time_limit: int | None = None  # In minutes.
+    time_warning: TimeWarning | None = None
     hold: bool | None = None
     nice: int | None = None
     requeue: bool | None = None

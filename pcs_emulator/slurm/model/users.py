@@ -1,11 +1,13 @@
 """Who asks, and the users that a cluster knows."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 DEFAULT_USER = "ec2-user"
 MAX_USERS = 100_000
+USER_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}"
 
 
 class User(NamedTuple):
@@ -20,6 +22,10 @@ class User(NamedTuple):
 
     def may_act_for(self, owner: "User") -> bool:
         return self.is_root or self.uid == owner.uid
+
+
+def is_user_name(text: str) -> bool:
+    return bool(re.fullmatch(USER_NAME, text)) and not text.isdigit()
 
 
 class Users:

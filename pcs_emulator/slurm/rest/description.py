@@ -10,8 +10,8 @@ from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.rest.reader import Reader
 from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 
-MAX_TEXT = 16_384  # Of any field but the script and the environments, which are not kept.
-_NOT_KEPT = ("environment", "script", "spank_environment")
+MAX_TEXT = 16_384  # Of any field but the script and the environments.
+_OF_ANY_LENGTH = ("environment", "script", "spank_environment")
 
 _TEXTS = """account account_gather_frequency admin_comment allocation_node_list array batch_features burst_buffer
     cluster_constraint clusters comment constraints container container_id container_type cpu_binding cpu_frequency
@@ -84,7 +84,7 @@ def read_description(reader: Reader, given: Any, path: str, version: ApiVersion)
             reader.unknown(name, value, "JOB_DESC_MSG", path)
             continue
         converted = None if value is None else FIELDS[name](reader, value, f"{path}{name}/")
-        if name not in _NOT_KEPT and len(str(converted)) > MAX_TEXT:
+        if name not in _OF_ANY_LENGTH and len(str(converted)) > MAX_TEXT:
             raise SlurmError(Code.CONVERSION, f"The emulator takes {MAX_TEXT} characters here", f"{path}{name}/")
         if converted is not None:
             described[name] = converted
@@ -102,7 +102,11 @@ def spec_of(described: Members) -> JobSpec:
         else:
             inert[name] = value
     if "environment" in inert:
-        members["has_environment"] = bool(inert.pop("environment"))
+        members["environment"] = dict(entry.partition("=")[::2] for entry in inert.pop("environment"))
+    if "argv" in inert:
+        members["command"] = tuple(inert.pop("argv"))
+    if "open_mode" in inert:
+        members["appends"] = "APPEND" in inert.pop("open_mode")
     if "spank_environment" in inert:
         inert["spank_environment"] = ()  # So that it is listed, and not kept.
     if nodes := inert.pop("nodes", None):

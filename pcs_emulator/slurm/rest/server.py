@@ -17,7 +17,6 @@ from pcs_emulator.pcs.access import REST_PORT, serves_rest
 from pcs_emulator.pcs.lifecycle import identifiers
 from pcs_emulator.pcs.store.records import Cluster
 from pcs_emulator.pcs.store.state import State
-from pcs_emulator.slurm.answers import Answers
 from pcs_emulator.slurm.controller import Controller
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.errors import Code, SlurmError
@@ -28,6 +27,7 @@ from pcs_emulator.slurm.rest.request import RestRequest
 from pcs_emulator.slurm.rest.routes import specification
 from pcs_emulator.slurm.rest.routing import ROUTES, Route
 from pcs_emulator.slurm.rest.versions import VERSIONS, ApiVersion, Members
+from pcs_emulator.slurm.runner import JobRunner
 
 MAX_BODY = 4 * 1024 * 1024
 MAX_NAME = 4096
@@ -51,12 +51,12 @@ class _Target(NamedTuple):
 class SlurmCall(Call[Reply]):
     """IAM has no say here: the token names the user, and Slurm's own rules apply when the request is run."""
 
-    def __init__(self, state: State, answers: Answers, request: Request) -> None:
+    def __init__(self, state: State, runner: JobRunner, request: Request) -> None:
         nobody = Caller(Scope(DEFAULT_ACCOUNT, DEFAULT_REGION), slurm_user=_NOBODY.name)
         super().__init__("slurm", request.method[:100], nobody)
         self.resource = request.path[:200]
         self._state = state
-        self._answers = answers
+        self._runner = runner
         self._http = request
         self._accepted = request.headers.get("accept", "*/*")
 
@@ -70,7 +70,7 @@ class SlurmCall(Call[Reply]):
         self.caller = Caller(self._cluster.region.scope, slurm_user=(user or _NOBODY).name[:200])
         if not any(kind in self._accepted for kind in ("json", "*/*", "application/*", "yaml")):
             raise plain_refusal(415, "HTTP Accept header content type is unknown or unsupported")
-        controller = Controller.of(self._state, self._answers, self._cluster)
+        controller = Controller.of(self._state, self._runner, self._cluster)
         self._route, version, name = _find_target(controller.config, http)
         self.action = self._route.operation
         if self._route is specification.ROUTE:

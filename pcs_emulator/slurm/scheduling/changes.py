@@ -14,7 +14,7 @@ from pcs_emulator.slurm.scheduling import admission, dependencies, submission
 from pcs_emulator.slurm.scheduling.admission import Proposal
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
-_FIXED = {"array": "array", "has_environment": "environment", "script": "script", "user": "user_id"}
+_FIXED = {"array": "array", "environment": "environment", "script": "script", "user": "user_id"}
 
 
 def update(scheduler: Scheduler, user: User, reference: JobReference, changes: JobSpec) -> None:
@@ -26,7 +26,7 @@ def update(scheduler: Scheduler, user: User, reference: JobReference, changes: J
     if not (jobs := [record for record in records if not record.is_finished]):
         raise SlurmError(Code.FINISHED)
     left_out = [name for member, name in _FIXED.items() if getattr(changes, member) is not None]
-    changes = replace(changes, array=None, has_environment=None, script=None, user=None)
+    changes = replace(changes, array=None, environment=None, script=None, user=None)
     if changes.is_only_for_waiting_jobs:  # An array's tasks that have started stay as they are.
         jobs = [job for job in jobs if job.is_pending] or jobs
     admission.check_rights(user, changes)

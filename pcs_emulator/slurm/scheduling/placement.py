@@ -1,6 +1,6 @@
 """Chooses nodes for a job. Nodes with the same free resources are one set of bits, so their number hardly counts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pcs_emulator.kernel.values import divide_up
@@ -139,10 +139,18 @@ class Placement:
         return self._choose(demand, partition, self._open) is not None
 
     def choose(self, demand: Demand, partition: Partition) -> dict[Node, Share] | None:
-        if (chosen := self._choose(demand, partition, self._open)) is None:
+        return self._divide(demand, partition, self._open, self.used)
+
+    def choose_if_empty(self, demand: Demand, partition: Partition) -> dict[Node, Share] | None:
+        return self._divide(demand, partition, self._empty, lambda node: Share())
+
+    def _divide(
+        self, demand: Demand, partition: Partition, sets: _Sets, used: Callable[[Node], Share]
+    ) -> dict[Node, Share] | None:
+        if (chosen := self._choose(demand, partition, sets)) is None:
             return None
         offers = [
-            division.Offer(node, partition.hardware[node.group], self.used(node), alike.slots) for node, alike in chosen
+            division.Offer(node, partition.hardware[node.group], used(node), alike.slots) for node, alike in chosen
         ]
         is_exclusive = demand.is_exclusive or partition.is_exclusive
         return division.divide(demand, offers, is_exclusive, self._config.counts_memory)

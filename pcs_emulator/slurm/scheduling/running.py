@@ -8,26 +8,28 @@ from functools import partial
 from pcs_emulator.pcs.fleet import fleet
 from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.pcs.store.state import MOMENT_SECONDS
-from pcs_emulator.slurm.answers import Answers
+from pcs_emulator.slurm.answers import JobOutcome
 from pcs_emulator.slurm.model import signals
 from pcs_emulator.slurm.model.job import BATCH_STEP, KEPT_RUNS, YEAR_IN_MINUTES, Forecast, Job, Run, Step
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState, Reason
 from pcs_emulator.slurm.model.users import User
+from pcs_emulator.slurm.runner import JobRunner
 from pcs_emulator.slurm.scheduling import reports
 from pcs_emulator.slurm.scheduling.site import Site
 from pcs_emulator.slurm.scheduling.waiting import Waiting
 
 _NODE_FAILURE = Exit(signal=signals.HANGUP)  # Slurm stores a bare 1, which reads as this.
 _NO_EXIT = Exit()
+_OPEN_ENDED = Forecast(math.inf, math.inf, _NO_EXIT)
 
 
 class Running:
-    def __init__(self, site: Site, waiting: Waiting, answers: Answers) -> None:
+    def __init__(self, site: Site, waiting: Waiting, runner: JobRunner) -> None:
         self._site = site
         self._waiting = waiting
-        self._answers = answers
+        self._runner = runner
         self._configuring: set[Job] = set()
 
     @property
@@ -77,20 +79,23 @@ class Running:
         run.instances = [node.instance for node in run.shares if node.instance]
         for instance in run.instances:
             instance.is_unused = False
-        first_node, first_share = next(iter(run.shares.items()))
-        run.steps.append(Step(BATCH_STEP, "batch", {first_node: first_share}, run.started_at))
-        run.forecast = self._forecast(job)
+        if job.is_batch:
+            first_node, first_share = next(iter(run.shares.items()))
+            run.steps.append(Step(BATCH_STEP, "batch", {first_node: first_share}, run.started_at))
+        if outcome := self._runner.answers.take_outcome(job.name):
+            run.forecast = self._as_told(job, outcome)
+        else:
+            run.execution = self._runner.launch(self._site.cluster, job)
+            run.forecast = _OPEN_ENDED if run.execution else self._scaled(job.estimate.seconds, job.estimate.exit)
         reports.report(self._site, job, run.state)
         self.plan_end(job)
 
-    def _forecast(self, job: Job) -> Forecast:
-        state = self._site.state
-        seconds = job.estimate.seconds
-        forecast = Forecast(seconds, min(seconds, state.duration(seconds)), job.estimate.exit)
-        if not (outcome := self._answers.take_outcome(job.name)):
-            subject = f"job {job.name or 'without a name'} of the cluster {self._site.cluster.name}"
-            state.unchecked.add("script", subject, "It did not run. Its end is guessed: see job_outcome.")
-            return forecast
+    def _scaled(self, seconds: float, final_exit: Exit) -> Forecast:
+        scaled_seconds = min(seconds, self._site.state.duration(seconds))
+        return Forecast(seconds, scaled_seconds, final_exit)
+
+    def _as_told(self, job: Job, outcome: JobOutcome) -> Forecast:
+        forecast = self._scaled(job.estimate.seconds, job.estimate.exit)
         if outcome.seconds is not None:
             forecast = forecast._replace(seconds=outcome.seconds, scaled_seconds=outcome.seconds)
         if outcome.exit_code is not None:
@@ -100,15 +105,39 @@ class Running:
     def plan_end(self, job: Job) -> None:
         run = job.run
         assert run.forecast and run.started_at is not None
+        if run.execution:
+            run.execution.follow_time_limit()
+            return
         limit = math.inf if job.time_limit is None else job.time_limit * 60
+        if run.forecast.seconds == limit == math.inf:
+            self._site.alarms.clear(job)
+            return
         if run.forecast.seconds > limit:
-            action = partial(self._kill, job, JobState.TIMEOUT, Reason.TIME_LIMIT)
+            action = partial(self.time_out, job)
         else:
             action = partial(self.take_exit, job, run.forecast.exit)
         seconds = run.started_at + min(limit, run.forecast.scaled_seconds) - self._site.now
         self._site.alarms.set(job, seconds, action)
 
     # Ending
+
+    def end_after(self, job: Job, seconds: float, final_exit: Exit) -> None:
+        """Its script gets no further, but the job lasts for so long from its start."""
+        _stop_script(job.run)
+        job.run.forecast = self._scaled(seconds, final_exit)
+        self.plan_end(job)
+
+    def time_out(self, job: Job) -> None:
+        self._kill(job, JobState.TIMEOUT, Reason.TIME_LIMIT)
+
+    def take_late_exit(self, job: Job, run: Run, script_exit: Exit) -> None:
+        """A script that had trapped SIGTERM has ended."""
+        if run.clearing:
+            self._site.state.timeline.cancel(run.clearing)
+            self._finish_completing(job, run, script_exit)
+        else:
+            run.exit = script_exit
+            run.steps[0].exit = script_exit
 
     def take_exit(self, job: Job, script_exit: Exit) -> None:
         """Its script has ended."""
@@ -126,6 +155,9 @@ class Running:
 
     def _kill(self, job: Job, state: JobState, reason: Reason) -> None:
         """Slurm sends SIGTERM, and SIGKILL to a script that is still there after KillWait."""
+        if execution := job.run.execution:
+            job.run.execution = None
+            execution.terminate(state)
         if not job.is_executing:
             nodes = self._end(job, state, reason)
         elif signals.TERMINATE in job.estimate.trapped:
@@ -141,8 +173,9 @@ class Running:
     def cut_off(self, node: Node) -> None:
         """Only their time limit, a user or the node's being given up can end its jobs now."""
         for job in self._site.placement.jobs_on(node):
-            if forecast := job.run.forecast:
-                job.run.forecast = forecast._replace(seconds=math.inf, scaled_seconds=math.inf)
+            if job.run.forecast:
+                _stop_script(job.run)
+                job.run.forecast = _OPEN_ENDED
                 self.plan_end(job)
             else:
                 job.run.booting.add(node)
@@ -160,8 +193,8 @@ class Running:
         if node.group.status == "DELETING":
             return self._end(job, JobState.CANCELLED, Reason.NONE, Exit(signal=signals.TERMINATE))
         job.run.failed_node = node.name
-        if node.group.is_running and (job.may_be_requeued or node in job.run.booting):
-            return self._requeue(job, clearing_seconds, has_timed_out)
+        if node.group.is_running and ((job.may_be_requeued and job.is_batch) or node in job.run.booting):
+            return self._requeue(job, JobState.NODE_FAIL, clearing_seconds, has_timed_out)
         return self._end(job, JobState.NODE_FAIL, Reason.NODE_DOWN, _NODE_FAILURE, clearing_seconds)
 
     def _end(
@@ -176,6 +209,7 @@ class Running:
         """Gives the nodes that it had. With `is_late`, its exit is known only when they have cleared it away."""
         was_pending = job.is_pending
         run = job.run
+        _stop_script(run)
         self._waiting.withdraw(job)
         self._waiting.dependencies.detach(job)
         job.reason = reason
@@ -192,21 +226,38 @@ class Running:
         self._leave_nodes(job, run, clearing_seconds, final_exit if is_late else None)
         return list(run.shares)
 
-    def _requeue(self, job: Job, clearing_seconds: float, has_timed_out: bool) -> list[Node]:
+    def requeue(self, job: Job) -> None:
+        """Because somebody asks. It may have ended already."""
+        if job.is_finished:
+            self._site.table.revive(job)
+            self._begin_new_run(job)
+            self._waiting.dependencies.add(job)
+            self._waiting.review(job)
+        else:
+            clearing_seconds = MOMENT_SECONDS if job.is_executing else 0
+            self._reconcile(self._requeue(job, JobState.REQUEUED, clearing_seconds, has_timed_out=False))
+
+    def _requeue(self, job: Job, state: JobState, clearing_seconds: float, has_timed_out: bool) -> list[Node]:
+        run = job.run
+        _stop_script(run)
+        self._waiting.withdraw(job)
+        run.state = state
+        run.ended_at = self._site.now
+        self._close_steps(run, Exit(signal=signals.TERMINATE))
+        run.exit = _NO_EXIT
+        self._begin_new_run(job)
+        self._leave_nodes(job, run, clearing_seconds, has_timed_out=has_timed_out)
+        return list(run.shares)
+
+    def _begin_new_run(self, job: Job) -> None:
         site = self._site
         run = job.run
-        self._waiting.withdraw(job)
-        run.state = JobState.NODE_FAIL
-        run.ended_at = site.now
-        self._close_steps(run, _NO_EXIT)
-        run.job_as_it_was = replace(job, earlier_runs=())
+        run.job_as_it_was = replace(job, earlier_runs=(), payload=None)
         job.earlier_runs = (*job.earlier_runs, run)[-KEPT_RUNS:]
         job.begins_at = site.now + site.state.duration(site.config.requeue_seconds)
         job.run = Run(site.now, restarts=run.restarts + 1, eligible_at=job.begins_at)
         site.table.note_requeue(job, site.now)
         reports.report(site, job, JobState.REQUEUED)
-        self._leave_nodes(job, run, clearing_seconds, has_timed_out=has_timed_out)
-        return list(run.shares)
 
     def _close_steps(self, run: Run, final_exit: Exit) -> None:
         run.exit = final_exit
@@ -231,10 +282,11 @@ class Running:
         job.completing = run
         for node in run.shares:
             node.completing_count += 1
-        site.state.timeline.after(seconds, partial(self._finish_completing, job, run, late_exit))
+        run.clearing = site.state.timeline.after(seconds, partial(self._finish_completing, job, run, late_exit))
 
     def _finish_completing(self, job: Job, run: Run, late_exit: Exit | None) -> None:
         job.completing = None
+        run.clearing = None
         run.was_cleared_away = True
         for node in run.shares:
             node.completing_count -= 1
@@ -259,9 +311,18 @@ class Running:
         self._site.purge()
         self._waiting.dependencies.remove(job)
         self._waiting.dependencies.note_progress(job)
+        is_over = not (job.array and job.array.unfinished_count)
+        if is_over and (watcher := self._site.watchers.pop(job.submission_id, None)):
+            watcher()
 
     def _reconcile(self, nodes: Iterable[Node], at_once: bool = True) -> None:
         if at_once:
             self._waiting.ask_for_pass(at_once=True)
         for node in nodes:
             fleet.reconcile_node(self._site.state, node)
+
+
+def _stop_script(run: Run) -> None:
+    if run.execution:
+        run.execution.stop()
+        run.execution = None

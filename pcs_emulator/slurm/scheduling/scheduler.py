@@ -6,29 +6,29 @@ from pcs_emulator.pcs.fleet import shortages
 from pcs_emulator.pcs.store.records import Cluster, Group, Node
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.accounting.books import Books
-from pcs_emulator.slurm.answers import Answers
 from pcs_emulator.slurm.model.demand import Demand
 from pcs_emulator.slurm.model.shares import Share
+from pcs_emulator.slurm.runner import JobRunner
 from pcs_emulator.slurm.scheduling.lines import Line, Ticket
 from pcs_emulator.slurm.scheduling.running import Running
 from pcs_emulator.slurm.scheduling.site import Site
 from pcs_emulator.slurm.scheduling.waiting import Waiting
 
 
-def of(state: State, answers: Answers, cluster: Cluster) -> "Scheduler":
+def of(state: State, runner: JobRunner, cluster: Cluster) -> "Scheduler":
     if not isinstance(cluster.workload, Scheduler):
-        cluster.workload = Scheduler(state, answers, cluster)
+        cluster.workload = Scheduler(state, runner, cluster)
     return cluster.workload
 
 
 class Scheduler:
     """It makes the passes, and is the `Workload` that the fleet reports to."""
 
-    def __init__(self, state: State, answers: Answers, cluster: Cluster) -> None:
+    def __init__(self, state: State, runner: JobRunner, cluster: Cluster) -> None:
         self.site = Site(state, cluster)
         self.books = Books()
         self.waiting = Waiting(self.site, self._run_pass)
-        self.running = Running(self.site, self.waiting, answers)
+        self.running = Running(self.site, self.waiting, runner)
         self.usage_as_listed: dict[Node, Share] = {}
 
     # Passes

@@ -2,6 +2,7 @@
 
 from pcs_emulator.slurm.model import signals
 from pcs_emulator.slurm.model.errors import Code
+from pcs_emulator.slurm.model.execution import Reach
 from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
 from pcs_emulator.slurm.model.signals import Exit
@@ -9,9 +10,7 @@ from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
 
-def send(
-    scheduler: Scheduler, user: User, selection: Selection, number: int, reaches_script: bool
-) -> list[SignalFailure]:
+def send(scheduler: Scheduler, user: User, selection: Selection, number: int, reach: Reach) -> list[SignalFailure]:
     """The jobs are chosen before the first is signalled, so that one's end changes nothing for the others."""
     table = scheduler.site.table
     failures = []
@@ -31,7 +30,9 @@ def send(
             failures.append(SignalFailure(reference.job_id, code))
         elif number == signals.KILL:
             _cancel(scheduler, user, job, reference)
-        elif reaches_script and signals.is_fatal(number) and number not in job.estimate.trapped:
+        elif job.run.execution:
+            job.run.execution.signal(number, reach)
+        elif Reach.SCRIPT in reach and signals.is_fatal(number) and number not in job.estimate.trapped:
             scheduler.running.take_exit(job, Exit(signal=number))
     return list(dict.fromkeys(failures))
 

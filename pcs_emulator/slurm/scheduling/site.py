@@ -1,8 +1,8 @@
 """What the parts of a cluster's scheduler share."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
-from pcs_emulator.kernel.timeline import Timeline, Timer
+from pcs_emulator.kernel.alarms import Alarms
 from pcs_emulator.pcs.store.records import Cluster
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.model.config import Config, Partition
@@ -10,32 +10,6 @@ from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.users import Users
 from pcs_emulator.slurm.scheduling.placement import Placement
 from pcs_emulator.slurm.scheduling.table import JobTable
-
-
-class Alarms:
-    """The times at which jobs get further by themselves. Whatever owns one has no other."""
-
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
-        self._timers: dict[Hashable, Timer] = {}
-
-    @property
-    def are_set(self) -> bool:
-        return bool(self._timers)
-
-    def set(self, owner: Hashable, seconds: float, action: Callable[[], None]) -> None:
-        """One that the clock could never reach is left out."""
-
-        def ring() -> None:
-            del self._timers[owner]
-            action()
-
-        self.clear(owner)
-        if self._timeline.can_reach(seconds):
-            self._timers[owner] = self._timeline.after(max(0, seconds), ring, in_background=True)
-
-    def clear(self, owner: Hashable) -> None:
-        self._timeline.cancel(self._timers.pop(owner, None))
 
 
 class Site:
@@ -47,6 +21,7 @@ class Site:
         self.table = JobTable()
         self.users = Users()
         self.alarms = Alarms(state.timeline)
+        self.watchers: dict[int, Callable[[], None]] = {}  # Called when the job or array of that id is over.
         self.started_at = self.now
         self.changed_at = self.now
 

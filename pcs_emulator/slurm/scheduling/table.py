@@ -138,6 +138,14 @@ class JobTable:
         if len(self._to_forget) > MAX_KEPT_JOBS:
             self._forget(self._to_forget.popleft())
 
+    def revive(self, job: Job) -> None:
+        """One that was retired is to run again."""
+        self.unfinished_count += 1
+        if job.array:
+            job.array.unfinished_count += 1
+        self._to_purge.remove(job)
+        self._to_forget.remove(job)
+
     def purge(self, ended_by: float) -> None:
         while self._to_purge and (self._to_purge[0].run.ended_at or 0) <= ended_by:
             self._purge_oldest()
@@ -145,6 +153,7 @@ class JobTable:
     def _purge_oldest(self) -> None:
         job = self._to_purge.popleft()
         del self.known[job.id]
+        job.payload = None
         self.known_count -= job.weight
 
     def _forget(self, job: Job) -> None:

@@ -123,7 +123,7 @@ def _as_asked(job: Job) -> Members:
     spec = job.spec
     patterns = streams.patterns(job)
     members: Members = {
-        "command": (spec.inert.get("argv") or [""])[0],
+        "command": spec.command[0] if spec.command else "",
         "comment": spec.comment or "",
         "current_working_directory": spec.directory,
         "excluded_nodes": spec.excluded_nodes or "",

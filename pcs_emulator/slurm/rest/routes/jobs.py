@@ -3,6 +3,7 @@
 from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.slurm.model import signals
 from pcs_emulator.slurm.model.errors import Code, SlurmError
+from pcs_emulator.slurm.model.execution import Reach
 from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
 from pcs_emulator.slurm.model.states import Reason
@@ -25,6 +26,7 @@ _SUBMIT_WARNINGS = {
     Reason.PARTITION_CONFIG: _UNAVAILABLE,
     Reason.PARTITION_NODE_LIMIT: _UNAVAILABLE,
 }
+_REACHES = {"BATCH_JOB": Reach.SCRIPT, "FULL_STEPS_ONLY": Reach.STEPS}
 _APPLIED_SIGNAL_FLAGS = ("ARRAY_TASK", "BATCH_JOB", "FULL_JOB", "FULL_STEPS_ONLY")
 _OTHER_SIGNAL_FLAGS = (
     *("CRON_JOBS", "FEDERATION_REQUEUE", "HURRY", "NO_SIBLING_JOBS"),
@@ -151,9 +153,9 @@ def resources(request: RestRequest) -> Members:
 def signal_job(request: RestRequest) -> Members:
     selection = Selection(references=(reference_in(request.name),))
     filters = Filters(request, "_handle_job_delete")
-    signal_number, reaches_script = _read_signal(request, filters)
+    signal_number, reach = _read_signal(request, filters)
     filters.warn_of_the_rest("OPENAPI_JOB_INFO_DELETE_QUERY")
-    failures = request.controller.signal(request.user, selection, signal_number, reaches_script)
+    failures = request.controller.signal(request.user, selection, signal_number, reach)
     if request.version.lists_failures_of_one_job:
         return {"status": [_failure(failure) for failure in failures]}
     for failure in failures:
@@ -167,7 +169,7 @@ def signal_job(request: RestRequest) -> Members:
 @route("DELETE /slurm/jobs", empty={"status": []}, failure="Signal request failed", source="slurm_kill_jobs()")
 def signal_jobs(request: RestRequest) -> Members:
     filters = Filters(request, "op_handler_jobs")
-    signal_number, reaches_script = _read_signal(request, filters)
+    signal_number, reach = _read_signal(request, filters)
     selection = Selection(
         references=filters.references("jobs"),
         accounts=frozenset(filters.texts("account")),
@@ -182,19 +184,20 @@ def signal_jobs(request: RestRequest) -> Members:
         wckeys=frozenset(filters.texts("wckey")),
     )
     filters.refuse_the_rest()
-    failures = request.controller.signal(request.user, selection, signal_number, reaches_script)
+    failures = request.controller.signal(request.user, selection, signal_number, reach)
     return {"status": [_failure(failure) for failure in failures]}
 
 
-def _read_signal(request: RestRequest, filters: Filters) -> tuple[int, bool]:
-    """Its number, and whether it reaches the script. As on Slurm, an unknown one cancels."""
+def _read_signal(request: RestRequest, filters: Filters) -> tuple[int, Reach]:
+    """Its number, and what it reaches. As on Slurm, an unknown one cancels."""
     flags = request.reader.flags(filters.options("flags"), "#/flags/", _APPLIED_SIGNAL_FLAGS + _OTHER_SIGNAL_FLAGS)
     request.leave_unapplied(set(flags).intersection(_OTHER_SIGNAL_FLAGS), "a signal")
     text = "".join(filters.options("signal")[-1:])
     signal_number = signals.read(text)
     if text and not signal_number:
         request.reader.report(Code.NONE, "Unknown signal (null)", "#/signal/")
-    return signal_number or signals.KILL, "FULL_STEPS_ONLY" not in flags
+    reach = next((_REACHES[flag] for flag in flags if flag in _REACHES), Reach.ALL)
+    return signal_number or signals.KILL, reach
 
 
 def _failure(failure: SignalFailure) -> Members:

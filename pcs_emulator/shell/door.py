@@ -1,0 +1,52 @@
+"""The door to the shell. The interpreter is imported when the first script runs."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pcs_emulator.calls.chain import Chain
+from pcs_emulator.pcs.store.records import Cluster
+from pcs_emulator.pcs.store.state import State
+from pcs_emulator.shell.command import CommandRun, ShellCommand
+from pcs_emulator.slurm.answers import Answers, CommandAnswer
+
+if TYPE_CHECKING:
+    from pcs_emulator.shell.machines import Machines
+    from pcs_emulator.slurm.model.execution import Execution
+    from pcs_emulator.slurm.model.job import Job
+
+__all__ = ["CommandRun", "ShellCommand", "Shells"]
+
+
+class Shells:
+    """Every method but `close` needs the world's lock. It is also the scheduler's `JobRunner`."""
+
+    def __init__(self, state: State, chain: Chain, answers: Answers) -> None:
+        self.state = state
+        self.chain = chain
+        self.answers = answers
+        self._machines: Machines | None = None
+
+    def start(self, command: ShellCommand, on_end: Callable[[CommandRun], None]) -> CommandRun:
+        """It runs as the clock's next step. `on_end` is called when it ends by itself or times out."""
+        from pcs_emulator.shell.commands import CommandWork
+
+        return CommandWork(self._loaded().for_command(command), command, on_end).run
+
+    def launch(self, cluster: Cluster, job: "Job") -> "Execution | None":
+        from pcs_emulator.shell import jobs
+
+        return jobs.launch(self._loaded().of_cluster(cluster), job)
+
+    def answer_for_whole(self, text: str) -> CommandAnswer | None:
+        return self.answers.for_whole_command(text)
+
+    def close(self) -> None:
+        """Ends every script that waits."""
+        if self._machines:
+            self._machines.close()
+
+    def _loaded(self) -> "Machines":
+        from pcs_emulator.shell.machines import Machines
+
+        self._machines = self._machines or Machines(self.state, self.chain, self)
+        return self._machines

@@ -1,0 +1,71 @@
+"""The files that a cluster's nodes share, and the output of jobs on its way there."""
+
+import posixpath
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+from pcs_emulator.kernel.unchecked import Ledger
+from pcs_emulator.shell.interpreter import Disk
+
+MAX_OUTPUT_FILES = 4000  # bashkit keeps 10,000 files in all.
+
+
+@dataclass(slots=True)
+class _Unwritten:
+    replaces: bool
+    parts: list[str] = field(default_factory=list)
+
+
+class SharedFiles:
+    """A write costs bashkit as much as there are files, so output is held back until something can look."""
+
+    def __init__(self, unchecked: Ledger) -> None:
+        self._disk = Disk()
+        self._unchecked = unchecked
+        self._unwritten: dict[str, _Unwritten] = {}
+        self._outputs: OrderedDict[str, None] = OrderedDict()  # The one that was written last comes last.
+
+    @property
+    def disk(self) -> Disk:
+        """With all that jobs have printed so far."""
+        self.flush()
+        return self._disk
+
+    def flush(self) -> None:
+        for path, unwritten in self._unwritten.items():
+            try:
+                self._disk.write(path, "".join(unwritten.parts).encode(), appends=not unwritten.replaces)
+            except OSError as error:
+                self._unchecked.add("script", f"the output file {path}", f"Output is lost: {error}.")
+        self._unwritten.clear()
+
+    def make_folder(self, path: str) -> None:
+        self._disk.make_folder(path)
+
+    def open_output(self, path: str, appends: bool) -> None:
+        """Raises OSError if no file can be there."""
+        folder = posixpath.dirname(path)
+        self._disk.make_folder(folder)
+        if self._disk.kind(folder) == "file" or self._disk.kind(path) == "directory":
+            raise OSError(f"{path} cannot be a file")
+        if not appends:
+            self._unwritten[path] = _Unwritten(replaces=True)
+        self.append_output(path, "")
+
+    def append_output(self, path: str, text: str) -> None:
+        self._unwritten.setdefault(path, _Unwritten(replaces=False)).parts.append(text)
+        self._outputs[path] = None
+        self._outputs.move_to_end(path)
+        if len(self._outputs) > MAX_OUTPUT_FILES:
+            self._remove_oldest_output()
+
+    def _remove_oldest_output(self) -> None:
+        path, _ = self._outputs.popitem(last=False)
+        self._unwritten.pop(path, None)
+        if self._disk.kind(path):
+            self._disk.remove(path)
+        self._unchecked.add("script", "the output files of jobs", f"Only the latest {MAX_OUTPUT_FILES} are kept.")
+
+
+def absolute(directory: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(directory, path))

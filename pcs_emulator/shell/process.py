@@ -1,0 +1,297 @@
+"""One script as it runs, and its calls to our programs."""
+
+import re
+import time
+from collections.abc import Callable
+from queue import Empty
+from typing import Protocol
+
+from pcs_emulator.shell import limits, pieces
+from pcs_emulator.shell.clock import Appointment
+from pcs_emulator.shell.interpreter import Abandoned, BashSession, Called, Exited, Printed, ShellEvent
+from pcs_emulator.shell.pieces import Piece
+from pcs_emulator.shell.start import PAUSE, TICK, Start, wrapped
+from pcs_emulator.shell.work import ShellWork
+
+Output = Callable[[str, str], None]
+
+_LOOKS_A_SECOND = 10  # At the limits, while a script is silent.
+_QUIET_TICKS = 2
+# For a program whose name could not be told before the script ran.
+_NOT_FOUND = re.compile(r"^\S+: line \d+: (.{1,200}?): command not found", re.MULTILINE)
+
+
+class Programs(Protocol):
+    def names_for(self, start: Start) -> set[str]:
+        """Those that we serve, in place of bashkit's or besides them."""
+
+    def serve(self, call: "ProgramCall") -> None: ...
+
+
+class ProgramCall:
+    """The script waits until `finish` is called."""
+
+    def __init__(self, process: "Process", called: Called) -> None:
+        self.process = process
+        self.work = process.work
+        self.machine = process.work.machine
+        self.called = called
+        self.name, *self.arguments = called.words
+        self.stdin = called.stdin
+        self.directory = called.directory
+        self.environment = {name: value for name, value in called.environment.items() if name not in ("EUID", "UID")}
+        self.clean_ups: list[Callable[[], None]] = []  # They run however it ends.
+        self._stdout: list[str] = []
+        self._stderr: list[str] = []
+        self._size = 0
+
+    def write(self, stdout: str, stderr: str) -> None:
+        self._stdout.append(stdout)
+        self._stderr.append(stderr)
+        self._size += len(stdout) + len(stderr)
+        _check_output(self.work, self._size)
+
+    def finish(self, exit_code: int = 0, stdout: str = "", stderr: str = "") -> None:
+        self.write(stdout, stderr)
+        self.process.answer(self, "".join(self._stdout), "".join(self._stderr), exit_code)
+
+    def fail(self, message: str, exit_code: int = 1) -> None:
+        self.finish(exit_code, stderr=f"{self.name}: {message}\n")
+
+    def child(self, script: str) -> Start:
+        """As the caller would start it."""
+        own = self.process.start
+        return Start(script, own.user, own.host, self.directory, self.environment, self.stdin)
+
+    def run_child(
+        self, start: Start, on_output: Output | None = None, on_end: Callable[[int], None] | None = None
+    ) -> None:
+        """Unless told otherwise, its output and its exit code are this call's."""
+        parent = self.process
+        child = Process(
+            self.work, parent.programs, start, on_output or self.write, on_end or self.finish, parent.depth + 1
+        )
+        self.clean_ups.append(child.stop)
+
+
+class Process:
+    """It begins with the next turn."""
+
+    def __init__(
+        self,
+        work: ShellWork,
+        programs: Programs,
+        start: Start,
+        on_output: Output,
+        on_end: Callable[[int], None],
+        depth: int = 0,
+    ) -> None:
+        self.work = work
+        self.programs = programs
+        self.start = start
+        self.depth = depth
+        self.on_output = on_output
+        self.is_over = False
+        self.open_calls: dict[object, ProgramCall] = {}
+        self.pending_signals: list[int] = []
+        self._on_end = on_end
+        self._bash: BashSession | None = None
+        self._tick: Called | None = None
+        self._is_its_turn = False
+        self._printed_size = 0
+        self._pieces: tuple[Piece, ...] = ()
+        self._saved: bytes | None = None
+        self._has_paused = False
+        self._sleep: Appointment | None = None
+        self._queue_turn(self._begin)
+
+    def stop(self) -> None:
+        self.is_over = True
+        self.work.clock.cancel(self._sleep)
+        if self._bash:
+            self._bash.cancel()
+        self._drop_shell()
+
+    def answer(self, call: ProgramCall, stdout: str, stderr: str, exit_code: int) -> None:
+        if not self._close(call.called.result) or not (bash := self._bash):
+            return
+        if self._is_its_turn:
+            bash.answer(call.called, stdout, stderr, exit_code)
+        else:
+            self._queue_turn(lambda: self._take_turn(lambda: bash.answer(call.called, stdout, stderr, exit_code)))
+
+    def _queue_turn(self, turn: Callable[[], None]) -> None:
+        self.work.machine.turns.add(lambda: None if self.is_over else turn(), self.work.break_off)
+
+    def _close(self, key: object) -> bool:
+        call = self.open_calls.pop(key, None)
+        for clean_up in call.clean_ups if call else ():
+            clean_up()
+        return call is not None
+
+    def _drop_shell(self) -> None:
+        self._bash = None
+        self._tick = None
+        for key in list(self.open_calls):
+            self._close(key)
+
+    def _end(self, exit_code: int) -> None:
+        self.stop()
+        self._on_end(exit_code)
+
+    # Pieces
+
+    def _begin(self) -> None:
+        start = self.start
+        if self.depth > limits.MAX_DEPTH:
+            self.work.break_off(f"Scripts call each other deeper than the limit of {limits.MAX_DEPTH}.")
+        elif max(len(start.script), len(start.stdin)) > limits.MAX_SCRIPT:
+            self.work.break_off(f"A script or its input is over the limit of {limits.MAX_SCRIPT} characters.")
+        else:
+            is_plain = not (start.stdin or start.takes_signals or self.work.machine.answers.may_answer("sleep"))
+            may_be_cut = start.is_of_job and is_plain and not set(start.setting) & {"x", "v"}
+            self._pieces = pieces.cut(start.script) if may_be_cut else (Piece(start.script, None),)
+            self._run_piece()
+
+    def _run_piece(self) -> None:
+        text, seconds = self._pieces[0]
+        if not text:
+            self._end_piece()
+            return
+        start = self.start
+        machine = self.work.machine
+        uid = str(start.user.uid)
+        bash = BashSession(
+            machine.turns.interpreter,
+            machine.files.disk,
+            user=start.user.name,
+            host=start.host,
+            directory=start.directory,
+            environment={**start.environment, "EUID": uid, "UID": uid, "USER": start.user.name, "PWD": start.directory},
+            programs=[TICK, PAUSE, *self.programs.names_for(start)],
+        )
+        if self._saved:
+            bash.restore(self._saved)
+        if seconds is not None:
+            text += f'{PAUSE} "$SHELLOPTS" "$@"'
+        self._bash = bash
+        self._has_paused = False
+        self._take_turn(lambda: bash.start(wrapped(start, text)))
+
+    def _end_piece(self) -> None:
+        seconds = self._pieces[0].seconds
+        self._pieces = self._pieces[1:]
+        if seconds is None:
+            self._end(0)
+        else:
+            self._sleep = self.work.clock.sleep(seconds, self._wake)
+
+    def _wake(self) -> None:
+        self.work.note_wait()
+        self._queue_turn(self._run_piece)
+
+    def _note_pause(self, bash: BashSession, called: Called) -> None:
+        _, flags, *arguments = called.words
+        setting = "set " + " ".join(f"-o {flag}" for flag in flags.split(":"))
+        self.start = self.start._replace(setting=setting, arguments=tuple(arguments))
+        self._has_paused = True
+        bash.answer(called, "", "", 0)
+
+    # Turns
+
+    def _take_turn(self, resume: Callable[[], None]) -> None:
+        """Until the script has ended, or all of it waits for our programs."""
+        if not (bash := self._bash):
+            return
+        self.work.machine.files.flush()
+        self._is_its_turn = True
+        resume()
+        quiet_ticks = 0
+        while self._bash is bash:
+            if self.open_calls and self._tick:
+                if quiet_ticks > _QUIET_TICKS:
+                    break
+                bash.answer(self._tick, "", "", 0)
+                self._tick = None
+                quiet_ticks += 1
+            event = self._next_event(bash)
+            if isinstance(event, Called) and event.words[0] == TICK:
+                self._tick = event
+            elif event:
+                quiet_ticks = 0
+                self._take(bash, event)
+        self._is_its_turn = False
+
+    def _next_event(self, bash: BashSession) -> ShellEvent | None:
+        """None if a limit has ended the work instead."""
+        work = self.work
+        for _ in range(limits.MAX_STUCK_SECONDS * _LOOKS_A_SECOND):
+            if work.machine.turns.is_closed:
+                self.stop()
+                return None
+            if work.busy_seconds > limits.MAX_BUSY_SECONDS:
+                break
+            before = time.process_time()
+            try:
+                return bash.events.get(timeout=1 / _LOOKS_A_SECOND)
+            except Empty:
+                continue
+            finally:
+                work.busy_seconds += time.process_time() - before
+        is_busy = work.busy_seconds > limits.MAX_BUSY_SECONDS
+        seconds = limits.MAX_BUSY_SECONDS if is_busy else limits.MAX_STUCK_SECONDS
+        work.break_off(f"The script ran for longer than the limit of {seconds} real seconds without a sleep.")
+        self.stop()
+        return None
+
+    def _take(self, bash: BashSession, event: ShellEvent) -> None:
+        match event:
+            case Printed(stdout, stderr):
+                self._print(stdout, stderr)
+            case Called(words=[name, *_]) if name == PAUSE:
+                self._note_pause(bash, event)
+            case Called():
+                self._serve(event)
+            case Abandoned(result):
+                self._close(result)
+            case Exited(error=str(error)):
+                self._give_up(error)
+            case Exited() if self._has_paused:
+                has_more = any(piece.text for piece in self._pieces[1:])
+                self._saved = bash.saved() if has_more else None
+                self._drop_shell()
+                self._end_piece()
+            case Exited(code):
+                self._bash = None
+                self._end(code)
+
+    def _print(self, stdout: str, stderr: str) -> None:
+        if lacking := _NOT_FOUND.search(stderr):
+            self.on_output(stdout, stderr[: lacking.start()])
+            self.work.meet_lacking(lacking[1])
+        elif limit := limits.BASHKITS_LIMIT.search(stderr):
+            self.on_output(stdout, stderr[: limit.start()])
+            self.work.break_off(f"The script met a limit of the shell: {limit[0]}")
+        else:
+            self._printed_size += len(stdout) + len(stderr)
+            if _check_output(self.work, self._printed_size):
+                self.on_output(stdout, stderr)
+
+    def _give_up(self, error: str) -> None:
+        if error.startswith("parse error at"):
+            self.on_output("", f"bash: {error}\n")
+            self._end(2)
+        else:
+            self.work.break_off(f"The script met a limit of the shell: {error}")
+
+    def _serve(self, called: Called) -> None:
+        call = ProgramCall(self, called)
+        self.open_calls[called.result] = call
+        self.work.machine.files.flush()
+        self.programs.serve(call)
+
+
+def _check_output(work: ShellWork, size: int) -> bool:
+    if size > limits.MAX_OUTPUT and not work.is_over:
+        work.break_off(f"The output is over the limit of {limits.MAX_OUTPUT} characters.")
+    return size <= limits.MAX_OUTPUT

@@ -1,0 +1,1 @@
+"""The programs that a node has besides bashkit's, or in their place."""

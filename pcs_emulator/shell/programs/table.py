@@ -1,0 +1,134 @@
+"""Which program a name stands for, and which names the node lacks."""
+
+import posixpath
+import shlex
+from collections.abc import Callable
+from getopt import GetoptError
+
+from pcs_emulator.shell import limits
+from pcs_emulator.shell.interpreter import NamedCommand, built_in_programs
+from pcs_emulator.shell.machines import Machine
+from pcs_emulator.shell.needs import Named, ScriptSurvey
+from pcs_emulator.shell.process import ProgramCall
+from pcs_emulator.shell.programs import scripts, signals, slurm, times, users
+from pcs_emulator.shell.start import AWAIT_SIGNAL, TAKE_SIGNALS, Start
+from pcs_emulator.slurm.cli.names import SLURM_PROGRAMS
+
+_Program = Callable[[ProgramCall], None]
+_OF_EVERY_NODE: dict[str, _Program] = {
+    "adduser": users.useradd,
+    "date": times.date,
+    "getent": users.getent,
+    "id": users.show_id,
+    "runuser": users.runuser,
+    "sleep": times.sleep,
+    "su": users.su,
+    "sudo": users.sudo,
+    "timeout": times.timeout,
+    "useradd": users.useradd,
+    AWAIT_SIGNAL: signals.await_signal,
+    TAKE_SIGNALS: signals.take_signals,
+}
+_WITH_SLURM = _OF_EVERY_NODE | dict.fromkeys(SLURM_PROGRAMS, slurm.run)
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+# bashkit has these, but they need a network or the wall clock, or are its own inventions, which no real node has.
+_WITHHELD = frozenset(
+    "assert csv curl dotenv glob http json log retry semver template tomlq verify watch wget".split()  # noqa: SIM905
+)
+_OF_NO_REAL_NODE = frozenset("df free nproc pgrep pkill ps uptime".split())  # noqa: SIM905
+# They act on the shell itself, so no answer can stand in for them.
+_OF_THE_SHELL = frozenset(
+    """. : [ alias break builtin cd command continue declare disown echo eval exec exit export getopts jobs kill let
+    local mapfile popd printf pushd read readarray readonly return set shift shopt source trap typeset umask unset
+    wait""".split()  # noqa: SIM905
+)
+
+
+class NodePrograms:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._ours = _WITH_SLURM if machine.cluster else _OF_EVERY_NODE
+
+    def lacking_in(self, start: Start) -> list[str]:
+        named = self._survey(start, with_here_documents=False)
+        commands = [command for command in named.commands if not self._may_be_answered(command)]
+        paths = {command.name for command in named.commands if self._may_be_answered(command)}
+        lacking = [name for name, _ in commands if name and "/" not in name and not self._has(name, named, start)]
+        lacking += [path for path in named.missing_files if path not in paths and not self._is_installed(path)]
+        return list(dict.fromkeys(lacking))
+
+    def names_for(self, start: Start) -> set[str]:
+        """With those that the node lacks, so that reaching one ends the script even where it hides the error."""
+        named = self._survey(start, with_here_documents=True)
+        names = {
+            *self._ours,
+            *_WITHHELD,
+            *(f"{folder}/{name}" for folder in _SYSTEM_FOLDERS for name in ("date", "sleep")),
+        }
+        names -= named.probed & _WITHHELD
+        names.add(start.own_path)
+        names.update(answer.pattern.partition(" ")[0] for answer in self._machine.answers.commands)
+        for command in named.commands:
+            name = str(command.name)
+            if self._may_be_answered(command) or self._is_ours(name, named, start):
+                names.add(name)
+            elif name in _OF_NO_REAL_NODE:
+                detail = "It describes the virtual shell, and no real node. See answer_command."
+                self._machine.state.unchecked.add("script", f"the program {name}", detail)
+        return names - _OF_THE_SHELL - {start.passed_over, ""}
+
+    def _survey(self, start: Start, with_here_documents: bool) -> Named:
+        survey = ScriptSurvey(self._machine.files, start.directory, with_here_documents)
+        survey.add_script(start.script)
+        return survey.named
+
+    def _is_ours(self, name: str, named: Named, start: Start) -> bool:
+        if "/" in name:
+            return not self._is_installed(name) or posixpath.basename(name) in self._ours
+        return name not in named.probed and name not in named.functions and not _is_bashkits(name)
+
+    def _has(self, name: str, named: Named, start: Start) -> bool:
+        if name in self._ours or name in named.functions or _is_bashkits(name):
+            return True
+        return scripts.find_on_path(self._machine, name, start.environment) is not None
+
+    def _is_installed(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        if name in SLURM_PROGRAMS and name in self._ours:
+            return folder == self._machine.slurm_folder
+        return folder in _SYSTEM_FOLDERS and (name in self._ours or _is_bashkits(name))
+
+    def _may_be_answered(self, command: NamedCommand) -> bool:
+        answers = self._machine.answers
+        if not (command.name and answers.commands) or command.name in _OF_THE_SHELL:
+            return False
+        if None in command.arguments:
+            return answers.may_answer(command.name)
+        return answers.for_program([command.name, *map(str, command.arguments)]) is not None
+
+    def serve(self, call: ProgramCall) -> None:
+        words = call.called.words
+        name = posixpath.basename(call.name) if self._is_installed(call.name) else call.name
+        call.work.calls[tuple(words)] += name not in ("sbatch", "sleep", "srun")
+        if call.work.calls[tuple(words)] > limits.MAX_REPEATS:
+            repeats = f"more often than the limit of {limits.MAX_REPEATS} times"
+            call.work.break_off(f"The script called {name:.200} {repeats} while the clock stood still. Let it sleep.")
+        elif not name.startswith("__pcs_") and (answer := self._machine.answers.for_program(words)):
+            call.finish(answer.exit_code, answer.stdout, answer.stderr)
+        elif name in self._ours:
+            call.name = name
+            self._run(call)
+        elif _is_bashkits(name):
+            call.run_child(call.child(shlex.join([name, *call.arguments]))._replace(passed_over=name))
+        else:
+            scripts.run(call)
+
+    def _run(self, call: ProgramCall) -> None:
+        try:
+            self._ours[call.name](call)
+        except GetoptError as error:
+            call.fail(str(error))
+
+
+def _is_bashkits(name: str) -> bool:
+    return name in built_in_programs() and name not in _WITHHELD

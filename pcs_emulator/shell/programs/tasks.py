@@ -1,0 +1,166 @@
+"""The tasks of one of srun's steps, each in a shell of its own."""
+
+import re
+import shlex
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+
+from pcs_emulator.pcs.store.records import Node
+from pcs_emulator.shell import limits
+from pcs_emulator.shell.files import absolute
+from pcs_emulator.shell.process import Output, Process, ProgramCall
+from pcs_emulator.shell.start import Start
+from pcs_emulator.shell.work import Allocation
+from pcs_emulator.slurm.cli.invocation import StepOrder
+from pcs_emulator.slurm.model import environment, hostlist, signals, streams
+from pcs_emulator.slurm.model.errors import SlurmError
+from pcs_emulator.slurm.model.signals import Exit
+from pcs_emulator.slurm.model.spec import UNLIMITED
+
+# A line on which srun, or a block that may hold it, has its output sent elsewhere.
+_MAY_REDIRECT = re.compile(r"(?:\b(?:done|esac|exec|fi|srun)\b|[})])[^\n;]*[|>]|(?:\$\(|`)[^)]*\bsrun\b|\(\) *[{\n]")
+
+
+class StepTasks:
+    def __init__(
+        self, call: ProgramCall, allocation: Allocation, order: StepOrder, on_end: Callable[[Exit], None]
+    ) -> None:
+        self._call = call
+        self._allocation = allocation
+        self._order = order
+        self._on_end = on_end
+        self._running: dict[int, Process] = {}  # By rank.
+        self._exits: dict[int, Exit] = {}
+        self._nodes: list[Node] = []
+        self._is_over = False
+        job = allocation.job
+        try:
+            self._step = call.machine.controller.begin_step(job, order.spec)
+        except SlurmError as error:
+            call.write("", f"srun: error: Unable to create step for job {job.id}: {error.code.text}\n")
+            on_end(Exit(1))
+            return
+        allocation.steps[self._step] = self.signal
+        call.clean_ups.append(self._abandon)
+        if self._step.tasks > limits.MAX_TASKS:
+            allocation.give_up(f"A step has more tasks than the limit of {limits.MAX_TASKS}.")
+            return
+        try:
+            self._start_tasks()
+        except OSError as error:
+            call.write("", f"srun: error: Could not open the step's files: {error}\n")
+            self._end(Exit(1))
+
+    def _start_tasks(self) -> None:
+        call = self._call
+        spec = self._order.spec
+        allocation = self._allocation
+        shared = (
+            call.machine.login_environment(allocation.job.user) | dict(spec.environment or {}) | allocation.variables
+        )
+        script = shlex.join(spec.command or ())
+        directory = spec.directory or call.directory
+        stdin = self._input(directory)
+        for rank, (node, own) in enumerate(environment.of_tasks(self._step)):
+            start = Start(script, allocation.job.user, node.name, directory, shared | own, stdin, is_of_job=True)
+            output = self._output(rank, node, directory)
+            self._nodes.append(node)
+            self._running[rank] = Process(
+                allocation, call.process.programs, start, output, partial(self._note_end, rank), call.process.depth + 1
+            )
+        if call.work is allocation and spec.time_limit not in (None, 0, UNLIMITED):
+            clock = allocation.clock
+            limit = clock.deadline(clock.elapsed + 60 * (spec.time_limit or 0), partial(self.signal, signals.TERMINATE))
+            call.clean_ups.append(partial(clock.cancel, limit))
+
+    def _input(self, directory: str) -> str:
+        path = self._order.spec.standard_input
+        if path in (None, "all"):
+            return self._call.stdin
+        content = b"" if path == "none" else self._call.machine.files.disk.read(absolute(directory, str(path)))
+        if content is None:
+            raise OSError(f"{path} cannot be read")
+        return content.decode(errors="replace")
+
+    def _output(self, rank: int, node: Node, directory: str) -> Output:
+        spec = self._order.spec
+        output_path = self._open(spec.standard_output, rank, node, directory)
+        error_path = self._open(spec.standard_error, rank, node, directory) or output_path
+        files = self._call.machine.files
+        onward = self._onward()
+        label = f"{rank:{len(str(self._step.tasks - 1))}}: " if self._order.labels else ""
+
+        def write(stdout: str, stderr: str) -> None:
+            texts = [re.sub(r"(?m)^(?=.|\n)", label, text) if label else text for text in (stdout, stderr)]
+            for place, path in enumerate((output_path, error_path)):
+                if path:
+                    files.append_output(path, texts[place])
+                    texts[place] = ""
+            onward(*texts)
+
+        return write
+
+    def _onward(self) -> Output:
+        """A program's output reaches its script only at its end. Where that is sure to pass it on, it need not wait."""
+        process = self._call.process
+        script = process.start.script.replace("\\\n", "")
+        return self._call.write if _MAY_REDIRECT.search(script) else process.on_output
+
+    def _open(self, pattern: str | None, rank: int, node: Node, directory: str) -> str | None:
+        if pattern in (None, "all"):
+            return None
+        place = streams.TaskPlace(self._step.id, rank, node.name, list(self._step.shares).index(node))
+        name = "/dev/null" if pattern == "none" else streams.expanded(str(pattern), self._allocation.job, place)
+        path = absolute(directory, name)
+        appends = self._order.spec.appends
+        self._call.machine.files.open_output(
+            path, bool(self._allocation.job.spec.appends if appends is None else appends)
+        )
+        return path
+
+    def signal(self, number: int) -> None:
+        """No task traps one."""
+        if signals.is_fatal(number):
+            self._kill(number)
+            self._report()
+
+    def _kill(self, number: int) -> None:
+        for rank, process in self._running.items():
+            process.stop()
+            self._exits[rank] = Exit(signal=number)
+        self._running.clear()
+
+    def _note_end(self, rank: int, exit_code: int) -> None:
+        del self._running[rank]
+        self._exits[rank] = Exit(exit_code)
+        if exit_code and self._order.kills_on_bad_exit:
+            self._kill(signals.TERMINATE)
+        if not self._running:
+            self._report()
+
+    def _report(self) -> None:
+        for (node, task_exit), same in groupby(
+            sorted(self._exits), lambda rank: (self._nodes[rank], self._exits[rank])
+        ):
+            ranks = list(same)
+            if task_exit != Exit():
+                tasks = f"task {ranks[0]}" if len(ranks) == 1 else f"tasks {hostlist.ranges(ranks)}"
+                how = signals.words(task_exit.signal) if task_exit.signal else f"Exited with exit code {task_exit.code}"
+                self._call.write("", f"srun: error: {node.name}: {tasks}: {how}\n")
+        self._end(max(self._exits.values()))
+
+    def _end(self, step_exit: Exit) -> None:
+        if not self._is_over:
+            self._close(step_exit)
+            self._on_end(step_exit)
+
+    def _abandon(self) -> None:
+        if not self._is_over:
+            self._close(Exit(signal=signals.TERMINATE))
+
+    def _close(self, step_exit: Exit) -> None:
+        self._is_over = True
+        self._kill(signals.TERMINATE)
+        del self._allocation.steps[self._step]
+        self._call.machine.controller.end_step(self._step, step_exit)

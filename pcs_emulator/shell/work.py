@@ -1,0 +1,73 @@
+"""A command or a job, with all the processes that it starts."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from pcs_emulator.shell.clock import ScriptClock
+from pcs_emulator.shell.machines import Machine
+from pcs_emulator.slurm.model import environment
+from pcs_emulator.slurm.model.job import Job, Step
+from pcs_emulator.slurm.model.signals import Exit
+
+
+class ShellWork:
+    allocation: "Allocation | None" = None  # In which srun makes steps.
+    has_local_files = False  # Its command was typed on the user's own machine, which has sent sbatch's script.
+    local_script: str | None = None
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.clock = ScriptClock(machine.state, machine.alarms)
+        self.is_over = False
+        # Since it last waited:
+        self.busy_seconds = 0.0
+        self.calls: Counter[tuple[str, ...]] = Counter()
+
+    def note_wait(self) -> None:
+        self.busy_seconds = 0
+        self.calls.clear()
+
+    def meet_lacking(self, program: str) -> None:
+        """It has reached a program that the node lacks."""
+        raise NotImplementedError
+
+    def break_off(self, message: str) -> None:
+        """It has met a limit."""
+        raise NotImplementedError
+
+
+class Allocation(ShellWork):
+    """A job's work."""
+
+    def __init__(self, machine: Machine, job: Job) -> None:
+        super().__init__(machine)
+        self.job = job
+        self.steps: dict[Step, Callable[[int], None]] = {}  # What signals each of those that run.
+        self.caller: ShellWork | None = None  # Whose srun has made the job.
+
+    @property
+    def allocation(self) -> "Allocation":  # type: ignore[override]
+        return self
+
+    @property
+    def generation(self) -> int:
+        return self.job.spec.submitter.generation if self.job.spec.submitter else 0
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return environment.of_job(self.machine.controller.config, self.job)
+
+    def end(self, final_exit: Exit) -> None:
+        raise NotImplementedError
+
+    def give_up(self, cause: str) -> None:
+        """It can go no further here, through no fault of its own."""
+        raise NotImplementedError
+
+
+def lacking_message(program: str) -> str:
+    return f"The node lacks the program {program:.200}. Give it one with answer_command, which takes a shell pattern."
+
+
+def as_error_line(message: str) -> str:
+    return f"pcs-emulator: {message}\n"

@@ -1,0 +1,89 @@
+"""srun: a step in the job that calls it, or else a job of its own. Whoever calls this runs the tasks."""
+
+import posixpath
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pcs_emulator.slurm.cli import job_options, submitting
+from pcs_emulator.slurm.cli.invocation import Invocation, StepOrder
+from pcs_emulator.slurm.cli.job_options import BAD_OPTION, without_effect
+from pcs_emulator.slurm.cli.options import CommandLine, OptionTable, flag, lacking, optionally_valued, valued
+from pcs_emulator.slurm.model.errors import SlurmError
+from pcs_emulator.slurm.model.spec import JobSpec
+
+_OF_JOBS = [
+    *job_options.SHARED,
+    *without_effect(
+        flag("disable-status", "X"),
+        flag("overlap"),
+        flag("preserve-env", "E"),
+        flag("pty"),
+        optionally_valued("immediate", "I"),
+        optionally_valued("resv-ports"),
+        valued("cpu-bind"),
+        valued("mpi"),
+        valued("slurmd-debug"),
+        valued("wait", "W"),
+    ),
+]
+_OPTIONS = OptionTable(
+    [
+        *(row.option for row in _OF_JOBS),
+        *job_options.OTHER_SHARED,
+        flag("exact"),
+        flag("label", "l"),
+        flag("unbuffered", "u"),  # Nothing here is buffered.
+        optionally_valued("kill-on-bad-exit", "K"),
+        valued("cpu_bind", same_as="cpu-bind"),
+        *lacking("bcast epilog help/h het-group jobid multi-prog prolog relative/r task-epilog task-prolog x11"),
+    ],
+    usage_exit_code=BAD_OPTION,
+    stops_at_operand=True,
+)
+_VARIABLES = {"ACCOUNT": "account", "EXPORT_ENV": "export", "PARTITION": "partition", "QOS": "qos", "TIMELIMIT": "time"}
+# A step has these of its job, whatever it asks for.
+_UNAPPLIED_IN_A_STEP = ("gpus", "gpus-per-node", "gpus-per-task", "gres", "mem", "mem-per-cpu", "signal")
+
+
+def command_of(arguments: Sequence[str | None]) -> tuple[str | None, ...]:
+    """None stands for a word that is not known yet. Unless a value is due there, it ends the options."""
+    line = _OPTIONS.skim(["" if word is None else word for word in arguments])
+    return tuple(arguments[len(arguments) - len(line.operands) :]) if line else ()
+
+
+def run(invocation: Invocation) -> None:
+    typed = _OPTIONS.read(invocation)
+    if not typed.operands:
+        invocation.fatal("No command given to execute.")
+    line = CommandLine([*job_options.from_variables(invocation, "SLURM_", _VARIABLES), *typed.given], typed.operands)
+    spec = job_options.read_spec(invocation, _OF_JOBS, line.given)
+    spec = replace(spec, name=spec.name or posixpath.basename(line.operands[0]), command=tuple(line.operands))
+    if line.has("exact") and invocation.allocation:
+        spec = replace(spec, cpus_per_task=spec.cpus_per_task or invocation.allocation.demand.cpus_per_task)
+    spec = submitting.completed(invocation, line, spec, line.operands[0], is_batch=False)
+    if line.has("test-only"):
+        submitting.rehearse(invocation, _as_job(spec))
+        return
+    if invocation.allocation:
+        _list_unapplied(invocation, line, spec)
+    else:
+        invocation.awaited = submitting.submit(invocation, _as_job(spec))
+    kills = line.last("kill-on-bad-exit") not in (None, "0")
+    invocation.step = StepOrder(spec, labels=line.has("label"), kills_on_bad_exit=kills)
+
+
+def _as_job(spec: JobSpec) -> JobSpec:
+    """The script is never run. It is there for the estimate that a `job_outcome` starts from."""
+    return replace(spec, script=f"#!/bin/sh\n{shlex.join(spec.command or ())}", requeue=False)
+
+
+def _list_unapplied(invocation: Invocation, line: CommandLine, spec: JobSpec) -> None:
+    names = [*(name.removeprefix("--") for name in spec.inert), *filter(line.has, _UNAPPLIED_IN_A_STEP)]
+    for name in names:
+        if name != "overcommit":
+            invocation.note_unchecked(f"--{name}", "It has no effect on a step.")
+
+
+def report(invocation: Invocation, error: SlurmError) -> None:
+    invocation.log_error(f"Unable to allocate resources: {error.code.text}")
