@@ -14,6 +14,7 @@ from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.execution import Reach
 from pcs_emulator.slurm.model.job import Job, Rehearsal, Run, Step
 from pcs_emulator.slurm.model.nodes import NodeOrder, NodeReport
+from pcs_emulator.slurm.model.plan import Plan
 from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.signals import Exit
@@ -21,7 +22,7 @@ from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import JobState, Reason
 from pcs_emulator.slurm.model.users import User, Users
 from pcs_emulator.slurm.runner import JobRunner
-from pcs_emulator.slurm.scheduling import changes, node_orders, requeueing, scheduler, signalling, submission
+from pcs_emulator.slurm.scheduling import changes, node_orders, planning, requeueing, scheduler, signalling, submission
 from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 
 
@@ -138,6 +139,10 @@ class Controller:
     def blocked_seconds(self, job: Job) -> float | None:
         """For how long it has waited for nodes, if the scheduler has tried it."""
         return self._scheduler.waiting.blocked_seconds(job)
+
+    def plan(self) -> Plan:
+        """When and where the first waiting jobs are expected to start. It is worked out anew each time."""
+        return planning.plan(self._site, self._scheduler.waiting)
 
     # What runs on a job's nodes
 

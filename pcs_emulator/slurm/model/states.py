@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from pcs_emulator.slurm.model import signals
+
 
 class JobState(StrEnum):
     PENDING = "PENDING"
@@ -45,6 +47,11 @@ _ABBREVIATIONS = {
     "S": JobState.SUSPENDED,
     "TO": JobState.TIMEOUT,
 }
+_ABBREVIATED = {state: letters for letters, state in _ABBREVIATIONS.items()}
+
+
+def abbreviation(state: JobState) -> str:
+    return _ABBREVIATED[state]
 
 
 def read_state(text: str) -> JobState | None:
@@ -71,3 +78,10 @@ class Reason(StrEnum):
     RAISED_SIGNAL = "RaisedSignal"
     RESOURCES = "Resources"
     TIME_LIMIT = "TimeLimit"
+
+
+def reason_text(reason: Reason, signal: int) -> str:
+    """With Slurm's description, where it has one. `signal` is the one that ended the job."""
+    if reason is Reason.RAISED_SIGNAL:
+        return f"{reason}:{signal}({signals.words(signal)})"
+    return f"{reason}, May be reserved for other job" if reason is Reason.NODE_NOT_AVAILABLE else reason

@@ -1,4 +1,4 @@
-"""Chooses nodes for a job. Nodes with the same free resources are one set of bits, so their number hardly counts."""
+"""Chooses nodes for a job."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -10,14 +10,7 @@ from pcs_emulator.slurm.model.demand import Demand, Gres
 from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.shares import Share, together
 from pcs_emulator.slurm.scheduling import division
-
-
-class _Free(NamedTuple):
-    is_off: bool
-    was_given_up: bool  # Slurm would leave it DOWN. Here it returns, and is the last choice.
-    cpus: int
-    memory: int
-    devices: tuple[int, ...]  # In the order of the hardware's.
+from pcs_emulator.slurm.scheduling.vacancies import NodeSets, Vacancies, Vacancy, bit, vacancy
 
 
 class _Alike(NamedTuple):
@@ -25,7 +18,7 @@ class _Alike(NamedTuple):
 
     rank: tuple[bool, bool, int, int, int, int]
     group: Group
-    free: _Free
+    free: Vacancy
     bits: int
     slots: int  # How many of the job's tasks fit on each.
 
@@ -35,25 +28,8 @@ class _Candidate(NamedTuple):
     alike: _Alike
 
 
-_Sets = dict[Group, dict[_Free, int]]
-
-
-def _free(hardware: Hardware, used: Share, is_off: bool, was_given_up: bool = False) -> _Free:
-    return _Free(
-        is_off=is_off,
-        was_given_up=was_given_up,
-        cpus=hardware.cpus - used.cpus,
-        memory=hardware.memory - hardware.reserved_memory - used.memory,
-        devices=tuple(device.amount - used.of(device).amount for device in hardware.devices),
-    )
-
-
-def _available(hardware: Hardware, free: _Free, wanted: Gres) -> int:
+def _available(hardware: Hardware, free: Vacancy, wanted: Gres) -> int:
     return sum(left for device, left in zip(hardware.devices, free.devices, strict=True) if wanted.is_met_by(device))
-
-
-def _bit(node: Node) -> int:
-    return 1 << node.number - 1
 
 
 def _lowest(bits: int) -> int:
@@ -78,11 +54,10 @@ class Placement:
 
     def reconfigure(self, config: Config) -> None:
         self._config = config
-        self._filed: dict[Node, _Free] = {}
-        self._open: _Sets = {group: {} for group in config.hardware}
-        self._empty: _Sets = {}
+        self.vacancies = Vacancies(config.hardware)
+        self._empty: NodeSets = {}
         for group, hardware in config.hardware.items():
-            self._empty[group] = {_free(hardware, Share(), is_off=False): (1 << len(group.nodes)) - 1}
+            self._empty[group] = {vacancy(hardware, Share(), is_off=False): (1 << len(group.nodes)) - 1}
         for node in config.nodes.values():
             self.file(node)
 
@@ -106,46 +81,46 @@ class Placement:
         """Take note of what the node has free now. True if that may let a job start which could not before."""
         if self._config.nodes.get(node.name) is not node:
             return False
-        sets = self._open[node.group]
-        if old := self._filed.pop(node, None):
-            sets[old] ^= _bit(node)
-            if not sets[old]:
-                del sets[old]
+        old = self.vacancies.remove(node)
         is_off = not (node.instance or node.job_count)
-        free = _free(
+        free = vacancy(
             self._config.hardware[node.group], self.used(node), is_off, is_off and node.reason_set_by == "slurm"
         )
         node.is_full = free.cpus <= 0
         if node.is_full or node.is_out_of_service or node.completing_count:
             return False
-        self._filed[node] = free
-        sets[free] = sets.get(free, 0) | _bit(node)
+        self.vacancies.add(node, free)
         if not old or free.cpus > old.cpus:
             return True
         return old.is_off and not is_off and not node.group.may_launch
 
     def has_room_on(self, node: Node, demand: Demand) -> bool:
-        free = self._filed.get(node)
+        free = self.vacancies.by_node.get(node)
         return bool(free and _slots(demand, self._config.hardware[node.group], free, demand.is_exclusive))
 
     @property
     def has_room(self) -> bool:
-        return any(group.may_launch or not free.is_off for group, sets in self._open.items() for free in sets)
+        by_group = self.vacancies.sets
+        return any(group.may_launch or not free.is_off for group, sets in by_group.items() for free in sets)
 
     def could_ever_fit(self, demand: Demand, partition: Partition) -> bool:
         return self._choose(demand, partition, self._empty) is not None
 
     def fits(self, demand: Demand, partition: Partition) -> bool:
-        return self._choose(demand, partition, self._open) is not None
+        return self._choose(demand, partition, self.vacancies.sets) is not None
+
+    def nodes_among(self, demand: Demand, partition: Partition, vacancies: Vacancies) -> list[Node]:
+        """Those that it would get if these were the vacancies. Empty if it would not fit."""
+        return [node for node, _ in self._choose(demand, partition, vacancies.sets) or ()]
 
     def choose(self, demand: Demand, partition: Partition) -> dict[Node, Share] | None:
-        return self._divide(demand, partition, self._open, self.used)
+        return self._divide(demand, partition, self.vacancies.sets, self.used)
 
     def choose_if_empty(self, demand: Demand, partition: Partition) -> dict[Node, Share] | None:
         return self._divide(demand, partition, self._empty, lambda node: Share())
 
     def _divide(
-        self, demand: Demand, partition: Partition, sets: _Sets, used: Callable[[Node], Share]
+        self, demand: Demand, partition: Partition, sets: NodeSets, used: Callable[[Node], Share]
     ) -> dict[Node, Share] | None:
         if (chosen := self._choose(demand, partition, sets)) is None:
             return None
@@ -155,7 +130,7 @@ class Placement:
         is_exclusive = demand.is_exclusive or partition.is_exclusive
         return division.divide(demand, offers, is_exclusive, self._config.counts_memory)
 
-    def _choose(self, demand: Demand, partition: Partition, sets: _Sets) -> list[_Candidate] | None:
+    def _choose(self, demand: Demand, partition: Partition, sets: NodeSets) -> list[_Candidate] | None:
         chosen: list[_Candidate] = []
         tasks_left = demand.least_tasks
         gres_left = {gres: gres.amount for gres in demand.gres if gres.per == "job"}
@@ -174,7 +149,7 @@ class Placement:
             return None
         return chosen
 
-    def _candidates(self, demand: Demand, partition: Partition, sets: _Sets) -> Iterator[_Candidate]:
+    def _candidates(self, demand: Demand, partition: Partition, sets: NodeSets) -> Iterator[_Candidate]:
         """Required nodes first. Then those that are up, the fullest first, so that few have to be powered up."""
         found = sorted(self._suitable(demand, partition, sets), key=lambda alike: alike.rank)
         if sum(alike.bits.bit_count() for alike in found) < demand.min_nodes:
@@ -198,10 +173,10 @@ class Placement:
             _Candidate(node, alike)
             for node in nodes
             for alike in found
-            if alike.group is node.group and alike.bits & _bit(node)
+            if alike.group is node.group and alike.bits & bit(node)
         ]
 
-    def _suitable(self, demand: Demand, partition: Partition, sets: _Sets) -> Iterator[_Alike]:
+    def _suitable(self, demand: Demand, partition: Partition, sets: NodeSets) -> Iterator[_Alike]:
         for place, (group, hardware) in enumerate(partition.hardware.items()):
             if demand.features and not any(choice.issubset(hardware.features) for choice in demand.features):
                 continue
@@ -222,7 +197,7 @@ def _nodes_of(alike: _Alike, demand: Demand) -> Iterator[Node]:
             bits ^= _lowest(bits)
 
 
-def _slots(demand: Demand, hardware: Hardware, free: _Free, is_exclusive: bool) -> int:
+def _slots(demand: Demand, hardware: Hardware, free: Vacancy, is_exclusive: bool) -> int:
     if free.cpus < demand.cpus_per_node:
         return 0
     if is_exclusive and free.cpus < hardware.cpus:
