@@ -12,14 +12,14 @@ from pcs_emulator.slurm.model.shares import together
 from pcs_emulator.slurm.model.times import DAY
 from pcs_emulator.slurm.scheduling.lines import Line, Ticket
 from pcs_emulator.slurm.scheduling.site import Site
-from pcs_emulator.slurm.scheduling.vacancies import vacancy
+from pcs_emulator.slurm.scheduling.vacancies import Vacancies, vacancy
 from pcs_emulator.slurm.scheduling.waiting import Waiting
 
 # Slurm's defaults for bf_interval, bf_window and bf_max_job_test.
 _PASS_SECONDS = 30
 _WINDOW_SECONDS = DAY
 _MOST_JOBS = 500
-_MOST_TRIES = 5000  # Slurm's pass also gives up after a time.
+_MOST_TRIES = 10_000  # Slurm's pass also gives up after a time.
 
 
 def plan(site: Site, waiting: Waiting) -> Plan:
@@ -48,6 +48,7 @@ class _LookAhead:
         self._site = site
         self._plan: Plan = {}
         self._vacancies = site.placement.vacancies.copy()
+        self._emptied = Vacancies(site.config.hardware)  # Those of them that jobs have left entirely.
         self._set_aside: dict[Node, Job] = {}
         self._ended: set[Job] = set()
         self._ends: list[_ExpectedEnd] = []
@@ -84,8 +85,15 @@ class _LookAhead:
             return
         staying = [job for job in self._site.placement.jobs_on(node) if job not in self._ended]
         used = together(job.run.shares[node] for job in staying)
+        free = vacancy(config.hardware[node.group], used, is_off=False)
+        self._close(node)
+        self._vacancies.add(node, free)
+        if not staying:
+            self._emptied.add(node, free)
+
+    def _close(self, node: Node) -> None:
         self._vacancies.remove(node)
-        self._vacancies.add(node, vacancy(config.hardware[node.group], used, is_off=False))
+        self._emptied.remove(node)
 
     def _start_those_that_fit(self, tickets: list[Ticket], time: float) -> list[Ticket]:
         """Gives the others."""
@@ -99,9 +107,9 @@ class _LookAhead:
 
     def _try_to_start(self, ticket: Ticket, time: float) -> bool:
         site = self._site
-        for name in ticket.line.shape.partitions:
+        for name, vacancies in itertools.product(ticket.line.shape.partitions, (self._emptied, self._vacancies)):
             self._tries += 1
-            if nodes := site.placement.nodes_among(ticket.job.demand, site.config.partitions[name], self._vacancies):
+            if nodes := site.placement.nodes_among(ticket.job.demand, site.config.partitions[name], vacancies):
                 self._start(ticket.job, time, nodes)
                 return True
         return False
@@ -114,4 +122,4 @@ class _LookAhead:
         self._expect_end(job, time, nodes)
         for node in nodes:
             self._set_aside[node] = job
-            self._vacancies.remove(node)
+            self._close(node)

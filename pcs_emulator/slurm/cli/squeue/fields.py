@@ -72,6 +72,11 @@ def _priority(row: QueueRow) -> int:
     return 0 if row.job.hold else 1
 
 
+def _qos(row: QueueRow) -> str | None:
+    """Without accounting there is none, whatever was asked for."""
+    return row.job.billing.qos if row.view.controller.config.has_accounting else None
+
+
 def _nodes(row: QueueRow) -> str:
     return row.job.latest_allocation.node_list
 
@@ -157,7 +162,7 @@ _IDENTITY = [
     _number("GroupID", "G", "GROUP", lambda row: row.job.user.gid),
     _Field("Account", "a", "ACCOUNT", lambda row: row.job.billing.account or None),
     _number("AssocID", "", "ASSOC_ID", lambda row: row.job.billing.association_id),
-    _Field("QOS", "q", "QOS", lambda row: row.job.billing.qos or None),
+    _Field("QOS", "q", "QOS", _qos),
     _Field("WCKey", "w", "WCKEY", lambda row: row.job.billing.wckey or None),
     _Field("AllocNodes", "", "ALLOC_NODES", _submit_host),
     _number("BatchFlag", "", "BATCH_FLAG", lambda row: int(row.job.is_batch)),
