@@ -10,13 +10,13 @@ from pcs_emulator.kernel.limits import broken_limits
 from pcs_emulator.kernel.patterns import matches
 
 
-def checking(*actions: str) -> Callable[[Exchange], None]:
+def checking(*actions: str, code: str = "BadRequest") -> Callable[[Exchange], None]:
     """For the row "*" of a service's table."""
 
     def check(exchange: Exchange) -> None:
         if exchange.action in actions:
             for problem in _problems(exchange.members, exchange.codec.operation.input_shape, ""):
-                raise Refusal("BadRequest", f"1 validation error detected: {problem}")
+                raise Refusal(code, f"1 validation error detected: {problem}")
 
     return check
 

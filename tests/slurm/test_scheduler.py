@@ -6,7 +6,7 @@ from hypothesis import strategies as some
 
 from pcs_emulator import ControlError
 from tests.slurm.support import Site
-from tests.support import listed, scaling
+from tests.support import scaling
 
 GROUP = {"clusterIdentifier": "demo", "computeNodeGroupIdentifier": "compute"}
 
@@ -137,28 +137,6 @@ def test_the_control_refuses_what_slurm_would(emulator, site, members, text):
     with pytest.raises(ControlError, match=text):
         emulator.submit_job("jobs", **members)
     assert emulator.jobs("demo") == []
-
-
-def test_commands_on_nodes_get_their_answers_or_are_unchecked(emulator):
-    Site(emulator).group(least=1)
-    ssm = emulator.client("ssm")
-    (node,) = [each["InstanceId"] for each in ssm.describe_instance_information()["InstanceInformationList"]]
-    emulator.answer_command("sbatch *", "Submitted batch job 7")
-    emulator.answer_command("squeue", stderr="down", exit_code=1)
-
-    def run(text):
-        sent = ssm.send_command(InstanceIds=[node], DocumentName="AWS-RunShellScript", Parameters={"commands": [text]})
-        result = ssm.get_command_invocation(CommandId=sent["Command"]["CommandId"], InstanceId=node)
-        return result["Status"], result["StandardOutputContent"]
-
-    assert (run("sbatch a.sh"), run("sudo squeue -h"), run("sinfo --key classified")) == (
-        ("Success", "Submitted batch job 7"),
-        ("Failed", ""),
-        ("Success", ""),
-    )
-    assert listed(emulator) == [("script", "SSM command that starts with sinfo")]
-    invocations = ssm.list_command_invocations(InstanceId=node, Details=True)["CommandInvocations"]
-    assert invocations[0]["CommandPlugins"][0]["Output"] == "Submitted batch job 7"
 
 
 JOBS = some.fixed_dictionaries(

@@ -14,7 +14,7 @@ Record = Cluster | Group | Instance
 
 class Ec2Mirror(RecordMirror[Record]):
     service = "ec2"
-    seen_by = ("ec2", "ssm:SendCommand", "tagging")
+    seen_by = ("ec2", "ssm:DescribeInstanceInformation", "ssm:SendCommand", "tagging")
 
     def note(self, fact: Fact) -> None:
         if isinstance(fact, ClusterFact):

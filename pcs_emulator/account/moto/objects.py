@@ -65,6 +65,11 @@ def find_role(iam: Any, name: str) -> Any:
     return next((role for role in roles if role.name == name), None)
 
 
+def find_document(ssm: Any, name: str) -> Any:
+    """With all its versions."""
+    return ssm._documents.get(name) if ssm else None
+
+
 def tagged_resources(scope: Scope, ours: list[dict[str, Any]], query: Mapping[str, Any]) -> Iterator[Any]:
     """Ours and those of every service in use, as far as they pass the filters of a GetResources request."""
     from moto.core import resource_tagging as tagging

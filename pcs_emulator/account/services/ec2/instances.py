@@ -7,6 +7,7 @@ from functools import partial
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.launch_data import launch_data
 from pcs_emulator.account.moto import instance_types
+from pcs_emulator.account.services.ssm.dispatch import Dispatcher
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 from pcs_emulator.pcs.fleet import fleet, shortages
@@ -21,6 +22,8 @@ def _end(reason: str, exchange: Exchange) -> Reply:
         for instance_id in exchange.members["InstanceIds"]:
             if instance := exchange.state.instances.get(instance_id):
                 fleet.lose(exchange.state, instance.node, reason)
+        if exchange.space.existing("ssm", exchange.scope):
+            Dispatcher(exchange).review()
     return reply
 
 
@@ -32,9 +35,24 @@ def _terminate(exchange: Exchange) -> Reply:
 
 def _run(exchange: Exchange) -> Reply:
     reply = exchange.proceed()
-    if reply.status == 200 and launch_data(exchange).get("UserData"):
+    if reply.status != 200:
+        return reply
+    data = launch_data(exchange)
+    if data.get("UserData"):
         exchange.state.unchecked.add("user data", "RunInstances", "It does not run.")
+    if data.get("IamInstanceProfile"):
+        _share_profile(exchange)
     return reply
+
+
+def _share_profile(exchange: Exchange) -> None:
+    """moto gives it to the first instance of the reservation alone, and SSM would not manage the others."""
+    ec2 = exchange.backend("ec2")
+    first, *others = next(reversed(ec2.reservations.values())).instances
+    if association := ec2.iam_instance_profile_associations.get(first.id):
+        for instance in others:
+            if instance.id not in ec2.iam_instance_profile_associations:
+                ec2.associate_iam_instance_profile(instance.id, association.iam_instance_profile.name)
 
 
 def _describe(exchange: Exchange) -> Reply | None:

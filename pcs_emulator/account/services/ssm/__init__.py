@@ -1,21 +1,23 @@
-"""The public parameters that name images, and commands."""
+"""The public parameters that name images, and Run Command."""
 
-from pcs_emulator.account.exchange import Actions, Exchange
-from pcs_emulator.account.moto import amis
-from pcs_emulator.account.services.ssm import commands
+from pcs_emulator.account import model_limits
+from pcs_emulator.account.exchange import Actions
+from pcs_emulator.account.services.ssm import commands, information, listings
+from pcs_emulator.account.services.ssm.parameters import publish_if_named
 
-
-def _publish_if_named(exchange: Exchange, *names: str) -> None:
-    # A name may be an ARN, whose first step ends in "parameter".
-    if any(name.split("/")[1:3] == ["aws", "service"] for name in names):
-        amis.publish_parameters(exchange.backend("ssm"), exchange.scope)
-
+_RUN_COMMAND: Actions = {
+    "CancelCommand": commands.cancel,
+    "DescribeInstanceInformation": information.describe,
+    "GetCommandInvocation": listings.get_invocation,
+    "ListCommandInvocations": listings.list_invocations,
+    "ListCommands": listings.list_commands,
+    "SendCommand": commands.send,
+}
 
 ACTIONS: Actions = {
-    "DescribeInstanceInformation": commands.describe_instances,
-    "GetParameter": lambda exchange: _publish_if_named(exchange, exchange.members["Name"]),
-    "GetParameters": lambda exchange: _publish_if_named(exchange, *exchange.members["Names"]),
-    "GetParametersByPath": lambda exchange: _publish_if_named(exchange, exchange.members["Path"]),
-    "ListCommandInvocations": commands.list_invocations,
-    "SendCommand": commands.send,
+    "*": model_limits.checking(*_RUN_COMMAND, code="ValidationException"),
+    "GetParameter": lambda exchange: publish_if_named(exchange, exchange.members["Name"]),
+    "GetParameters": lambda exchange: publish_if_named(exchange, *exchange.members["Names"]),
+    "GetParametersByPath": lambda exchange: publish_if_named(exchange, exchange.members["Path"]),
+    **_RUN_COMMAND,
 }
