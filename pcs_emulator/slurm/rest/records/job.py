@@ -1,10 +1,10 @@
 """A job as the controller shows it."""
 
 from pcs_emulator.slurm.controller import Controller
-from pcs_emulator.slurm.model import signals, sizes, streams, tres
+from pcs_emulator.slurm.model import sizes, streams, tres
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.job import YEAR_IN_MINUTES, Job
-from pcs_emulator.slurm.model.states import JobState, Reason
+from pcs_emulator.slurm.model.states import JobState, Reason, reason_text
 from pcs_emulator.slurm.rest.records.allocation import job_resources
 from pcs_emulator.slurm.rest.records.values import (
     INFINITE,
@@ -195,9 +195,8 @@ def _progress(job: Job, reason: Reason) -> Members:
 
 
 def _description(job: Job, reason: Reason) -> str:
-    if reason is Reason.RAISED_SIGNAL:
-        return f"{reason}:{job.run.exit.signal}({signals.words(job.run.exit.signal)})"
-    return f"{reason}, May be reserved for other job" if reason is Reason.NODE_NOT_AVAILABLE else ""
+    text = reason_text(reason, job.run.exit.signal)
+    return "" if text == reason else text
 
 
 def _allocation(config: Config, job: Job, version: ApiVersion) -> Members:
