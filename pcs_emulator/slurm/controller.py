@@ -9,10 +9,12 @@ from pcs_emulator.pcs.store.records import Cluster, Node
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.database import Database
 from pcs_emulator.slurm.model import hostlist, signals, steps
+from pcs_emulator.slurm.model.amendments import Amendments
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.execution import Reach
 from pcs_emulator.slurm.model.job import Job, Rehearsal, Run, Step
+from pcs_emulator.slurm.model.licenses import LicenseCount, count_licenses
 from pcs_emulator.slurm.model.nodes import NodeOrder, NodeReport
 from pcs_emulator.slurm.model.plan import Plan
 from pcs_emulator.slurm.model.references import JobReference, Selection, SignalFailure
@@ -75,6 +77,9 @@ class Controller:
         _check_root(user)
         self._scheduler.cluster_changed()
 
+    def licenses(self) -> list[LicenseCount]:
+        return count_licenses(self.config, self._site.table.known.values())
+
     def statistics(self) -> Statistics:
         table = self._site.table
         return Statistics(
@@ -102,8 +107,8 @@ class Controller:
         """For the command that submitted it. Of an array, it waits for every task."""
         self._site.watchers[job.submission_id] = on_end
 
-    def update(self, user: User, reference: JobReference, given: JobSpec) -> None:
-        changes.update(self._scheduler, user, reference, given)
+    def update(self, user: User, reference: JobReference, given: JobSpec, amendments: Amendments | None = None) -> None:
+        changes.update(self._scheduler, user, reference, given, amendments or Amendments())
 
     def requeue(self, user: User, reference: JobReference, hold: bool = False) -> None:
         requeueing.requeue(self._scheduler, user, reference, hold)

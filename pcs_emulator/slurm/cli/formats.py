@@ -59,6 +59,9 @@ class FieldTable(Generic[Row]):
         self._by_name = {name.lower(): field for field in every for name in field.names.split()}
         self._lacking = lacking.lower().split()
 
+    def named(self, name: str) -> OutputField[Row]:
+        return self._by_name[name.lower()]
+
     def by_letters(self, invocation: Invocation, layout: str) -> list[FormatColumn]:
         """Of `%.18i %P`."""
         if layout.lower() == "%all":

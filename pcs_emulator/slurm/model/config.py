@@ -9,7 +9,7 @@ from pcs_emulator.pcs.account import InstanceType
 from pcs_emulator.pcs.rules import gres
 from pcs_emulator.pcs.rules.custom_settings import options
 from pcs_emulator.pcs.rules.quotas import MAX_JOBS
-from pcs_emulator.pcs.store.records import Cluster, Group, Node, Queue
+from pcs_emulator.pcs.store.records import DEFAULT_IDLE_SECONDS, Cluster, Group, Node, Queue
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.model import times
 from pcs_emulator.slurm.model.releases import RELEASES
@@ -93,7 +93,7 @@ class Config:
         self.nodes = {node.name: node for group in self.hardware for node in group.nodes}
         queues = [queue for queue in cluster.queues if queue.status not in ("CREATING", "CREATE_FAILED")]
         self.partitions = {queue.name: self._partition(queue) for queue in queues}
-        defaults = [name for name, partition in self.partitions.items() if _is_on(partition.settings, "default")]
+        defaults = [name for name, partition in self.partitions.items() if is_on(partition.settings, "default")]
         self.default_partition = defaults[-1] if defaults else None
 
         self.max_jobs = MAX_JOBS[cluster.view.size]
@@ -108,12 +108,14 @@ class Config:
         self.enforces_limits = bool(self._options("EnforcePartLimits") & {"all", "any", *_YES})
         self.enforces_limits_of_all = "all" in self._options("EnforcePartLimits")
         self.hides_jobs = "jobs" in self._options("PrivateData")
-        self.requeues = _is_on(self.settings, "jobrequeue", default="1")
+        self.requeues = is_on(self.settings, "jobrequeue", default="1")
         delay = re.search(r"requeue_delay=([0-9]{1,9})", self.settings.get("schedulerparameters", ""))
         self.requeue_seconds = int(delay[1]) if delay else self.release.requeue_seconds
         self.licenses = dict(_license(entry) for entry in sorted(self._options("Licenses")))
+        slurm = cluster.view.slurm_configuration
+        self.idle_seconds = (slurm and slurm.scale_down_idle_time_in_seconds) or DEFAULT_IDLE_SECONDS
 
-        accounting = cluster.view.slurm_configuration and cluster.view.slurm_configuration.accounting
+        accounting = slurm and slurm.accounting
         self.has_accounting = bool(accounting and accounting.mode == "STANDARD")
         self.purge_days = (accounting.default_purge_time_in_days or -1) if accounting else -1
         self.enforced = self._options("AccountingStorageEnforce") if self.has_accounting else set()
@@ -121,7 +123,7 @@ class Config:
         added_tres = sorted(self._options("AccountingStorageTRES").difference(_BUILT_IN_TRES))
         numbered = [*enumerate(_BUILT_IN_TRES, 1), *enumerate(added_tres, DYNAMIC_TRES_OFFSET + 1)]
         self.tres_ids = {name: number for number, name in numbered}
-        self.tracks_wckeys = self.has_accounting and _is_on(self.settings, "trackwckey")
+        self.tracks_wckeys = self.has_accounting and is_on(self.settings, "trackwckey")
 
     def _number(self, name: str, default: int) -> int:
         text = self.settings.get(name.lower(), "")
@@ -150,7 +152,7 @@ def _settings(view: Any) -> dict[str, str]:
     return {setting.parameter_name.lower(): setting.parameter_value for setting in listed}
 
 
-def _is_on(settings: dict[str, str], name: str, default: str = "") -> bool:
+def is_on(settings: dict[str, str], name: str, default: str = "") -> bool:
     return settings.get(name, default).lower() in _YES
 
 

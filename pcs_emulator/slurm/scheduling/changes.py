@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from pcs_emulator.slurm.model.amendments import Amendments
+from pcs_emulator.slurm.model.config import Partition
 from pcs_emulator.slurm.model.demand import demand_of
 from pcs_emulator.slurm.model.dependency import Dependency
 from pcs_emulator.slurm.model.errors import Code, SlurmError
-from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.job import Array, Job
 from pcs_emulator.slurm.model.references import JobReference
 from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import Reason
@@ -17,7 +19,7 @@ from pcs_emulator.slurm.scheduling.scheduler import Scheduler
 _FIXED = {"array": "array", "environment": "environment", "script": "script", "user": "user_id"}
 
 
-def update(scheduler: Scheduler, user: User, reference: JobReference, changes: JobSpec) -> None:
+def update(scheduler: Scheduler, user: User, reference: JobReference, changes: JobSpec, amendments: Amendments) -> None:
     table = scheduler.site.table
     if not (records := table.named(reference, table.known)):
         raise SlurmError(Code.JOB_ID)
@@ -25,11 +27,16 @@ def update(scheduler: Scheduler, user: User, reference: JobReference, changes: J
         raise SlurmError(Code.USER)
     if not (jobs := [record for record in records if not record.is_finished]):
         raise SlurmError(Code.FINISHED)
+    array = jobs[0].array
+    if amendments.array_limit is not None and not array:
+        raise SlurmError(Code.NOT_SUPPORTED)
     left_out = [name for member, name in _FIXED.items() if getattr(changes, member) is not None]
     changes = replace(changes, array=None, environment=None, script=None, user=None)
     if changes.is_only_for_waiting_jobs:  # An array's tasks that have started stay as they are.
         jobs = [job for job in jobs if job.is_pending] or jobs
     admission.check_rights(user, changes)
+    if not user.is_root and _is_for_administrators(changes):
+        raise SlurmError(Code.DENIED)
     admission.check_site(scheduler.site.config, changes)
     proposals = [_check(scheduler, user, job, changes) for job in jobs]
     dependency = admission.dependency(scheduler, changes.dependency, sum(job.weight for job in jobs))
@@ -40,8 +47,16 @@ def update(scheduler: Scheduler, user: User, reference: JobReference, changes: J
         scheduler.site.state.unchecked.add("field", f"{name} of a job's update", "It is dropped.")
     admission.list_unapplied(scheduler, changes)
     for job, proposal in zip(jobs, proposals, strict=True):
+        hold = _kind_of_hold(user, job, amendments)
         for record in _own_records(scheduler, job, reference):
-            _apply(scheduler, user, record, proposal, changes, dependency)
+            _apply(scheduler, record, proposal, changes, dependency, hold)
+    if array and amendments.array_limit is not None:
+        _limit_array(scheduler, array, amendments.array_limit)
+
+
+def _is_for_administrators(changes: JobSpec) -> bool:
+    """Every job's priority is 1, and its owner may only lower it."""
+    return "admin_comment" in changes.inert or changes.inert.get("priority", 0) > 1
 
 
 def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Proposal:
@@ -56,7 +71,8 @@ def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Prop
     if changes.time_limit is not None:
         time_limit = admission.time_limit(changes.time_limit, partitions[0])
     is_longer = job.time_limit is not None and (time_limit is None or time_limit > job.time_limit)
-    if is_longer and not job.is_pending and not user.is_root:
+    is_within_reach = job.is_pending and any(_allows(partition, time_limit) for partition in partitions)
+    if is_longer and not is_within_reach and not user.is_root:
         raise SlurmError(Code.DENIED)
     if changes.hold is False and job.hold is Reason.HELD_BY_ADMINISTRATOR and not user.is_root:
         raise SlurmError(Code.DENIED)
@@ -76,6 +92,10 @@ def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Prop
     return proposal
 
 
+def _allows(partition: Partition, time_limit: int | None) -> bool:
+    return partition.max_minutes is None or (time_limit is not None and time_limit <= partition.max_minutes)
+
+
 def _own_records(scheduler: Scheduler, job: Job, reference: JobReference) -> list[Job]:
     """Waiting tasks that are named get records of their own, so that the others stay as they are."""
     waiting = job.waiting_indexes
@@ -85,7 +105,7 @@ def _own_records(scheduler: Scheduler, job: Job, reference: JobReference) -> lis
 
 
 def _apply(
-    scheduler: Scheduler, user: User, job: Job, proposal: Proposal, changes: JobSpec, dependency: Dependency | None
+    scheduler: Scheduler, job: Job, proposal: Proposal, changes: JobSpec, dependency: Dependency | None, hold: Reason
 ) -> None:
     waiting = scheduler.waiting
     job.reason = waiting.reason(job)
@@ -106,8 +126,12 @@ def _apply(
         job.run.eligible_at = None
     if changes.requeue is not None:
         job.may_be_requeued = changes.requeue
-    if changes.hold is not None:
-        _hold_or_release(user, job, changes.hold)
+    if changes.hold:
+        job.hold = hold
+        job.reason = hold
+    elif changes.hold is False and job.hold:
+        job.hold = None
+        job.reason = Reason.NONE
 
     scheduler.site.note_change()
     if job.is_executing:
@@ -117,11 +141,15 @@ def _apply(
         waiting.review_at_next_pass(record)
 
 
-def _hold_or_release(user: User, job: Job, is_hold: bool) -> None:
-    if is_hold:
-        is_administrators = user.is_root or job.hold is Reason.HELD_BY_ADMINISTRATOR
-        job.hold = Reason.HELD_BY_ADMINISTRATOR if is_administrators else Reason.HELD_BY_USER
-        job.reason = job.hold
-    elif job.hold:
-        job.hold = None
-        job.reason = Reason.NONE
+def _kind_of_hold(user: User, job: Job, amendments: Amendments) -> Reason:
+    """An owner cannot turn an administrator's hold into one that the owner may release."""
+    if user.is_root:
+        return Reason.HELD_BY_USER if amendments.holds_for_owner else Reason.HELD_BY_ADMINISTRATOR
+    return job.hold or Reason.HELD_BY_USER
+
+
+def _limit_array(scheduler: Scheduler, array: Array, limit: int) -> None:
+    """Tasks that run beyond a lower limit go on."""
+    array.limit = limit
+    for record in array.records:
+        scheduler.waiting.review_at_next_pass(record)

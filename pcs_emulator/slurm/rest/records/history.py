@@ -5,6 +5,7 @@ from pcs_emulator.slurm.model import hostlist, streams, tres
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.history import Record
 from pcs_emulator.slurm.model.job import Job, Run, Step
+from pcs_emulator.slurm.model.sluids import sluid
 from pcs_emulator.slurm.rest.records.values import (
     INFINITE,
     SUCCESS,
@@ -15,7 +16,6 @@ from pcs_emulator.slurm.rest.records.values import (
     expanded_streams,
     moment,
     number,
-    sluid,
     tres_list,
 )
 from pcs_emulator.slurm.rest.versions import ApiVersion, Members

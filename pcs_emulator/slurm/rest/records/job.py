@@ -4,6 +4,7 @@ from pcs_emulator.slurm.controller import Controller
 from pcs_emulator.slurm.model import sizes, streams, tres
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.job import YEAR_IN_MINUTES, Job
+from pcs_emulator.slurm.model.sluids import sluid
 from pcs_emulator.slurm.model.states import JobState, Reason, reason_text
 from pcs_emulator.slurm.rest.records.allocation import job_resources
 from pcs_emulator.slurm.rest.records.values import (
@@ -16,7 +17,6 @@ from pcs_emulator.slurm.rest.records.values import (
     expanded_streams,
     moment,
     number,
-    sluid,
 )
 from pcs_emulator.slurm.rest.versions import ApiVersion, Members
 

@@ -38,10 +38,6 @@ def exit_code(ending: Exit) -> Members:
 SUCCESS = exit_code(Exit())
 
 
-def sluid(job_id: int, restarts: int) -> str:
-    return f"s{restarts:05X}{job_id:08X}"
-
-
 def expanded_streams(job: Job) -> Members:
     paths = streams.paths(job)
     return {"stdin_expanded": paths.input, "stdout_expanded": paths.output, "stderr_expanded": paths.error}

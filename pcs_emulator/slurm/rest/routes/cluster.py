@@ -78,12 +78,12 @@ def diag(request: RestRequest) -> Members:
     "GET /slurm/licenses", empty={"licenses": []}, failure="Unable to query licenses", source="slurm_load_licenses()"
 )
 def licenses(request: RestRequest) -> Members:
-    counts = request.config.licenses
+    counts = request.controller.licenses()
     if not counts:
         request.reader.warn("Zero licenses to dump")
     shown = [
-        {"LicenseName": name, "Total": count, "Used": 0, "Free": count, "Remote": False}
-        for name, count in counts.items()
+        {"LicenseName": count.name, "Total": count.total, "Used": count.used, "Free": count.free, "Remote": False}
+        for count in counts
     ]
     return {"licenses": shown, "last_update": moment(request.controller.now)}
 
