@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.shell.interpreter import Disk
+from pcs_emulator.shell.limits import MAX_DISK
 
 MAX_OUTPUT_FILES = 4000  # bashkit keeps 10,000 files in all.
 
@@ -22,6 +23,7 @@ class SharedFiles:
     def __init__(self, unchecked: Ledger) -> None:
         self._disk = Disk()
         self._unchecked = unchecked
+        self._size = 0
         self._unwritten: dict[str, _Unwritten] = {}
         self._outputs: OrderedDict[str, None] = OrderedDict()  # The one that was written last comes last.
 
@@ -38,6 +40,12 @@ class SharedFiles:
             except OSError as error:
                 self._unchecked.add("script", f"the output file {path}", f"Output is lost: {error}.")
         self._unwritten.clear()
+
+    def has_outgrown(self) -> bool:
+        """Its limit, by growing since this was last asked."""
+        earlier_size = self._size
+        self._size = self._disk.size()
+        return self._size > max(MAX_DISK, earlier_size)
 
     def make_folder(self, path: str) -> None:
         self._disk.make_folder(path)

@@ -3,6 +3,8 @@
 import asyncio
 import functools
 import os
+import posixpath
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +20,18 @@ _NO_TIMEOUT = 10.0**9  # bashkit's own would count the time for which a script w
 # bashkit bounds the depth of functions, but not of `eval` or of scripts that call each other, and an overflow of its
 # stack would kill this process. This much, which costs nothing until it is used, outlasts the limit on time.
 _RUNTIME_SETTINGS = {"RUST_MIN_STACK": str(2**30), "TOKIO_WORKER_THREADS": "1"}
+_LIMIT = re.compile(
+    r"^(?:\S+: line \d+|(?P<program>\w+)): [^\n]{0,300}?"
+    r"(?:resource limit exceeded|filesystem full|file too large|too many (?:files|directories)|maximum [\w ]+ exceeded"
+    r"|limit \([0-9][\w ]*\) (?:exceeded|reached)|limit exceeded \([0-9]|exceeds limit [0-9]).*",
+    re.MULTILINE,
+)
+
+
+def limit_in(stderr: str) -> re.Match[str] | None:
+    """When one of its commands meets a limit, bashkit says so and lets the script go on with what is left."""
+    programs = built_in_programs()
+    return next((found for found in _LIMIT.finditer(stderr) if (found["program"] or "bash") in programs), None)
 
 
 class NamedCommand(NamedTuple):
@@ -78,8 +92,16 @@ class Disk:
         except (RuntimeError, UnicodeError):
             return None
 
-    def is_executable(self, path: str) -> bool:
-        return bool(self.mountable.stat(path)["mode"] & 0o111)
+    def size(self) -> int:
+        total = 0
+        folders = ["/"]
+        while folders:
+            folder = folders.pop()
+            for entry in self.mountable.read_dir(folder):
+                total += entry["metadata"]["size"]
+                if entry["metadata"]["file_type"] == "directory":
+                    folders.append(posixpath.join(folder, entry["name"]))
+        return total
 
     def read(self, path: str) -> bytes | None:
         try:

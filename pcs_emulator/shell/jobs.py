@@ -78,7 +78,6 @@ class JobWork(Allocation):
         self._files = streams.StandardFiles("", "", "")
         self._deadlines: list[Appointment] = []
         self._was_warned = False
-        self._has_waited = False
 
     def start_of(self, payload: Payload) -> Start:
         job = self.job
@@ -128,16 +127,12 @@ class JobWork(Allocation):
 
     # Ending
 
-    def note_wait(self) -> None:
-        super().note_wait()
-        self._has_waited = True
-
     def _note_end_of_script(self, exit_code: int) -> None:
         assert self._process
         number = exit_code - trapping.KILLED_BY
         is_signal = number > 0 and _KILLS_ITSELF.search(self._process.start.script)
         final_exit = Exit(signal=number) if is_signal else Exit(exit_code)
-        if self._has_waited or self._run.ended_at is not None:
+        if self.wait_count or self._run.ended_at is not None:
             self.end(final_exit)
         else:
             self.machine.controller.end_after(self.job, DEFAULT_SECONDS, final_exit)

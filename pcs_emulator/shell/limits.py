@@ -1,10 +1,9 @@
 """What bounds a command or a job, with all that it starts."""
 
-import re
-
 MAX_SCRIPT = 1024 * 1024  # Characters, and the same of input.
 MAX_COMMANDS = 100_000  # Of one shell.
 MAX_OUTPUT = 8 * 1024 * 1024
+MAX_DISK = 64 * 1024 * 1024  # Checked at a script's end. bashkit's own limit of 100 MB stops one that has none.
 MAX_DEPTH = 32  # Of scripts, sudo and the like within each other.
 MAX_TASKS = 512  # Of one step.
 MAX_SLEEPS = 10_000
@@ -12,10 +11,3 @@ MAX_REPEATS = 1000  # Of one call to one of our programs, while the clock stands
 MAX_GENERATIONS = 1000  # Of jobs that submit jobs, and of a job's restarts.
 MAX_BUSY_SECONDS = 4  # Of the processor, between two waits.
 MAX_STUCK_SECONDS = 30  # Of real time, for bashkit's commands that wait by the wall clock.
-
-# When one of its commands meets a limit, bashkit says so and lets the script go on with what is left.
-BASHKITS_LIMIT = re.compile(
-    r"^[\w./:\- ']{1,300}: (?:resource limit exceeded|filesystem full|file too large|too many (?:files|directories)"
-    r"|maximum [\w ]+ exceeded|(?:\w+ ){1,3}limit (?:\([\w ]+\) )?(?:exceeded|reached))\b.*",
-    re.MULTILINE,
-)

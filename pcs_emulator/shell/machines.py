@@ -10,7 +10,7 @@ from pcs_emulator.pcs.store.records import Cluster
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.shell.command import ShellCommand
 from pcs_emulator.shell.files import SharedFiles
-from pcs_emulator.shell.turns import Turns
+from pcs_emulator.shell.turns import ScriptTurns
 from pcs_emulator.slurm.cli.names import SLURM_PROGRAMS
 from pcs_emulator.slurm.controller import Controller
 from pcs_emulator.slurm.model.job import Job
@@ -31,6 +31,7 @@ class Machine:
         self.answers = machines.runner.answers
         self.cluster = cluster
         self.files = SharedFiles(self.state.unchecked)
+        self.files.disk.write("/etc/profile", b"")
         self.allocations: dict[Job, Callable[[Allocation], None]] = {}  # What srun does once each has its nodes.
         self.slurm_folder = ""
         self._runner = machines.runner
@@ -74,7 +75,7 @@ class Machines:
         self.state = state
         self.chain = chain
         self.runner = runner
-        self.turns = Turns(state.timeline)
+        self.turns = ScriptTurns(state.timeline)
         self._of_clusters: dict[Cluster, Machine] = {}
         self._of_instances: dict[str, Machine] = {}
 

@@ -8,12 +8,18 @@ from typing import NamedTuple
 
 from pcs_emulator.shell.files import SharedFiles, absolute
 from pcs_emulator.shell.interpreter import NamedCommand, outline
+from pcs_emulator.shell.start import BACKGROUND_JOB
 from pcs_emulator.slurm.cli import srun
 
 SHELLS = ("bash", "dash", "ksh", "sh", "zsh")
 
 _Words = tuple[str | None, ...]
 _HERE_DOCUMENT = re.compile(r"<<-?[ \t]*['\"]?(\w+)['\"]?[^\n]*\n(.*?)\n\t*\1$", re.MULTILINE | re.DOTALL)
+_BRANCHES = re.compile(rf"{BACKGROUND_JOB.pattern}|(?<!\|)\|(?!\|)|[<>]\(|coproc")
+# A file may have changed by the time that it is read.
+_RUNS_UNSEEN_TEXT = frozenset(
+    [*SHELLS, ".", "alias", "busybox", "eval", "find", "make", "parallel", "source", "trap", "xargs"]
+)
 _MOST_SCRIPTS = 100
 _LONGEST_CACHED = 20_000
 _cached_outline = functools.lru_cache(maxsize=256)(outline)
@@ -64,8 +70,9 @@ def shebang_of(script: str) -> Shebang:
 
 
 @dataclass
-class Named:
+class NamedPrograms:
     commands: list[NamedCommand] = field(default_factory=list)
+    may_branch: bool = False  # Into a background job or a pipeline, also in what cannot be seen beforehand.
     functions: set[str] = field(default_factory=set)
     probed: set[str | None] = field(default_factory=set)  # The script asks whether the node has these.
     missing_files: list[str] = field(
@@ -76,7 +83,7 @@ class Named:
 class ScriptSurvey:
     def __init__(self, files: SharedFiles, directory: str, with_here_documents: bool) -> None:
         """A here-document may be a script that is about to be written and run."""
-        self.named = Named()
+        self.named = NamedPrograms()
         self._files = files
         self._directory = directory
         self._with_here_documents = with_here_documents
@@ -84,9 +91,12 @@ class ScriptSurvey:
 
     def add_script(self, script: str) -> None:
         if script in self._seen or len(self._seen) >= _MOST_SCRIPTS:
+            self.named.may_branch = True
             return
         self._seen.add(script)
-        if found := (_cached_outline if len(script) < _LONGEST_CACHED else outline)(script):
+        found = (_cached_outline if len(script) < _LONGEST_CACHED else outline)(script)
+        self.named.may_branch |= not found or bool(_BRANCHES.search(script))
+        if found:
             self.named.functions |= found.functions
             for command in found.commands:
                 self._add_command(command)
@@ -96,6 +106,7 @@ class ScriptSurvey:
 
     def _add_command(self, command: NamedCommand) -> None:
         for _ in range(_MOST_SCRIPTS):
+            self.named.may_branch |= not command.name or posixpath.basename(command.name) in _RUNS_UNSEEN_TEXT
             if not command.name:
                 return
             self.named.commands.append(command)

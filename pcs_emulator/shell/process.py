@@ -2,28 +2,36 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Callable
 from queue import Empty
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pcs_emulator.shell import limits, pieces
 from pcs_emulator.shell.clock import Appointment
-from pcs_emulator.shell.interpreter import Abandoned, BashSession, Called, Exited, Printed, ShellEvent
+from pcs_emulator.shell.interpreter import Abandoned, BashSession, Called, Exited, Printed, ShellEvent, limit_in
 from pcs_emulator.shell.pieces import Piece
-from pcs_emulator.shell.start import PAUSE, TICK, Start, wrapped
+from pcs_emulator.shell.start import INPUT, PAUSE, TICK, Start, wrapped
 from pcs_emulator.shell.work import ShellWork
 
 Output = Callable[[str, str], None]
 
 _LOOKS_A_SECOND = 10  # At the limits, while a script is silent.
 _QUIET_TICKS = 2
+_WORTH_WEIGHING = 0.015  # Seconds. A script that was quicker cannot have written much.
 # For a program whose name could not be told before the script ran.
 _NOT_FOUND = re.compile(r"^\S+: line \d+: (.{1,200}?): command not found", re.MULTILINE)
 
 
+class Outfit(NamedTuple):
+    """What a shell needs for a script."""
+
+    programs: set[str]  # Those that we serve, in place of bashkit's or besides them.
+    is_sequential: bool  # It is sure to do one thing at a time.
+
+
 class Programs(Protocol):
-    def names_for(self, start: Start) -> set[str]:
-        """Those that we serve, in place of bashkit's or besides them."""
+    def outfit_for(self, start: Start) -> Outfit: ...
 
     def serve(self, call: "ProgramCall") -> None: ...
 
@@ -98,6 +106,9 @@ class Process:
         self._bash: BashSession | None = None
         self._tick: Called | None = None
         self._is_its_turn = False
+        self._is_sequential = False
+        self._repeats: Counter[tuple[str, ...]] = Counter()
+        self._repeats_since = work.wait_count
         self._printed_size = 0
         self._pieces: tuple[Piece, ...] = ()
         self._saved: bytes | None = None
@@ -160,6 +171,7 @@ class Process:
             return
         start = self.start
         machine = self.work.machine
+        outfit = self.programs.outfit_for(start)
         uid = str(start.user.uid)
         bash = BashSession(
             machine.turns.interpreter,
@@ -168,7 +180,7 @@ class Process:
             host=start.host,
             directory=start.directory,
             environment={**start.environment, "EUID": uid, "UID": uid, "USER": start.user.name, "PWD": start.directory},
-            programs=[TICK, PAUSE, *self.programs.names_for(start)],
+            programs=[INPUT, PAUSE, TICK, *outfit.programs],
         )
         if self._saved:
             bash.restore(self._saved)
@@ -176,7 +188,8 @@ class Process:
             text += f'{PAUSE} "$SHELLOPTS" "$@"'
         self._bash = bash
         self._has_paused = False
-        self._take_turn(lambda: bash.start(wrapped(start, text)))
+        self._is_sequential = outfit.is_sequential
+        self._take_turn(lambda: bash.start(wrapped(start, text, is_watched=not outfit.is_sequential)))
 
     def _end_piece(self) -> None:
         seconds = self._pieces[0].seconds
@@ -208,6 +221,8 @@ class Process:
         resume()
         quiet_ticks = 0
         while self._bash is bash:
+            if self.open_calls and self._is_sequential:
+                break
             if self.open_calls and self._tick:
                 if quiet_ticks > _QUIET_TICKS:
                     break
@@ -250,6 +265,8 @@ class Process:
                 self._print(stdout, stderr)
             case Called(words=[name, *_]) if name == PAUSE:
                 self._note_pause(bash, event)
+            case Called(words=[name]) if name == INPUT:
+                bash.answer(event, self.start.stdin, "", 0)
             case Called():
                 self._serve(event)
             case Abandoned(result):
@@ -261,6 +278,8 @@ class Process:
                 self._saved = bash.saved() if has_more else None
                 self._drop_shell()
                 self._end_piece()
+            case Exited() if self.work.busy_seconds > _WORTH_WEIGHING and self.work.machine.files.has_outgrown():
+                self.work.break_off(f"The files are over the limit of {limits.MAX_DISK // 2**20} MiB.")
             case Exited(code):
                 self._bash = None
                 self._end(code)
@@ -269,7 +288,7 @@ class Process:
         if lacking := _NOT_FOUND.search(stderr):
             self.on_output(stdout, stderr[: lacking.start()])
             self.work.meet_lacking(lacking[1])
-        elif limit := limits.BASHKITS_LIMIT.search(stderr):
+        elif limit := limit_in(stderr):
             self.on_output(stdout, stderr[: limit.start()])
             self.work.break_off(f"The script met a limit of the shell: {limit[0]}")
         else:
@@ -278,13 +297,22 @@ class Process:
                 self.on_output(stdout, stderr)
 
     def _give_up(self, error: str) -> None:
-        if error.startswith("parse error at"):
-            self.on_output("", f"bash: {error}\n")
+        if error.startswith("parse error") and not re.search("exhausted|too deep|limit", error):
+            self.on_output("", f"bash: {re.sub(', column [0-9]+', '', error)}\n")
             self._end(2)
         else:
             self.work.break_off(f"The script met a limit of the shell: {error}")
 
     def _serve(self, called: Called) -> None:
+        if self._repeats_since != self.work.wait_count:
+            self._repeats_since = self.work.wait_count
+            self._repeats.clear()
+        words = tuple(called.words)
+        self._repeats[words] += not words[0].endswith(("sbatch", "sleep"))
+        if self._repeats[words] > limits.MAX_REPEATS:
+            repeats = f"more often than the limit of {limits.MAX_REPEATS} times while the clock stood still"
+            self.work.break_off(f"The script called {words[0]:.200} {repeats}. Let it sleep.")
+            return
         call = ProgramCall(self, called)
         self.open_calls[called.result] = call
         self.work.machine.files.flush()

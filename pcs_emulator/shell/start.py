@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pcs_emulator.slurm.model.users import User
 
 TICK = "__pcs_tick"
+INPUT = "__pcs_input"
 PAUSE = "__pcs_pause"
 AWAIT_SIGNAL = "__pcs_await_signal"
 TAKE_SIGNALS = "__pcs_take_signals"
@@ -58,13 +59,13 @@ class Start(NamedTuple):
     passed_over: str = ""  # A program that is to be bashkit's own here, though we have one of that name.
 
 
-def wrapped(start: Start, script: str) -> str:
+def wrapped(start: Start, script: str, is_watched: bool) -> str:
     """All that comes first is on the script's first line, so that its errors keep their line numbers."""
-    first = [_WATCHER]
+    first = [_WATCHER] if is_watched else []
     if start.stdin:
-        first.append(f"exec < <(printf %s {_on_one_line(start.stdin)})")
+        first.append(f"exec < <({INPUT})")
     if start.arguments:
-        first.append("set -- " + " ".join(map(_on_one_line, start.arguments)))
+        first.append(shlex.join(["set", "--", *start.arguments]))
     if start.takes_signals:
         first.append(" ".join(_SIGNAL_FUNCTIONS.split()))
     if start.is_of_job and BACKGROUND_JOB.search(script):
@@ -73,10 +74,3 @@ def wrapped(start: Start, script: str) -> str:
     if start.setting:
         first.append(start.setting)
     return "; ".join([*first, script])
-
-
-def _on_one_line(text: str) -> str:
-    if "\n" not in text:
-        return shlex.quote(text)
-    escaped = text.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n")
-    return f"$'{escaped}'"

@@ -8,7 +8,7 @@ from pcs_emulator.kernel.timeline import Timeline
 from pcs_emulator.shell.interpreter import Interpreter
 
 
-class Turns:
+class ScriptTurns:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
         self._queued: deque[tuple[Callable[[], None], Callable[[str], None]]] = deque()

@@ -1,6 +1,5 @@
 """A command or a job, with all the processes that it starts."""
 
-from collections import Counter
 from collections.abc import Callable
 
 from pcs_emulator.shell.clock import ScriptClock
@@ -19,13 +18,12 @@ class ShellWork:
         self.machine = machine
         self.clock = ScriptClock(machine.state, machine.alarms)
         self.is_over = False
-        # Since it last waited:
-        self.busy_seconds = 0.0
-        self.calls: Counter[tuple[str, ...]] = Counter()
+        self.wait_count = 0
+        self.busy_seconds = 0.0  # Since it last waited.
 
     def note_wait(self) -> None:
         self.busy_seconds = 0
-        self.calls.clear()
+        self.wait_count += 1
 
     def meet_lacking(self, program: str) -> None:
         """It has reached a program that the node lacks."""

@@ -15,7 +15,7 @@ from pcs_emulator.cloudformation.language.decode import text
 from pcs_emulator.cloudformation.providers import cdk
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.records import StackResource
-from pcs_emulator.cloudformation.runtime.invocation import Invocation
+from pcs_emulator.cloudformation.runtime.invocation import HandlerInvocation
 from pcs_emulator.cloudformation.signals import MAX_CALLBACK_BYTES
 from pcs_emulator.cloudformation.tasks import Future
 from pcs_emulator.kernel.arn import Arn
@@ -164,7 +164,7 @@ def _call_handler(handler: Handler, event: dict[str, Any]) -> Response:
     return {"Status": "SUCCESS", "Data": result}
 
 
-def _invocation(client: AccountClient, event: dict[str, Any]) -> Invocation:
+def _invocation(client: AccountClient, event: dict[str, Any]) -> HandlerInvocation:
     if sys.platform == "win32":
         raise ResourceError("A template's Python runs in a fork, which Windows lacks. Use answer_custom_resource.")
     arn = event["ServiceToken"]
@@ -181,4 +181,4 @@ def _invocation(client: AccountClient, event: dict[str, Any]) -> Invocation:
         raise ResourceError("The role defined for the function cannot be assumed by Lambda.")
     code = client.account.function_code(client.scope, arn)
     access_key = client.account.key_for_role(client.scope, found["Role"], found["FunctionName"])
-    return Invocation(found, code, event, client.scope, access_key, client.endpoint_url())
+    return HandlerInvocation(found, code, event, client.scope, access_key, client.endpoint_url())

@@ -20,7 +20,7 @@ LOGGED_LINES = 200
 MAX_UNZIPPED_BYTES = 262_144_000
 
 
-class Invocation(NamedTuple):
+class HandlerInvocation(NamedTuple):
     function: dict[str, Any]  # Its configuration, as Lambda gives it.
     code: bytes
     event: dict[str, Any]

@@ -33,9 +33,7 @@ def run(call: ProgramCall) -> None:
         return
     script = content.decode(errors="replace")
     shebang = shebang_of(script)
-    if not disk.is_executable(absolute(call.directory, path)):
-        call.finish(_CANNOT_EXECUTE, stderr=f"bash: {path}: Permission denied\n")
-    elif script.partition("\n")[0].startswith("#!") and script.partition("\n")[0].endswith("\r"):
+    if re.match(r"#![^\n]*\r\n", script):
         call.finish(_CANNOT_EXECUTE, stderr=f"bash: {path}: bad interpreter: its first line ends in DOS's \\r\\n\n")
     elif not shebang.is_shell:
         call.run_child(call.child(shlex.join([shebang.program, *shebang.flags, path, *call.arguments])))

@@ -5,11 +5,10 @@ import shlex
 from collections.abc import Callable
 from getopt import GetoptError
 
-from pcs_emulator.shell import limits
 from pcs_emulator.shell.interpreter import NamedCommand, built_in_programs
 from pcs_emulator.shell.machines import Machine
-from pcs_emulator.shell.needs import Named, ScriptSurvey
-from pcs_emulator.shell.process import ProgramCall
+from pcs_emulator.shell.needs import NamedPrograms, ScriptSurvey
+from pcs_emulator.shell.process import Outfit, ProgramCall
 from pcs_emulator.shell.programs import scripts, signals, slurm, times, users
 from pcs_emulator.shell.start import AWAIT_SIGNAL, TAKE_SIGNALS, Start
 from pcs_emulator.slurm.cli.names import SLURM_PROGRAMS
@@ -57,7 +56,7 @@ class NodePrograms:
         lacking += [path for path in named.missing_files if path not in paths and not self._is_installed(path)]
         return list(dict.fromkeys(lacking))
 
-    def names_for(self, start: Start) -> set[str]:
+    def outfit_for(self, start: Start) -> Outfit:
         """With those that the node lacks, so that reaching one ends the script even where it hides the error."""
         named = self._survey(start, with_here_documents=True)
         names = {
@@ -75,19 +74,20 @@ class NodePrograms:
             elif name in _OF_NO_REAL_NODE:
                 detail = "It describes the virtual shell, and no real node. See answer_command."
                 self._machine.state.unchecked.add("script", f"the program {name}", detail)
-        return names - _OF_THE_SHELL - {start.passed_over, ""}
+        is_sequential = not (named.may_branch or named.missing_files or start.takes_signals)
+        return Outfit(names - _OF_THE_SHELL - {start.passed_over, ""}, is_sequential)
 
-    def _survey(self, start: Start, with_here_documents: bool) -> Named:
+    def _survey(self, start: Start, with_here_documents: bool) -> NamedPrograms:
         survey = ScriptSurvey(self._machine.files, start.directory, with_here_documents)
         survey.add_script(start.script)
         return survey.named
 
-    def _is_ours(self, name: str, named: Named, start: Start) -> bool:
+    def _is_ours(self, name: str, named: NamedPrograms, start: Start) -> bool:
         if "/" in name:
             return not self._is_installed(name) or posixpath.basename(name) in self._ours
         return name not in named.probed and name not in named.functions and not _is_bashkits(name)
 
-    def _has(self, name: str, named: Named, start: Start) -> bool:
+    def _has(self, name: str, named: NamedPrograms, start: Start) -> bool:
         if name in self._ours or name in named.functions or _is_bashkits(name):
             return True
         return scripts.find_on_path(self._machine, name, start.environment) is not None
@@ -109,11 +109,7 @@ class NodePrograms:
     def serve(self, call: ProgramCall) -> None:
         words = call.called.words
         name = posixpath.basename(call.name) if self._is_installed(call.name) else call.name
-        call.work.calls[tuple(words)] += name not in ("sbatch", "sleep", "srun")
-        if call.work.calls[tuple(words)] > limits.MAX_REPEATS:
-            repeats = f"more often than the limit of {limits.MAX_REPEATS} times"
-            call.work.break_off(f"The script called {name:.200} {repeats} while the clock stood still. Let it sleep.")
-        elif not name.startswith("__pcs_") and (answer := self._machine.answers.for_program(words)):
+        if not name.startswith("__pcs_") and (answer := self._machine.answers.for_program(words)):
             call.finish(answer.exit_code, answer.stdout, answer.stderr)
         elif name in self._ours:
             call.name = name

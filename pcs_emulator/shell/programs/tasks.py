@@ -18,6 +18,7 @@ from pcs_emulator.slurm.model.errors import SlurmError
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.spec import UNLIMITED
 
+_SECONDS_A_TASK = 0.01  # Of the processor, which a wide step gets on top of the limit.
 # A line on which srun, or a block that may hold it, has its output sent elsewhere.
 _MAY_REDIRECT = re.compile(r"(?:\b(?:done|esac|exec|fi|srun)\b|[})])[^\n;]*[|>]|(?:\$\(|`)[^)]*\bsrun\b|\(\) *[{\n]")
 
@@ -46,6 +47,7 @@ class StepTasks:
         if self._step.tasks > limits.MAX_TASKS:
             allocation.give_up(f"A step has more tasks than the limit of {limits.MAX_TASKS}.")
             return
+        allocation.busy_seconds -= _SECONDS_A_TASK * (self._step.tasks - 1)
         try:
             self._start_tasks()
         except OSError as error:
