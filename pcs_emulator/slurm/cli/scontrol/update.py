@@ -9,7 +9,7 @@ from pcs_emulator.slurm.cli.scontrol.request import ControlRequest
 
 # The first that any parameter names counts, as a job has a partition and a reservation too.
 _ENTITIES: tuple[Keywords[Callable[[ControlRequest, list[Assignment]], None]], ...] = (
-    Keywords({"JobId/3 JobName/4": job_update.run}),
+    Keywords({"JobId/3 JobName/4 Name/4": job_update.run}),
     Keywords({"NodeName/3": node_update.run}),
     Keywords({}, "FrontendName/2 PartitionName/3 ReservationName/3 SlurmctldDebug/2 StepId/4", "update of"),
     Keywords({}, "SuspendExcNodes/11 SuspendExcParts/11 SuspendExcStates/11", "update of"),
