@@ -16,7 +16,7 @@ from pcs_emulator.shell.work import Allocation, as_error_line
 from pcs_emulator.slurm.model import signals, streams
 from pcs_emulator.slurm.model.execution import MAX_PAYLOAD, Payload, Reach
 from pcs_emulator.slurm.model.job import Job
-from pcs_emulator.slurm.model.script import DEFAULT_SECONDS
+from pcs_emulator.slurm.model.script import DEFAULT_SECONDS, EXIT_TRAP
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState
 
@@ -24,7 +24,6 @@ _CANNOT_OPEN_FILES = Exit(signal=53)  # Slurm's own error number, which reads as
 _EARLIEST_WARNING = 30  # Slurm looks at time limits about so often.
 _MOST_NAMED = 10
 _KILLS_ITSELF = re.compile(r"\bkill\b[^\n;]*\$\$")
-_IGNORES = re.compile(r"""\btrap +(?:''|"") +([^;\n]*)""")
 _CAUSES_OF_A_KILL = {JobState.TIMEOUT: "DUE TO TIME LIMIT", JobState.CANCELLED: "DUE to SIGNAL Terminated"}
 
 
@@ -78,6 +77,7 @@ class JobWork(Allocation):
         self._files = streams.StandardFiles("", "", "")
         self._deadlines: list[Appointment] = []
         self._was_warned = False
+        self._fatal_signal: int | None = None  # It has got it, and only its EXIT trap is left to run.
 
     def start_of(self, payload: Payload) -> Start:
         job = self.job
@@ -130,7 +130,7 @@ class JobWork(Allocation):
     def _note_end_of_script(self, exit_code: int) -> None:
         assert self._process
         number = exit_code - trapping.KILLED_BY
-        is_signal = number > 0 and _KILLS_ITSELF.search(self._process.start.script)
+        is_signal = number == self._fatal_signal or (number > 0 and _KILLS_ITSELF.search(self._process.start.script))
         final_exit = Exit(signal=number) if is_signal else Exit(exit_code)
         if self.wait_count or self._run.ended_at is not None:
             self.end(final_exit)
@@ -186,29 +186,41 @@ class JobWork(Allocation):
         self.signal(warning.signal, Reach.SCRIPT if warning.reaches_script else Reach.STEPS)
 
     def signal(self, number: int, reach: Reach) -> None:
-        is_trapped = number in self.job.estimate.trapped
-        if Reach.SCRIPT in reach and self._process and not is_trapped and signals.is_fatal(number):
-            self.end(Exit(signal=number))
-            return
         self.note_wait()
-        if Reach.SCRIPT in reach and self._process and is_trapped and not self._ignores(number):
-            trapping.send(self._process, number, ends_children=reach is Reach.ALL and signals.is_fatal(number))
-        if Reach.STEPS in reach:
+        if Reach.SCRIPT in reach and self._process:
+            self._signal_script(self._process, number, reach)
+        if Reach.STEPS in reach and number not in self.job.estimate.ignored:
             for signal_step in list(self.steps.values()):
                 signal_step(number)
 
-    def _ignores(self, number: int) -> bool:
-        """Then so do the programs that it starts."""
-        assert self._process
-        names = [name for listed in _IGNORES.findall(self._process.start.script) for name in listed.split()]
-        return number in map(signals.read, names)
+    def _signal_script(self, process: Process, number: int, reach: Reach) -> None:
+        estimate = self.job.estimate
+        is_trapped = number in estimate.trapped
+        if number in estimate.ignored or not (is_trapped or signals.is_fatal(number)):
+            return
+        ends_children = signals.is_fatal(number) and (reach is Reach.ALL or not is_trapped)
+        if self._outlives(process, number) or not ends_children:
+            self._fatal_signal = None if is_trapped else number
+            trapping.send(process, number, ends_children)
+        else:
+            self.end(Exit(signal=number))
+
+    def _outlives(self, process: Process, number: int) -> bool:
+        """Whether it ignores the signal, or has a trap that can run now."""
+        estimate = self.job.estimate
+        if estimate.trapped.isdisjoint((number, EXIT_TRAP)):
+            return False
+        if number in estimate.ignored or trapping.can_be_interrupted(process):
+            return True
+        _list(self.machine, self.job, "Its trap did not run in time, since it waited in a subshell or another script.")
+        return False
 
     def terminate(self, state: JobState) -> None:
         timeline = self.machine.state.timeline
         moment = iso8601(timeline.now, 3).removesuffix("Z")
         what = f"JOB {self.job.id} ON {next(iter(self._run.shares)).name} CANCELLED AT {moment.partition('.')[0]}"
         self._write("", f"[{moment}] error: *** {what} {_CAUSES_OF_A_KILL[state]} ***\n")
-        if not (self._process and signals.TERMINATE in self.job.estimate.trapped):
+        if not (self._process and self._outlives(self._process, signals.TERMINATE)):
             self.stop()
             return
         for deadline in self._deadlines:

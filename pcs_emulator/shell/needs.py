@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pcs_emulator.shell.files import SharedFiles, absolute
 from pcs_emulator.shell.interpreter import NamedCommand, outline
-from pcs_emulator.shell.start import BACKGROUND_JOB
+from pcs_emulator.shell.prelude import BACKGROUND_JOB
 from pcs_emulator.slurm.cli import srun
 
 SHELLS = ("bash", "dash", "ksh", "sh", "zsh")

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from pcs_emulator.shell.interpreter import NamedCommand, outline
-from pcs_emulator.shell.start import BACKGROUND_JOB, PAUSE
+from pcs_emulator.shell.prelude import BACKGROUND_JOB, PAUSE
 from pcs_emulator.slurm.model.script import sleep_seconds
 
 _SLEEP = re.compile(r"(?:^|(?<=[;\n]))[ \t]*sleep +([\w.]{1,20})[ \t]*(?:;(?!;)|(?=\n)|\Z)")

@@ -11,12 +11,14 @@ from pcs_emulator.shell import limits, pieces
 from pcs_emulator.shell.clock import Appointment
 from pcs_emulator.shell.interpreter import Abandoned, BashSession, Called, Exited, Printed, ShellEvent, limit_in
 from pcs_emulator.shell.pieces import Piece
-from pcs_emulator.shell.start import INPUT, PAUSE, TICK, Start, wrapped
+from pcs_emulator.shell.prelude import ASKS_FOR_SIGNALS, INPUT, PAUSE, TICK, wrapped
+from pcs_emulator.shell.start import Start
 from pcs_emulator.shell.work import ShellWork
 
 Output = Callable[[str, str], None]
 
 _LOOKS_A_SECOND = 10  # At the limits, while a script is silent.
+_OF_THE_SHELL = ("EUID", "UID", ASKS_FOR_SIGNALS)  # Variables that bash would not pass on.
 _QUIET_TICKS = 2
 _WORTH_WEIGHING = 0.015  # Seconds. A script that was quicker cannot have written much.
 # For a program whose name could not be told before the script ran.
@@ -47,7 +49,7 @@ class ProgramCall:
         self.name, *self.arguments = called.words
         self.stdin = called.stdin
         self.directory = called.directory
-        self.environment = {name: value for name, value in called.environment.items() if name not in ("EUID", "UID")}
+        self.environment = {name: value for name, value in called.environment.items() if name not in _OF_THE_SHELL}
         self.clean_ups: list[Callable[[], None]] = []  # They run however it ends.
         self._stdout: list[str] = []
         self._stderr: list[str] = []
@@ -62,6 +64,11 @@ class ProgramCall:
     def finish(self, exit_code: int = 0, stdout: str = "", stderr: str = "") -> None:
         self.write(stdout, stderr)
         self.process.answer(self, "".join(self._stdout), "".join(self._stderr), exit_code)
+
+    def abandon(self) -> None:
+        """What it has started ends, but the script gets no answer."""
+        while self.clean_ups:
+            self.clean_ups.pop(0)()
 
     def fail(self, message: str, exit_code: int = 1) -> None:
         self.finish(exit_code, stderr=f"{self.name}: {message}\n")
@@ -135,9 +142,8 @@ class Process:
         self.work.machine.turns.add(lambda: None if self.is_over else turn(), self.work.break_off)
 
     def _close(self, key: object) -> bool:
-        call = self.open_calls.pop(key, None)
-        for clean_up in call.clean_ups if call else ():
-            clean_up()
+        if call := self.open_calls.pop(key, None):
+            call.abandon()
         return call is not None
 
     def _drop_shell(self) -> None:

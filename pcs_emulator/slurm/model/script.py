@@ -7,12 +7,13 @@ from pcs_emulator.slurm.model import signals
 from pcs_emulator.slurm.model.signals import Exit
 
 DEFAULT_SECONDS = 60
+EXIT_TRAP = 0  # Among the signals that a script traps.
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _COMMENT = re.compile(r"(?:^| )#.*", re.MULTILINE)
 _STARTS = r"(?:^|(?<=[;\n]))[ \t]*"
 _SLEEP = re.compile(_STARTS + r"(?:srun +)?sleep +([0-9]{1,9}(?:\.[0-9]{1,9})?[smhd]?|infinity)[ \t\r]*(?=[;\n]|$)")
 _DURATION = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+|inf|infinity)([smhd]?)")
-_TRAP = re.compile(_STARTS + r"trap ([^;\n]*)")
+_TRAP = re.compile(r"""\btrap +(?:-- +)?('[^']{0,4096}'|"[^"]{0,4096}"|[\w./$]+) +([\w \t]{1,200})""")
 _EXIT = re.compile(r"exit +([0-9]{1,9})")
 _KILLS_ITSELF = re.compile(r"kill +(?:-(?:s +)?(\w+) +)?\$\$")
 _NO_INTERPRETER = 8
@@ -22,7 +23,8 @@ _MOST_TRAPS = 64
 class Estimate(NamedTuple):
     seconds: float
     exit: Exit
-    trapped: frozenset[int]
+    trapped: frozenset[int] = frozenset()
+    ignored: frozenset[int] = frozenset()  # Of those. The programs that it starts ignore them too.
 
 
 def sleep_seconds(word: str) -> float | None:
@@ -33,16 +35,24 @@ def sleep_seconds(word: str) -> float | None:
 
 def estimate(script: str) -> Estimate:
     if not script.startswith("#!"):
-        return Estimate(0, Exit(_NO_INTERPRETER), frozenset())
+        return Estimate(0, Exit(_NO_INTERPRETER))
     text = _COMMENT.sub("", script)
     sleeps = [sleep_seconds(word) or 0 for word in _SLEEP.findall(text)]
-    trapped = _trapped(text)
-    return Estimate(sum(sleeps) if sleeps else DEFAULT_SECONDS, _exit(text, trapped), trapped)
+    traps = _traps(text)
+    trapped = frozenset(traps)
+    ignored = frozenset(number for number, command in traps.items() if not command)
+    return Estimate(sum(sleeps) if sleeps else DEFAULT_SECONDS, _exit(text, trapped), trapped, ignored)
 
 
-def _trapped(text: str) -> frozenset[int]:
-    words = [word for trap in _TRAP.findall(text)[:_MOST_TRAPS] for word in trap.rsplit(maxsplit=8)[1:]]
-    return frozenset(number for word in words if (number := signals.read(word)) and number != signals.KILL)
+def _traps(text: str) -> dict[int, str]:
+    """Each one's command, by its signal."""
+    traps = {}
+    for command, names in _TRAP.findall(text)[:_MOST_TRAPS]:
+        for name in names.split():
+            number = EXIT_TRAP if name.upper() in ("0", "EXIT") else signals.read(name)
+            if number not in (None, signals.KILL):
+                traps[number or EXIT_TRAP] = command.strip("'\"")
+    return traps
 
 
 def _exit(text: str, trapped: frozenset[int]) -> Exit:
