@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 SLEEP = "--wrap 'sleep 100000'"
@@ -72,6 +74,10 @@ def test_formats(busy):
     assert busy.sh("SQUEUE_FORMAT=%i SQUEUE_USERS=bob squeue -h -u alice -t R -O JobID:") == "1\n"
     header, row = busy.sh("squeue -j 1 -o %all").splitlines()
     assert dict(zip(header.split("|"), row.split("|"), strict=True))["NODELIST"] == "compute-[1-4]"
+
+
+def test_json_has_the_records_of_the_rest_api(busy):
+    assert json.loads(busy.sh("squeue -u bob --json"))["jobs"] == busy.call("GET", "job/3")[1]["jobs"]
 
 
 def test_waiting_jobs_are_expected_when_the_running_one_reaches_its_limit(busy):

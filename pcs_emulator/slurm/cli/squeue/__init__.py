@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pcs_emulator.slurm.cli import listing
+from pcs_emulator.slurm.cli import as_json, listing
 from pcs_emulator.slurm.cli.formats import FieldTable, FormatColumn, print_table
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.options import CommandLine, OptionTable, flag, lacking, optionally_valued, valued
@@ -10,6 +10,8 @@ from pcs_emulator.slurm.cli.squeue import rows, steps
 from pcs_emulator.slurm.cli.squeue.fields import JOB_FIELDS
 from pcs_emulator.slurm.cli.squeue.filters import QueueFilter
 from pcs_emulator.slurm.model.errors import SlurmError
+from pcs_emulator.slurm.rest.records.job import job_record
+from pcs_emulator.slurm.rest.records.values import ZERO, moment
 
 _OPTIONS = OptionTable(
     [
@@ -21,6 +23,7 @@ _OPTIONS = OptionTable(
         valued("format", "o"),
         valued("Format", "O"),
         optionally_valued("jobs", "j"),
+        optionally_valued("json"),
         valued("licenses", "L"),
         flag("long", "l"),
         flag("me"),
@@ -47,7 +50,7 @@ _OPTIONS = OptionTable(
         flag("hide"),
         flag("local"),
         flag("sibling"),
-        *lacking("autocomplete helpformat helpFormat helpstate iterate/i json only-job-state verbose/v yaml"),
+        *lacking("autocomplete helpformat helpFormat helpstate iterate/i only-job-state verbose/v yaml"),
     ]
 )
 _VARIABLES = {
@@ -76,7 +79,9 @@ def run(invocation: Invocation) -> None:
     line = _read(invocation)
     wanted = QueueFilter(invocation, line)
     listing.print_heading(invocation, line)
-    if line.has("steps"):
+    if line.has("json"):
+        _print_json(invocation, line, wanted)
+    elif line.has("steps"):
         _print_steps(invocation, line, wanted)
     else:
         _print_jobs(invocation, line, wanted)
@@ -94,11 +99,21 @@ def _read(invocation: Invocation) -> CommandLine:
         invocation.fatal("Options -o(--format) and -l(--long) are mutually exclusive. Please remove one and retry.")
     # The value of these two is optional, so after a space it comes as an operand.
     owner = next((name for name in ("jobs", "steps") if line.has(name)), None)
-    if owner and line.operands:
-        line.given.append((owner, line.operands.pop(0)))
-    if line.operands:
-        invocation.fail(f"Unrecognized option: {line.operands[0]}")
+    unread = line.operands.copy()
+    if owner and unread:
+        line.given.append((owner, unread.pop(0)))
+    if unread:
+        invocation.fail(f"Unrecognized option: {unread[0]}")
     return listing.with_variables(invocation, line, _VARIABLES)
+
+
+def _print_json(invocation: Invocation, line: CommandLine, wanted: QueueFilter) -> None:
+    if line.has("steps"):
+        invocation.refuse_lacking("--json for steps")
+    version = as_json.version(invocation, line.last("json"))
+    records = [job_record(invocation.controller, job, version) for job in wanted.jobs()]
+    members = {"jobs": records, "last_backfill": ZERO, "last_update": moment(invocation.now)}
+    as_json.print_document(invocation, members, version, line.operands)
 
 
 def _print_jobs(invocation: Invocation, line: CommandLine, wanted: QueueFilter) -> None:

@@ -168,7 +168,7 @@ _IDENTITY = [
     _number("BatchFlag", "", "BATCH_FLAG", lambda row: int(row.job.is_batch)),
     _Field("Command", "o", "COMMAND", _command),
     _Field("WorkDir", "Z", "WORK_DIR", lambda row: row.job.spec.directory),
-    _Field("StdIn", "", "STDIN", lambda row: _files(row).input),
+    _Field("StdIn", "", "STDIN", lambda row: _files(row).input or "/dev/null"),
     _Field("StdOut", "", "STDOUT", lambda row: _files(row).output),
     _Field("StdErr", "", "STDERR", lambda row: _files(row).error),
 ]

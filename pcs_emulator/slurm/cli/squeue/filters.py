@@ -44,7 +44,11 @@ class QueueFilter:
             self._tasks.setdefault(reference.job_id, set()).update(reference.indexes or ())
             self._steps.setdefault(reference.job_id, set()).add(reference.step)
 
-    def candidates(self) -> list[Job]:
+    def jobs(self) -> list[Job]:
+        named = (job for job in self._candidates() if self._is_named(job))
+        return [job for job in named if self._has_state(job) and self._has_traits(job)]
+
+    def _candidates(self) -> list[Job]:
         """For a single id, Slurm asks for that job alone, and so learns if there is none."""
         controller = self._invocation.controller
         user = self._invocation.user
@@ -53,9 +57,6 @@ class QueueFilter:
         if not (jobs := controller.named(user, JobReference(self._references[0].job_id))):
             raise SlurmError(Code.JOB_ID)
         return jobs
-
-    def admits_job(self, job: Job) -> bool:
-        return self._has_state(job) and self._has_traits(job) and self._is_named(job)
 
     def admits_step(self, job: Job, step: Step) -> bool:
         named_steps = self._steps.get(job.id) or self._steps.get(job.submission_id) or {""}

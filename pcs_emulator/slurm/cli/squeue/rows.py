@@ -116,7 +116,7 @@ def _tasks_text(indexes: tuple[int, ...], length: int) -> str:
 
 def find(invocation: Invocation, line: CommandLine, wanted: QueueFilter) -> list[QueueRow]:
     view = QueueView(invocation, line)
-    rows = [_row(view, job, wanted) for job in wanted.candidates() if wanted.admits_job(job)]
+    rows = [_row(view, job, wanted) for job in wanted.jobs()]
     rows = _with_each_task_apart(rows) if line.has("array") else _with_waiting_tasks_together(rows)
     if line.has("priority"):
         rows = [one for row in rows for one in _by_partition(row, wanted)]

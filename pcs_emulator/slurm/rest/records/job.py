@@ -146,6 +146,10 @@ def _as_asked(job: Job) -> Members:
         "tres_per_task": spec.tres_per_task or "",
         **expanded_streams(job),
     }
+    if submitter := spec.submitter:
+        members |= {"allocating_node": submitter.host, "batch_flag": submitter.is_batch, "submit_line": submitter.line}
+        if submitter.is_batch and not patterns.input:
+            members |= all_of("standard_input stdin_expanded", "/dev/null")
     for name, value in spec.inert.items():
         if name in _ECHOED:
             members[_ECHOED[name]] = value
