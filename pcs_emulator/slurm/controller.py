@@ -160,6 +160,7 @@ class Controller:
         run = job.run
         number = len(run.steps) - job.is_batch
         step = Step(str(number), wanted.name or "", steps.lay_out(job, wanted), self.now)
+        step.submit_line = wanted.submitter.line if wanted.submitter else ""
         run.steps.append(step)
         return step
 

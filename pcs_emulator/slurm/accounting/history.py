@@ -1,10 +1,9 @@
 """Finds the records of jobs, by the rules that sacct and the REST API share."""
 
-import math
-from typing import NamedTuple
+import sys
 
 from pcs_emulator.slurm.model import times
-from pcs_emulator.slurm.model.history import HistoryFilter, Record
+from pcs_emulator.slurm.model.history import HistoryFilter, Record, TimeWindow
 from pcs_emulator.slurm.model.job import Job, Run
 from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.model.states import JobState
@@ -13,24 +12,13 @@ from pcs_emulator.slurm.scheduling.site import Site
 _ALL_STEPS = {""}
 
 
-class _Window(NamedTuple):
-    start: float
-    end: float
-    is_now: bool = False  # Nobody gave a time, so what has only just ended is outside it.
-
-    def meets(self, start: float | None, end: float | None) -> bool:
-        if start is None or int(start) > self.end:
-            return False
-        return end is None or (not self.is_now and int(end) >= self.start)
-
-
 def find(site: Site, wanted: HistoryFilter) -> list[Record]:
     """In the order of their submission."""
     config = site.config
     if "nojobs" in config.enforced or not admits(wanted.clusters, config.cluster_name):
         return []
     oldest = site.now - config.purge_days * times.DAY if config.purge_days > 0 else 0
-    window = _window(wanted, site.now)
+    window = wanted.window(site.now)
     has_steps = wanted.with_steps and "nosteps" not in config.enforced
     records = []
     for job, step_names in _candidates(site, wanted).items():
@@ -58,18 +46,7 @@ def _candidates(site: Site, wanted: HistoryFilter) -> dict[Job, set[str]]:
     return jobs
 
 
-def _window(wanted: HistoryFilter, now: float) -> _Window:
-    """Since midnight, but an id means ever, and a state means now or at the start."""
-    if wanted.references:
-        return _Window(wanted.start or 0, wanted.end or math.inf)
-    if not wanted.states:
-        return _Window(times.midnight(now) if wanted.start is None else wanted.start, wanted.end or now)
-    if wanted.start is None:
-        return _Window(now, wanted.end or now, is_now=True)
-    return _Window(wanted.start, wanted.end or wanted.start)
-
-
-def _is_in_window(run: Run, wanted: HistoryFilter, window: _Window) -> bool:
+def _is_in_window(run: Run, wanted: HistoryFilter, window: TimeWindow) -> bool:
     if wanted.is_by_submission:
         return window.start <= int(run.submitted_at) <= window.end and admits(wanted.states, run.state)
     if wanted.states:
@@ -77,7 +54,7 @@ def _is_in_window(run: Run, wanted: HistoryFilter, window: _Window) -> bool:
     return window.meets(run.submitted_at if wanted.references else run.eligible_at, run.ended_at)
 
 
-def _was_in(state: JobState, run: Run, window: _Window) -> bool:
+def _was_in(state: JobState, run: Run, window: TimeWindow) -> bool:
     if state is JobState.PENDING:
         return window.meets(run.eligible_at, run.ended_at if run.started_at is None else run.started_at)
     if state is JobState.RUNNING:
@@ -104,4 +81,10 @@ def _is_wanted_job(job: Job, wanted: HistoryFilter) -> bool:
 def _is_wanted(record: Record, wanted: HistoryFilter) -> bool:
     if not (_is_wanted_job(record.job, wanted) and admits(wanted.exit_codes, str(record.exit.code))):
         return False
-    return not wanted.nodes or any(node.name in wanted.nodes for node in record.run.shares)
+    run = record.run
+    return (
+        (wanted.cpu_counts is None or run.cpus in wanted.cpu_counts)
+        and (wanted.node_counts is None or len(run.shares) in wanted.node_counts)
+        and (wanted.time_limits is None or (record.job.time_limit or sys.maxsize) in wanted.time_limits)
+        and (not wanted.nodes or any(node.name in wanted.nodes for node in run.shares))
+    )

@@ -73,7 +73,14 @@ class _LackingOption(Exception):
 class OptionTable:
     """Every command has --version, and lacks --help and --usage."""
 
-    def __init__(self, options: Iterable[Option], usage_exit_code: int = 1, stops_at_operand: bool = False) -> None:
+    def __init__(
+        self,
+        options: Iterable[Option],
+        usage_exit_code: int = 1,
+        stops_at_operand: bool = False,
+        points_to_help: bool = True,
+    ) -> None:
+        self._points_to_help = points_to_help
         every = [flag("version", "V"), *lacking("help usage"), *options]
         self._by_name = {option.name: option for option in sorted(every, key=lambda option: option.name)}
         self._by_letter = {option.letter: option for option in every if option.letter}
@@ -86,7 +93,9 @@ class OptionTable:
         try:
             line = self._parse(invocation.arguments if words is None else words)
         except _BadUsage as error:
-            invocation.print_error(f"{program}: {error}", f'Try "{program} --help" for more information')
+            invocation.print_error(f"{program}: {error}")
+            if self._points_to_help:
+                invocation.print_error(f'Try "{program} --help" for more information')
             invocation.quit(self._usage_exit_code)
         except _LackingOption as error:
             invocation.refuse_lacking(f"the option --{error}")

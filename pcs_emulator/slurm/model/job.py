@@ -71,6 +71,7 @@ class Step:
     ended_at: float | None = None
     state: JobState = JobState.RUNNING
     exit: Exit = field(default_factory=Exit)
+    submit_line: str = ""
 
     @property
     def tasks(self) -> int:

@@ -16,6 +16,7 @@ _DATE_FORMATS = (
     *("%Y-%m-%d", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"),
     *("%m/%d/%y", "%m/%d/%y-%H:%M", "%m/%d/%y-%H:%M:%S", "%m.%d.%y"),
 )
+_MONTH_AND_DAY = re.compile(r"([0-9]{2})[/.]?([0-9]{2})(?:[/.]?([0-9]{2}))?(-[0-9:]+)?")
 
 
 def minutes(text: str) -> int | None:
@@ -43,6 +44,9 @@ def point(text: str, now: float) -> int | None:
         return midnight(now) + _NAMED_HOURS[lower] * 3600
     if clock := _parsed(text.replace(" ", ""), _CLOCK_FORMATS):
         return midnight(now) + clock.hour * 3600 + clock.minute * 60 + clock.second
+    if match := _MONTH_AND_DAY.fullmatch(text):
+        year = match[3] or f"{datetime.fromtimestamp(now, UTC):%y}"
+        text = f"{match[1]}/{match[2]}/{year}{match[4] or ''}"
     if date := _parsed(text, _DATE_FORMATS):
         return int(date.replace(tzinfo=date.tzinfo or UTC).timestamp())
     return None

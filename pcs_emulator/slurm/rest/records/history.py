@@ -8,7 +8,6 @@ from pcs_emulator.slurm.model.job import Job, Run, Step
 from pcs_emulator.slurm.model.sluids import sluid
 from pcs_emulator.slurm.rest.records.values import (
     INFINITE,
-    SUCCESS,
     UNSET,
     ZERO,
     all_of,
@@ -34,7 +33,7 @@ def history_record(controller: Controller, record: Record, version: ApiVersion) 
         **_identity(config, job, run),
         **_as_asked(config, job),
         "allocation_nodes": len(run.shares),
-        "derived_exit_code": SUCCESS,
+        "derived_exit_code": exit_code(run.derived_exit),
         "exit_code": exit_code(record.exit),
         "failed_node": run.failed_node,
         "flags": [*_start_flags(run), "START_RECEIVED"],
@@ -45,7 +44,7 @@ def history_record(controller: Controller, record: Record, version: ApiVersion) 
         "restart_cnt": run.restarts,
         "state": {"current": [run.state], "reason": "None"},
         "steps": [_step(controller, job, step, version) for step in steps],
-        "time": _times(controller.now, job, run),
+        "time": _times(controller.now, record),
         "tres": {
             "allocated": tres_list(config, tres.allocated(config, run) | {"energy": _NO_ENERGY}) if run.shares else [],
             "requested": tres_list(config, tres.requested(config, job)),
@@ -101,7 +100,7 @@ def _as_asked(config: Config, job: Job) -> Members:
     patterns = streams.patterns(job)
     comment = spec.comment if "job_comment" in config.stored else None
     return {
-        **all_of("block script submit_line used_gres", ""),
+        **all_of("block script used_gres", ""),
         **expanded_streams(job),
         "comment": {"administrator": spec.inert.get("admin_comment", ""), "job": comment or "", "system": ""},
         "constraints": spec.constraints or "",
@@ -123,6 +122,7 @@ def _as_asked(config: Config, job: Job) -> Members:
         "stderr": patterns.error,
         "stdin": patterns.input,
         "stdout": patterns.output,
+        "submit_line": spec.submitter.line if spec.submitter else "",
         "working_directory": spec.directory,
     }
 
@@ -131,16 +131,14 @@ def _elapsed(now: float, start: float | None, end: float | None) -> int:
     return int(end or now) - int(start) if start else 0
 
 
-def _times(now: float, job: Job, run: Run) -> Members:
-    eligible = int(run.eligible_at or 0)
-    has_waited_until = int(run.started_at or run.ended_at or now)
-    is_limit_known = run.shares or job.spec.time_limit is not None
+def _times(now: float, record: Record) -> Members:
+    job, run, _ = record
     return _NO_USAGE | {
         "elapsed": _elapsed(now, run.started_at, run.ended_at),
-        "eligible": eligible,
+        "eligible": int(run.eligible_at or 0),
         "end": int(run.ended_at or 0),
-        "limit": number(job.time_limit, INFINITE if is_limit_known else UNSET),
-        "planned": number(max(0, has_waited_until - eligible) if eligible else 0),
+        "limit": number(job.time_limit, INFINITE if record.is_limit_known else UNSET),
+        "planned": number(record.planned_seconds(now)),
         "start": int(run.started_at or 0),
         "submission": int(run.submitted_at),
     }
@@ -162,9 +160,9 @@ def _step(controller: Controller, job: Job, step: Step, version: ApiVersion) -> 
         "state": [step.state],
         "statistics": {"CPU": {"actual_frequency": 0}, "energy": {"consumed": ZERO}},
         "step": {"id": f"{job.id}.{step.id}", "name": step.name} | no_streams,
-        "submit_line": "",
+        "submit_line": step.submit_line,
         "task": {"distribution": "Unknown"},
-        "tasks": {"count": 1},
+        "tasks": {"count": step.tasks},
         "time": _NO_USAGE
         | {
             "elapsed": _elapsed(controller.now, step.started_at, step.ended_at),
