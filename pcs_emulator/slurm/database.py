@@ -1,6 +1,7 @@
 """The door to a cluster's accounting database. Each change is checked as a whole before any of it is made."""
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 
 from pcs_emulator.slurm.accounting import associations, history
 from pcs_emulator.slurm.accounting.books import DEFAULT_QOS, Books
@@ -35,6 +36,10 @@ class Database:
     def __init__(self, site: Site, books: Books) -> None:
         self._site = site
         self._books = books
+
+    def copy(self) -> "Database":
+        """For a change that is tried, and not kept."""
+        return Database(self._site, deepcopy(self._books))
 
     # Reading
 
@@ -96,7 +101,7 @@ class Database:
     ) -> None:
         """`wckeys` are pairs of a name and a user."""
         books = self._books
-        self._check_administrator(user)
+        self.check_administrator(user)
         wckeys = [*wckeys, *((change.default_wckey, change.name) for change in users if change.default_wckey)]
         _check_room(books.accounts, (account.name for account in accounts))
         _check_room(books.users, [*(change.name for change in users), *(change.key.user for change in changes)])
@@ -143,7 +148,7 @@ class Database:
         user.default_wckey = change.default_wckey or user.default_wckey
 
     def put_qos(self, user: User, changes: Sequence[QosChange]) -> None:
-        self._check_administrator(user)
+        self.check_administrator(user)
         names = {change.name for change in changes}
         _check_room(self._books.qos, names)
         known = names | self._books.qos.keys()
@@ -161,26 +166,27 @@ class Database:
 
     def remove_associations(self, user: User, wanted: AssociationFilter, only_one: bool = False) -> list[Association]:
         """An account's own takes those below it along."""
-        self._check_administrator(user)
+        self.check_administrator(user)
         keys = {report.association.key for report in self.associations(wanted)}
         if only_one and len(keys) > 1:
             raise SlurmError(Code.QUERY, "The filter matches more than one association. Give its id")
         return self._remove(keys)
 
-    def remove_account(self, user: User, name: str) -> list[str]:
-        self._check_administrator(user)
-        self._remove({AssociationKey(name)})
-        return [name] if self._books.accounts.pop(name, None) else []
+    def defaults_lost_with(self, keys: set[AssociationKey]) -> list[AssociationKey]:
+        return associations.defaults_lost(self._books, associations.with_those_below(self._books, keys))
 
-    def remove_user(self, user: User, name: str) -> list[str]:
-        self._check_administrator(user)
+    def remove_accounts(self, user: User, names: Sequence[str]) -> list[str]:
+        self.check_administrator(user)
+        self._remove({AssociationKey(name) for name in names})
+        return [name for name in names if self._books.accounts.pop(name, None)]
+
+    def remove_users(self, user: User, names: Sequence[str]) -> list[str]:
+        self.check_administrator(user)
         books = self._books
-        if name not in books.users:
-            return []
-        self._remove({key for key in books.associations if key.user == name})
-        books.wckeys = {key: wckey for key, wckey in books.wckeys.items() if wckey.user != name}
-        del books.users[name]
-        return [name]
+        doomed = books.users.keys() & names
+        self._remove({key for key in books.associations if key.user in doomed})
+        books.wckeys = {key: wckey for key, wckey in books.wckeys.items() if wckey.user not in doomed}
+        return [name for name in names if books.users.pop(name, None)]
 
     def _remove(self, keys: set[AssociationKey]) -> list[Association]:
         if keys & _ROOTS_OWN:
@@ -192,21 +198,21 @@ class Database:
         associations.remove(self._books, doomed)
         return doomed
 
-    def remove_qos(self, user: User, name: str) -> list[str]:
-        self._check_administrator(user)
+    def remove_qos(self, user: User, names: Sequence[str]) -> list[str]:
+        self.check_administrator(user)
         books = self._books
-        if name == DEFAULT_QOS or any(association.default_qos == name for association in books.associations.values()):
-            raise SlurmError(Code.QOS, f"QOS {name} is a default, and cannot be removed")
-        if not books.qos.pop(name, None):
-            return []
+        defaults = {DEFAULT_QOS, *(association.default_qos for association in books.associations.values())}
+        if needed := defaults.intersection(names):
+            raise SlurmError(Code.QOS, f"QOS {min(needed)} is a default, and cannot be removed")
+        removed = [name for name in names if books.qos.pop(name, None)]
         for association in books.associations.values():
-            association.qos = association.qos and [other for other in association.qos if other != name]
+            association.qos = association.qos and [other for other in association.qos if other in books.qos]
         for qos in books.qos.values():
-            qos.preempts = tuple(other for other in qos.preempts if other != name)
-        return [name]
+            qos.preempts = tuple(other for other in qos.preempts if other in books.qos)
+        return removed
 
     def remove_wckeys(self, user: User, wanted: RecordFilter) -> list[Wckey]:
-        self._check_administrator(user)
+        self.check_administrator(user)
         wckeys = self.wckeys(wanted)
         for wckey in wckeys:
             del self._books.wckeys[wckey.name, wckey.user]
@@ -215,7 +221,7 @@ class Database:
                 owner.default_wckey = ""
         return wckeys
 
-    def _check_administrator(self, user: User) -> None:
+    def check_administrator(self, user: User) -> None:
         known = self._books.users.get(user.name)
         if not user.is_root and (not known or known.admin_level is AdminLevel.NONE):
             raise SlurmError(Code.DENIED)

@@ -109,6 +109,15 @@ def with_those_below(books: Books, keys: set[AssociationKey]) -> list[Associatio
     ]
 
 
+def defaults_lost(books: Books, doomed: list[Association]) -> list[AssociationKey]:
+    """Those that are for the default account of a user who keeps only others."""
+    kept = books.associations.keys() - {association.key for association in doomed}
+    stranded = {key.user for key in kept if key.user}
+    stranded -= {key.user for key in kept if key.user and key.account == books.users[key.user].default_account}
+    keys = (association.key for association in doomed)
+    return [key for key in keys if key.user in stranded and key.account == books.users[key.user].default_account]
+
+
 def remove(books: Books, doomed: list[Association]) -> None:
     """A user who loses the default account gets another of theirs, if there is one."""
     for association in doomed:

@@ -1,6 +1,6 @@
 """Accounts, users, associations, QOS and wckeys as they are stored, and what they make of a job."""
 
-import itertools
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -32,12 +32,14 @@ class Books:
         self.associations: dict[AssociationKey, Association] = {}
         self.qos: dict[str, Qos] = {}
         self.wckeys: dict[tuple[str, str], Wckey] = {}  # By name and user.
-        self._association_ids = itertools.count(1)
-        self._qos_ids = itertools.count(1)
-        self._wckey_ids = itertools.count(1)
+        self._last_ids: Counter[type] = Counter()
         self.add_qos(DEFAULT_QOS).description = "Normal QOS default"
         self.associate(AssociationKey(ROOT)).qos = [DEFAULT_QOS]
         self.associate(AssociationKey(ROOT, ROOT))
+
+    def _next_id(self, kind: type) -> int:
+        self._last_ids[kind] += 1
+        return self._last_ids[kind]
 
     # Each of these gives what is there already, if something is.
 
@@ -46,17 +48,17 @@ class Books:
 
     def add_qos(self, name: str) -> Qos:
         if name not in self.qos:
-            self.qos[name] = Qos(next(self._qos_ids), name)
+            self.qos[name] = Qos(self._next_id(Qos), name)
         return self.qos[name]
 
     def add_wckey(self, name: str, user: str) -> None:
         if (name, user) not in self.wckeys and len(self.wckeys) < MAX_ENTRIES:
-            self.wckeys[name, user] = Wckey(next(self._wckey_ids), name, user)
+            self.wckeys[name, user] = Wckey(self._next_id(Wckey), name, user)
 
     def associate(self, key: AssociationKey) -> Association:
         if key not in self.associations:
             parent = "" if key.user or key.account == ROOT else ROOT
-            self.associations[key] = Association(next(self._association_ids), key, parent)
+            self.associations[key] = Association(self._next_id(Association), key, parent)
         if key.user:
             user = self.add_user(key.user)
             user.default_account = user.default_account or key.account

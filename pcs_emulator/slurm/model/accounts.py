@@ -1,18 +1,22 @@
 """The records of the accounting database, the changes to them, and the filter for associations."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
 from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.model.tres import Tres
+
+T = TypeVar("T")
 
 ROOT = "root"
 MAX_ENTRIES = 10_000  # Of each kind.
 # By sacctmgr's name, such as MaxJobs or GrpTRESMins. In a change, None lifts a limit.
 Limits = dict[str, float | Tres]
 LimitChanges = Mapping[str, float | Tres | None]
+QOS_DEFAULTS: Limits = {"GraceTime": 0, "Priority": 0, "UsageFactor": 1}
 
 
 class AdminLevel(StrEnum):
@@ -48,6 +52,13 @@ class AssociationKey(NamedTuple):
     user: str = ""  # Empty for the account's own.
     partition: str = ""
 
+    def text(self, cluster: str) -> str:
+        """As the database reports a change."""
+        line = f"C = {cluster:10} A = {self.account:20}"
+        if self.user:
+            line += f" U = {self.user:9}"
+        return f"{line} P = {self.partition}" if self.partition else line
+
 
 @dataclass
 class Association:
@@ -59,6 +70,11 @@ class Association:
     qos: list[str] | None = None  # None to inherit.
     default_qos: str = ""
     limits: Limits = field(default_factory=dict)
+
+    def text(self, cluster: str) -> str:
+        if self.parent_account:
+            return f"C = {cluster:10} A = {self.key.account} of {self.parent_account}"
+        return self.key.text(cluster)
 
 
 class AssociationReport(NamedTuple):
@@ -144,6 +160,11 @@ class Wckey(NamedTuple):
     id: int
     name: str
     user: str
+
+
+def at_most_a_full_database(combinations: Iterable[T]) -> list[T]:
+    """And one more, so that the database refuses them."""
+    return list(islice(combinations, MAX_ENTRIES + 1))
 
 
 def change_limits(limits: Limits, changes: LimitChanges) -> None:

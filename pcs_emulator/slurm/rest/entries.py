@@ -14,7 +14,7 @@ MAX_NAME = 255
 MAX_TEXT = 4096
 MAX_QOS = 100  # In one list.
 MAX_TRES = 32
-_TRES_TYPES = ("bb", "billing", "cpu", "energy", "fs", "gres", "ic", "license", "mem", "node", "pages", "vmem")
+TRES_TYPES = ("bb", "billing", "cpu", "energy", "fs", "gres", "ic", "license", "mem", "node", "pages", "vmem")
 TRES_MARK = "TRES"  # A limit that has this in its name is a list of amounts.
 
 
@@ -118,7 +118,7 @@ class PostedEntry:
     def _tres(self, member: str) -> Tres:
         amounts = {}
         for entry in self.entries(member, ("count", "id", "name", "type"), MAX_TRES):
-            if entry.required_name("type").lower() not in _TRES_TYPES:
+            if entry.required_name("type").lower() not in TRES_TYPES:
                 raise SlurmError(Code.TRES, f"There is no TRES of the type {entry.name('type')}", self._path_of(member))
             label = "/".join(filter(None, [entry.required_name("type"), entry.name("name")]))
             amounts[label.lower()] = entry.number("count") or 0

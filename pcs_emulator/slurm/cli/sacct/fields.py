@@ -205,7 +205,7 @@ def chosen(invocation: Invocation, line: CommandLine) -> list[Column]:
     layouts = [*line.values("format"), *(layout for option, layout in _PRESETS.items() if line.has(option))]
     layout = ",".join(layouts) or invocation.environment.get("SACCT_FORMAT") or _DEFAULT
     fields = []
-    widths = {}  # A field that is repeated has one width, the last that is given.
+    widths: dict[str, int] = {}  # A field that is repeated has one width, the last that is given.
     for name, width in columns.read_format(invocation, layout):
         named = [field for field in _FIELDS if field.value] if name.lower() == "all" else [_named(invocation, name)]
         fields += named

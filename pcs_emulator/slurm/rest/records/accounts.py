@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pcs_emulator.slurm.model.accounts import Association, AssociationReport, Limits, Qos, Wckey
+from pcs_emulator.slurm.model.accounts import QOS_DEFAULTS, Association, AssociationReport, Limits, Qos, Wckey
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.rest.entries import TRES_MARK
 from pcs_emulator.slurm.rest.records.values import INFINITE, number, tres_list
@@ -58,7 +58,6 @@ QOS_LIMITS = {
     "usage_factor": "UsageFactor",
     "usage_threshold": "UsageThreshold",
 }
-_QOS_DEFAULTS: Limits = {"GraceTime": 0, "Priority": 0, "UsageFactor": 1}
 _FRACTIONS = ("LimitFactor", "UsageFactor", "UsageThreshold")
 
 
@@ -84,7 +83,7 @@ def association_record(report: AssociationReport, config: Config) -> Members:
 
 
 def qos_record(qos: Qos, config: Config, version: ApiVersion) -> Members:
-    record = _limits(QOS_LIMITS, _QOS_DEFAULTS | qos.limits, config)
+    record = _limits(QOS_LIMITS, QOS_DEFAULTS | qos.limits, config)
     record.update(description=qos.description, flags=qos.flags, id=qos.id, name=qos.name)
     record["preempt"].update(list=qos.preempts, mode=qos.preempt_modes or ["DISABLED"])
     return version.cut("qos", record)

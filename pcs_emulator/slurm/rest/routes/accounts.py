@@ -62,4 +62,4 @@ def add_accounts(request: RestRequest) -> Members:
 @route("DELETE /slurmdb/account/*", failure="slurmdb_accounts_remove failed", source="_delete_account")
 def delete_account(request: RestRequest) -> Members:
     Filters(request, "op_handler_account").refuse_the_rest()
-    return {"removed_accounts": request.database.remove_account(request.user, request.name.lower())}
+    return {"removed_accounts": request.database.remove_accounts(request.user, [request.name.lower()])}

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import islice
-from typing import TypeVar
 
-from pcs_emulator.slurm.model.accounts import MAX_ENTRIES, AssociationChange, AssociationFilter, AssociationKey
+from pcs_emulator.slurm.model.accounts import (
+    AssociationChange,
+    AssociationFilter,
+    AssociationKey,
+    at_most_a_full_database,
+)
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.entries import PostedEntry
 from pcs_emulator.slurm.rest.filters import Filters
@@ -14,8 +17,6 @@ from pcs_emulator.slurm.rest.request import RestRequest
 from pcs_emulator.slurm.rest.routes.listing import found
 from pcs_emulator.slurm.rest.routing import route
 from pcs_emulator.slurm.rest.versions import Members
-
-T = TypeVar("T")
 
 _ASSOCIATION = (
     *("account", "cluster", "comment", "default.qos", "is_default", "parent_account", "partition", "qos"),
@@ -102,16 +103,8 @@ def changes_for(condition: PostedEntry, keys: Iterable[AssociationKey]) -> list[
     return [replace(shared, key=key) for key in at_most_a_full_database(keys)]
 
 
-def at_most_a_full_database(combinations: Iterable[T]) -> list[T]:
-    """And one more, so that the database refuses them."""
-    return list(islice(combinations, MAX_ENTRIES + 1))
-
-
 def _line(request: RestRequest, key: AssociationKey) -> str:
-    line = f"C = {request.config.cluster_name:10} A = {key.account:20}"
-    if key.user:
-        line += f" U = {key.user:9}"
-    return f"{line} P = {key.partition}" if key.partition else line
+    return key.text(request.config.cluster_name)
 
 
 def added_lines(request: RestRequest, changes: list[AssociationChange]) -> list[str]:

@@ -57,4 +57,4 @@ def _change(entry: PostedEntry) -> QosChange:
 @route("DELETE /slurmdb/qos/*", failure="slurmdb_qos_remove failed", source="_delete_qos")
 def delete_qos(request: RestRequest) -> Members:
     Filters(request, "op_handler_single_qos").refuse_the_rest()
-    return {"removed_qos": request.database.remove_qos(request.user, request.name.lower())}
+    return {"removed_qos": request.database.remove_qos(request.user, [request.name.lower()])}

@@ -9,6 +9,7 @@ from pcs_emulator.slurm.model.accounts import (
     AssociationKey,
     RecordFilter,
     UserChange,
+    at_most_a_full_database,
 )
 from pcs_emulator.slurm.rest import entries
 from pcs_emulator.slurm.rest.entries import PostedEntry
@@ -17,7 +18,6 @@ from pcs_emulator.slurm.rest.records.accounts import wckey_record
 from pcs_emulator.slurm.rest.request import RestRequest
 from pcs_emulator.slurm.rest.routes.associations import (
     added_lines,
-    at_most_a_full_database,
     changes_for,
     short_associations_by,
 )
@@ -124,5 +124,5 @@ def add_users(request: RestRequest) -> Members:
 @route("DELETE /slurmdb/user/*", failure="slurmdb_users_remove failed", source="_delete_user")
 def delete_user(request: RestRequest) -> Members:
     Filters(request, "op_handler_user").refuse_the_rest()
-    request.database.remove_user(request.user, request.name)
+    request.database.remove_users(request.user, [request.name])
     return {}
