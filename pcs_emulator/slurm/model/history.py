@@ -28,6 +28,12 @@ class Record(NamedTuple):
         """A job that names no time limit gets its partition's only when it starts."""
         return bool(self.run.shares) or self.job.spec.time_limit is not None
 
+    @property
+    def default_input(self) -> str:
+        """sbatch names one, and the REST API does not."""
+        submitter = self.job.spec.submitter
+        return "/dev/null" if submitter and submitter.is_batch else ""
+
     def planned_seconds(self, now: float) -> int:
         """For how long it waited while it was eligible."""
         run = self.run

@@ -173,7 +173,7 @@ _UNORDERED = [
     SacctField("Start", 19, lambda row: _date(row, row.stretch.start, "None" if row.stretch.end else "Unknown")),
     SacctField("State", 10, _state),
     _of_job("StdErr", 20, lambda row: row.view.files(row.job).error),
-    _of_job("StdIn", 20, lambda row: row.view.files(row.job).input),
+    _of_job("StdIn", 20, lambda row: row.view.files(row.job).input or row.record.default_input),
     _of_job("StdOut", 20, lambda row: row.view.files(row.job).output),
     SacctField("Submit", 19, lambda row: _date(row, row.step.started_at if row.step else row.run.submitted_at)),
     SacctField("SubmitLine", 20, _submit_line),

@@ -50,6 +50,8 @@ def history_record(controller: Controller, record: Record, version: ApiVersion) 
             "requested": tres_list(config, tres.requested(config, job)),
         },
     }
+    if not shown["stdin"]:
+        shown |= all_of("stdin stdin_expanded", record.default_input)
     return version.cut("history", shown)
 
 
