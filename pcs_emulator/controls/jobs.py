@@ -55,6 +55,8 @@ def submit_job(world: World, /, queue: Text, script: str = "", user: Text = DEFA
     except SlurmError as error:
         raise ControlError(f"Slurm refuses the job: {error}") from None
     except Dropped:
+        if not reader.warnings:
+            raise ControlError("A member's number is too large.") from None
         warning, member = reader.warnings[-1]
         raise ControlError(f"{member} {warning}") from None
 

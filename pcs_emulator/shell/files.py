@@ -21,7 +21,7 @@ class SharedFiles:
     """A write costs bashkit as much as there are files, so output is held back until something can look."""
 
     def __init__(self, unchecked: Ledger) -> None:
-        self._disk = Disk()
+        self.disk_as_it_is = Disk()
         self._unchecked = unchecked
         self._size = 0
         self._unwritten: dict[str, _Unwritten] = {}
@@ -31,12 +31,12 @@ class SharedFiles:
     def disk(self) -> Disk:
         """With all that jobs have printed so far."""
         self.flush()
-        return self._disk
+        return self.disk_as_it_is
 
     def flush(self) -> None:
         for path, unwritten in self._unwritten.items():
             try:
-                self._disk.write(path, "".join(unwritten.parts).encode(), appends=not unwritten.replaces)
+                self.disk_as_it_is.write(path, "".join(unwritten.parts).encode(), appends=not unwritten.replaces)
             except OSError as error:
                 self._unchecked.add("script", f"the output file {path}", f"Output is lost: {error}.")
         self._unwritten.clear()
@@ -44,17 +44,17 @@ class SharedFiles:
     def has_outgrown(self) -> bool:
         """Its limit, by growing since this was last asked."""
         earlier_size = self._size
-        self._size = self._disk.size()
+        self._size = self.disk_as_it_is.size()
         return self._size > max(MAX_DISK, earlier_size)
 
     def make_folder(self, path: str) -> None:
-        self._disk.make_folder(path)
+        self.disk_as_it_is.make_folder(path)
 
     def open_output(self, path: str, appends: bool) -> None:
         """Raises OSError if no file can be there."""
         folder = posixpath.dirname(path)
-        self._disk.make_folder(folder)
-        if self._disk.kind(folder) == "file" or self._disk.kind(path) == "directory":
+        self.disk_as_it_is.make_folder(folder)
+        if self.disk_as_it_is.kind(folder) == "file" or self.disk_as_it_is.kind(path) == "directory":
             raise OSError(f"{path} cannot be a file")
         if not appends:
             self._unwritten[path] = _Unwritten(replaces=True)
@@ -70,8 +70,8 @@ class SharedFiles:
     def _remove_oldest_output(self) -> None:
         path, _ = self._outputs.popitem(last=False)
         self._unwritten.pop(path, None)
-        if self._disk.kind(path):
-            self._disk.remove(path)
+        if self.disk_as_it_is.kind(path):
+            self.disk_as_it_is.remove(path)
         self._unchecked.add("script", "the output files of jobs", f"Only the latest {MAX_OUTPUT_FILES} are kept.")
 
 

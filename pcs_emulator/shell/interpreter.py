@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bashkit
 
-from pcs_emulator.shell.limits import MAX_COMMANDS
+from pcs_emulator.shell.limits import MAX_COMMANDS, MAX_STUCK_SECONDS
 
 _NO_TIMEOUT = 10.0**9  # bashkit's own would count the time for which a script waits.
 # bashkit bounds the depth of functions, but not of `eval` or of scripts that call each other, and an overflow of its
@@ -61,18 +61,18 @@ def built_in_programs() -> frozenset[str]:
     return frozenset(_idle_shell().capabilities().builtins)
 
 
+async def _run_nothing() -> None:
+    await bashkit.Bash().execute(":")
+
+
 @functools.cache
 def _idle_shell() -> bashkit.Bash:
     """Making it starts bashkit's runtime, which reads its settings from the environment once."""
-
-    async def run_nothing() -> None:
-        await bashkit.Bash().execute(":")
-
     added = {name: value for name, value in _RUNTIME_SETTINGS.items() if name not in os.environ}
     os.environ.update(added)
     try:
         with ThreadPoolExecutor() as pool:  # This thread may have a loop of its own.
-            pool.submit(asyncio.run, run_nothing()).result()
+            pool.submit(asyncio.run, _run_nothing()).result()
     finally:
         for name in added:
             del os.environ[name]
@@ -160,24 +160,36 @@ class Exited(NamedTuple):
 ShellEvent = Printed | Called | Abandoned | Exited
 
 
+class _Loop(asyncio.SelectorEventLoop):
+    def call_soon_threadsafe(self, callback: Callable[..., object], *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
+        """bashkit gives a context that its own thread also enters, and no two threads may be in one at once."""
+        return super().call_soon_threadsafe(callback, *args)
+
+
 class Interpreter:
     """A thread on which bashkit calls our programs."""
 
     def __init__(self) -> None:
-        self.loop = asyncio.new_event_loop()
-        self.is_closed = False
+        self.loop = _Loop()
+        self._closing = asyncio.Event()
         self._thread = threading.Thread(target=self._serve, name="pcs-shell", daemon=True)
         self._thread.start()
 
     def _serve(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self.loop) as runner:  # Its end cancels the scripts that wait.
-            runner.get_loop().run_forever()
+        with asyncio.Runner(loop_factory=lambda: self.loop) as runner:
+            runner.run(self._end_scripts_at_closing())
+
+    async def _end_scripts_at_closing(self) -> None:
+        await self._closing.wait()
+        for task in asyncio.all_tasks() - {asyncio.current_task()}:
+            task.cancel()
+        await asyncio.sleep(0)
+        await _run_nothing()  # bashkit's one worker gets to this only after the last calls of those scripts.
 
     def close(self) -> None:
-        if not self.is_closed:
-            self.is_closed = True
-            self.loop.call_soon_threadsafe(self.loop.stop)
-            self._thread.join()
+        with suppress(RuntimeError):  # It is closed already.
+            self.loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join(MAX_STUCK_SECONDS)
 
 
 class BashSession:

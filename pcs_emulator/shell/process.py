@@ -30,6 +30,7 @@ class Outfit(NamedTuple):
 
     programs: set[str]  # Those that we serve, in place of bashkit's or besides them.
     is_sequential: bool  # It is sure to do one thing at a time.
+    may_see_files: bool
 
 
 class Programs(Protocol):
@@ -113,7 +114,7 @@ class Process:
         self._bash: BashSession | None = None
         self._tick: Called | None = None
         self._is_its_turn = False
-        self._is_sequential = False
+        self._outfit = Outfit(set(), is_sequential=False, may_see_files=True)
         self._repeats: Counter[tuple[str, ...]] = Counter()
         self._repeats_since = work.wait_count
         self._printed_size = 0
@@ -181,7 +182,7 @@ class Process:
         uid = str(start.user.uid)
         bash = BashSession(
             machine.turns.interpreter,
-            machine.files.disk,
+            machine.files.disk_as_it_is,
             user=start.user.name,
             host=start.host,
             directory=start.directory,
@@ -194,7 +195,7 @@ class Process:
             text += f'{PAUSE} "$SHELLOPTS" "$@"'
         self._bash = bash
         self._has_paused = False
-        self._is_sequential = outfit.is_sequential
+        self._outfit = outfit
         self._take_turn(lambda: bash.start(wrapped(start, text, is_watched=not outfit.is_sequential)))
 
     def _end_piece(self) -> None:
@@ -222,12 +223,12 @@ class Process:
         """Until the script has ended, or all of it waits for our programs."""
         if not (bash := self._bash):
             return
-        self.work.machine.files.flush()
+        self._show_output_of_jobs()
         self._is_its_turn = True
         resume()
         quiet_ticks = 0
         while self._bash is bash:
-            if self.open_calls and self._is_sequential:
+            if self.open_calls and self._outfit.is_sequential:
                 break
             if self.open_calls and self._tick:
                 if quiet_ticks > _QUIET_TICKS:
@@ -284,11 +285,15 @@ class Process:
                 self._saved = bash.saved() if has_more else None
                 self._drop_shell()
                 self._end_piece()
-            case Exited() if self.work.busy_seconds > _WORTH_WEIGHING and self.work.machine.files.has_outgrown():
+            case Exited() if self._has_filled_the_disk():
                 self.work.break_off(f"The files are over the limit of {limits.MAX_DISK // 2**20} MiB.")
             case Exited(code):
                 self._bash = None
                 self._end(code)
+
+    def _has_filled_the_disk(self) -> bool:
+        may_have = self._outfit.may_see_files and self.work.busy_seconds > _WORTH_WEIGHING
+        return may_have and self.work.machine.files.has_outgrown()
 
     def _print(self, stdout: str, stderr: str) -> None:
         if lacking := _NOT_FOUND.search(stderr):
@@ -321,8 +326,12 @@ class Process:
             return
         call = ProgramCall(self, called)
         self.open_calls[called.result] = call
-        self.work.machine.files.flush()
+        self._show_output_of_jobs()
         self.programs.serve(call)
+
+    def _show_output_of_jobs(self) -> None:
+        if self._outfit.may_see_files:
+            self.work.machine.files.flush()
 
 
 def _check_output(work: ShellWork, size: int) -> bool:

@@ -1,6 +1,7 @@
 """Which program a name stands for, and which names the node lacks."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Callable
 from getopt import GetoptError
@@ -42,6 +43,8 @@ _OF_THE_SHELL = frozenset(
     local mapfile popd printf pushd read readarray readonly return set shift shopt source trap typeset umask unset
     wait""".split()  # noqa: SIM905
 )
+_BLIND_TO_FILES = frozenset(": date echo exit export false hostname printf set sleep true".split())  # noqa: SIM905
+_NAMES_A_FILE = re.compile(r"[<*?[]|>(?!&)")  # By a redirection, a pattern or a test.
 
 
 class NodePrograms:
@@ -76,7 +79,9 @@ class NodePrograms:
                 detail = "It describes the virtual shell, and no real node. See answer_command."
                 self._machine.state.unchecked.add("script", f"the program {name}", detail)
         is_sequential = not (named.may_branch or named.missing_files or start.takes_signals)
-        return Outfit(names - _OF_THE_SHELL - {start.passed_over, ""}, is_sequential)
+        names_files = any(command.name not in _BLIND_TO_FILES for command in named.commands)
+        may_see_files = names_files or not is_sequential or bool(_NAMES_A_FILE.search(start.script))
+        return Outfit(names - _OF_THE_SHELL - {start.passed_over, ""}, is_sequential, may_see_files)
 
     def _survey(self, start: Start, with_here_documents: bool) -> NamedPrograms:
         survey = ScriptSurvey(self._machine.files, start.directory, with_here_documents)

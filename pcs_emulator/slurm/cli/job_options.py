@@ -96,13 +96,16 @@ def _nodes(given: GivenValue) -> Members:
     return {"min_nodes": least, "max_nodes": most}
 
 
-def _begin(given: GivenValue) -> Members:
-    now = given.invocation.now
-    if (moment := times.point(given.text, now)) is None:
-        given.invocation.print_error(f"Invalid time specification (pos=0): {given.text}")
-        given.refuse()
-    is_time_of_day = not re.search("[-/.]|now|today", given.text.lower())
-    return {"begin_time": moment + times.DAY if is_time_of_day and moment < int(now) else moment}
+def _moment(member: str) -> _Read:
+    def read(given: GivenValue) -> Members:
+        now = given.invocation.now
+        if (moment := times.point(given.text, now)) is None:
+            given.invocation.print_error(f"Invalid time specification (pos=0): {given.text}")
+            given.refuse()
+        is_time_of_day = not re.search("[-/.]|now|today", given.text.lower())
+        return {member: moment + times.DAY if is_time_of_day and moment < int(now) else moment}
+
+    return read
 
 
 def _warning(text: str) -> TimeWarning | None:
@@ -147,7 +150,7 @@ def without_effect(*options: Option) -> list[JobOption]:
 
 SHARED = [
     JobOption(valued("account", "A"), _text("account"), "ACCOUNT"),
-    JobOption(valued("begin", "b"), _begin),
+    JobOption(valued("begin", "b"), _moment("begin_time")),
     JobOption(valued("chdir", "D"), _text("directory")),
     JobOption(valued("comment"), _text("comment")),
     JobOption(valued("constraint", "C"), _text("constraints"), "CONSTRAINT"),
@@ -187,16 +190,27 @@ SHARED = [
     JobOption(valued("time", "t"), _parsed("time_limit", values.time_limit), "TIMELIMIT"),
     JobOption(valued("wckey"), _text("wckey"), "WCKEY"),
     *(JobOption(valued(name), _text(name.replace("-", "_"))) for name in ("extra", "mcs-label", "network", "prefer")),
+    # These have no effect either, and are shown.
+    JobOption(flag("contiguous"), _sets("contiguous", True)),
+    JobOption(valued("core-spec", "S"), _count("core_specification", least=0)),
+    JobOption(valued("cores-per-socket"), _count("cores_per_socket")),
+    JobOption(valued("deadline"), _moment("deadline")),
+    JobOption(valued("ntasks-per-core"), _count("tasks_per_core")),
+    JobOption(valued("ntasks-per-gpu"), _count("ntasks_per_tres")),
+    JobOption(valued("ntasks-per-socket"), _count("tasks_per_socket")),
+    JobOption(valued("ntasks-per-tres"), _count("ntasks_per_tres")),
+    JobOption(flag("reboot"), _sets("reboot", True)),
+    JobOption(valued("sockets-per-node"), _count("sockets_per_node")),
+    JobOption(valued("threads-per-core"), _count("threads_per_core")),
+    JobOption(valued("time-min"), _parsed("time_minimum", times.minutes)),
+    JobOption(valued("tmp"), _parsed("temporary_disk_per_node", values.megabytes)),
     *without_effect(
-        *(flag(name) for name in ("contiguous", "reboot", "spread-job", "use-min-nodes")),
-        *(optionally_valued(name) for name in ("oom-kill-step", "propagate")),
-        *map(valued, ("acctg-freq", "cores-per-socket", "cpu-freq", "cpus-per-gpu", "deadline", "delay-boot")),
-        *map(valued, ("gpu-bind", "gpu-freq", "gres-flags", "hint", "mem-bind", "ntasks-per-core", "ntasks-per-gpu")),
-        *map(valued, ("ntasks-per-socket", "ntasks-per-tres", "priority", "profile", "sockets-per-node", "switches")),
-        *map(valued, ("thread-spec", "threads-per-core", "time-min", "tmp", "tres-bind")),
+        *map(flag, ("spread-job", "use-min-nodes")),
+        *map(optionally_valued, ("oom-kill-step", "propagate")),
+        *map(valued, ("acctg-freq", "cpu-freq", "cpus-per-gpu", "delay-boot", "gpu-bind", "gpu-freq", "gres-flags")),
+        *map(valued, ("hint", "mem-bind", "priority", "profile", "switches", "thread-spec", "tres-bind")),
         flag("verbose", "v"),
         optionally_valued("no-kill", "k"),
-        valued("core-spec", "S"),
         valued("distribution", "m"),
         valued("extra-node-info", "B"),
     ),

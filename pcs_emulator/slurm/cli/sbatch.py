@@ -49,9 +49,11 @@ def run(invocation: Invocation) -> None:
 
     spec = job_options.read_spec(invocation, _OF_JOBS, given)
     default_name = "wrap" if typed.has("wrap") else posixpath.basename(path) or "sbatch"
-    command = (posixpath.join(invocation.directory, path), *typed.operands[1:]) if path else None
-    spec = replace(spec, script=script, name=spec.name or default_name, command=command)
-    spec = submitting.completed(invocation, line, spec, path, is_batch=True)
+    spec = replace(spec, script=script, name=spec.name or default_name)
+    spec = submitting.completed(invocation, line, spec, is_batch=True)
+    if path:  # Slurm gives the whole path only if the file is in the job's directory.
+        shown_path = posixpath.join(invocation.directory, path) if spec.directory == invocation.directory else path
+        spec = replace(spec, command=(shown_path, *typed.operands[1:]))
     if line.has("test-only"):
         submitting.rehearse(invocation, spec)
         return

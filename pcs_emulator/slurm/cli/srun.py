@@ -42,8 +42,10 @@ _OPTIONS = OptionTable(
     stops_at_operand=True,
 )
 _VARIABLES = {"ACCOUNT": "account", "EXPORT_ENV": "export", "PARTITION": "partition", "QOS": "qos", "TIMELIMIT": "time"}
-# A step has these of its job, whatever it asks for.
-_UNAPPLIED_IN_A_STEP = ("gpus", "gpus-per-node", "gpus-per-task", "gres", "mem", "mem-per-cpu", "signal")
+_APPLIED_IN_A_STEP = frozenset(
+    """chdir cpus-per-task error exact exclude exclusive export input job-name kill-on-bad-exit label nodelist nodes
+    ntasks ntasks-per-node open-mode output overcommit overlap quiet time unbuffered""".split()  # noqa: SIM905
+)
 
 
 def command_of(arguments: Sequence[str | None]) -> tuple[str | None, ...]:
@@ -61,12 +63,12 @@ def run(invocation: Invocation) -> None:
     spec = replace(spec, name=spec.name or posixpath.basename(line.operands[0]), command=tuple(line.operands))
     if line.has("exact") and invocation.allocation:
         spec = replace(spec, cpus_per_task=spec.cpus_per_task or invocation.allocation.demand.cpus_per_task)
-    spec = submitting.completed(invocation, line, spec, line.operands[0], is_batch=False)
+    spec = submitting.completed(invocation, line, spec, is_batch=False)
     if line.has("test-only"):
         submitting.rehearse(invocation, _as_job(spec))
         return
     if invocation.allocation:
-        _list_unapplied(invocation, line, spec)
+        _list_unapplied(invocation, typed)
     else:
         invocation.awaited = submitting.submit(invocation, _as_job(spec))
     kills = line.last("kill-on-bad-exit") not in (None, "0")
@@ -78,10 +80,9 @@ def _as_job(spec: JobSpec) -> JobSpec:
     return replace(spec, script=f"#!/bin/sh\n{shlex.join(spec.command or ())}", requeue=False)
 
 
-def _list_unapplied(invocation: Invocation, line: CommandLine, spec: JobSpec) -> None:
-    names = [*(name.removeprefix("--") for name in spec.inert), *filter(line.has, _UNAPPLIED_IN_A_STEP)]
-    for name in names:
-        if name != "overcommit":
+def _list_unapplied(invocation: Invocation, line: CommandLine) -> None:
+    for name, _ in line.given:
+        if name not in _APPLIED_IN_A_STEP:
             invocation.note_unchecked(f"--{name}", "It has no effect on a step.")
 
 

@@ -24,7 +24,7 @@ def exported(invocation: Invocation, choice: str | None) -> dict[str, str]:
     return chosen
 
 
-def completed(invocation: Invocation, line: CommandLine, spec: JobSpec, script_path: str, is_batch: bool) -> JobSpec:
+def completed(invocation: Invocation, line: CommandLine, spec: JobSpec, is_batch: bool) -> JobSpec:
     """With what follows from where and how the command was called."""
     names = line.last("clusters")
     if names is not None and not clusters.can_reach(invocation, names):
@@ -39,7 +39,7 @@ def completed(invocation: Invocation, line: CommandLine, spec: JobSpec, script_p
         spec,
         directory=posixpath.normpath(posixpath.join(invocation.directory, spec.directory or ".")),
         environment=environment,
-        submitter=Submitter(submit_line, invocation.directory, invocation.host, script_path, is_batch, generation),
+        submitter=Submitter(submit_line, invocation.directory, invocation.host, is_batch, generation),
     )
 
 

@@ -19,7 +19,6 @@ class Submitter(NamedTuple):
     line: str  # Its words, joined by spaces.
     directory: str
     host: str
-    script_path: str = ""  # As it was typed.
     is_batch: bool = True  # False for srun, whose job has no script of its own.
     generation: int = 0  # How many jobs have submitted one another to get here.
 

@@ -33,12 +33,12 @@ def submit(scheduler: Scheduler, user: User, spec: JobSpec) -> Job:
     config = site.config
     proposal = _read(scheduler, user, spec)
     indexes, limit = read_array(spec.array, config.max_array_size) if spec.array else ([], 0)
-    dependency = admission.dependency(scheduler, spec.dependency, len(indexes))
     admission.check_room(scheduler, len(indexes) or 1)
     admission.check_limits(config, proposal)
 
     # As in Slurm, the refusals below use an id up.
     job = _new_job(scheduler, user, proposal)
+    dependency = admission.dependency(scheduler, spec.dependency, len(indexes))
     admission.check_features(config, proposal.demand)
     if not admission.suits_a_partition(scheduler, proposal):
         _record_refusal(scheduler, job)
@@ -76,8 +76,8 @@ def rehearse(scheduler: Scheduler, user: User, spec: JobSpec) -> Rehearsal:
     proposal = _read(scheduler, user, spec)
     if spec.array:
         read_array(spec.array, site.config.max_array_size)
-    admission.dependency(scheduler, spec.dependency, 0)
     job_id = site.table.next_id(site.config.first_job_id)
+    admission.dependency(scheduler, spec.dependency, 0)
     admission.check_features(site.config, proposal.demand)
     within_limits = [one for one in proposal.partitions if not broken_limit(proposal.demand, proposal.time_limit, one)]
     for partition in within_limits:
