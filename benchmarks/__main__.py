@@ -6,7 +6,7 @@ import platform
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, in_process, job_growth, jobs, over_http, servers
+from benchmarks import growth, in_process, job_growth, jobs, login_node, over_http, servers
 
 GROUPS = (
     over_http.start_up,
@@ -23,6 +23,8 @@ GROUPS = (
     jobs.rest_api,
     jobs.scheduling,
     job_growth.ten_times_the_jobs,
+    login_node.commands,
+    login_node.sleeping_jobs,
 )
 
 
@@ -51,4 +53,5 @@ def main():
             print(f"| {title} | {figure(ours)}{f' ({label})' * (label != 'pcs-emulator')} | {beside} |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

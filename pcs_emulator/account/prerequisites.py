@@ -1,6 +1,7 @@
 """Everything that a cluster and a group need. Made in moto's backends, since a fixture pays for it each time."""
 
 import itertools
+import json
 from ipaddress import ip_network
 from typing import Any, NamedTuple
 
@@ -15,6 +16,10 @@ from pcs_emulator.kernel.errors import ControlError, unknown_choice
 from pcs_emulator.kernel.scope import Scope
 
 _NODE_POLICIES = ("AWSPCSComputeNodePolicy", "AmazonSSMManagedInstanceCore")
+_TO_UPLOAD_OUTPUT = {  # Of SSM's commands.
+    "Version": "2012-10-17",
+    "Statement": [{"Effect": "Allow", "Action": "s3:PutObject", "Resource": "arn:*:s3:::*/awsrunShellScript/*"}],
+}
 _MOST_RULES = 60  # Of a security group.
 _SUBNET_SIZES = (20, 24, 28)  # The largest that fits.
 
@@ -145,5 +150,6 @@ def _profile(iam: Any, profile_arn: str | None, role_name: str) -> str:
         iam.create_role(role_name, aws_policies.trust_policy("ec2.amazonaws.com"), "/", None, "", [], "3600")
         for policy in _NODE_POLICIES:
             iam.attach_role_policy(aws_policies.add(iam, policy), role_name)
+        iam.put_role_policy(role_name, "command-output", json.dumps(_TO_UPLOAD_OUTPUT))
         iam.create_instance_profile(name, f"{path}/", [role_name], [])
     return str(iam.instance_profiles[name].arn)

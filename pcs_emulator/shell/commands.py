@@ -30,12 +30,15 @@ class CommandWork(ShellWork):
             self.clock.deadline(command.seconds_allowed, self._time_out)
 
     def meet_lacking(self, program: str) -> None:
-        self.run.write("", as_error_line(lacking_message(program)))
-        self._end(NOT_FOUND)
+        self._fail(lacking_message(program), NOT_FOUND)
 
     def break_off(self, message: str) -> None:
-        self.run.write("", as_error_line(message))
-        self._end(1)
+        self._fail(message, 1)
+
+    def _fail(self, message: str, exit_code: int) -> None:
+        if not self.is_over:
+            self.run.write("", as_error_line(message))
+            self._end(exit_code)
 
     def _time_out(self) -> None:
         self.run.has_timed_out = True

@@ -5,89 +5,21 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from queue import Empty
-from typing import NamedTuple, Protocol
 
 from pcs_emulator.shell import limits, pieces
 from pcs_emulator.shell.clock import Appointment
 from pcs_emulator.shell.interpreter import Abandoned, BashSession, Called, Exited, Printed, ShellEvent, limit_in
 from pcs_emulator.shell.pieces import Piece
-from pcs_emulator.shell.prelude import ASKS_FOR_SIGNALS, INPUT, PAUSE, TICK, wrapped
+from pcs_emulator.shell.prelude import INPUT, PAUSE, TICK, wrapped
+from pcs_emulator.shell.program_call import Outfit, Output, ProgramCall, Programs
 from pcs_emulator.shell.start import Start
 from pcs_emulator.shell.work import ShellWork
 
-Output = Callable[[str, str], None]
-
 _LOOKS_A_SECOND = 10  # At the limits, while a script is silent.
-_OF_THE_SHELL = ("EUID", "UID", ASKS_FOR_SIGNALS)  # Variables that bash would not pass on.
 _QUIET_TICKS = 2
 _WORTH_WEIGHING = 0.015  # Seconds. A script that was quicker cannot have written much.
 # For a program whose name could not be told before the script ran.
 _NOT_FOUND = re.compile(r"^\S+: line \d+: (.{1,200}?): command not found", re.MULTILINE)
-
-
-class Outfit(NamedTuple):
-    """What a shell needs for a script."""
-
-    programs: set[str]  # Those that we serve, in place of bashkit's or besides them.
-    is_sequential: bool  # It is sure to do one thing at a time.
-    may_see_files: bool
-
-
-class Programs(Protocol):
-    def outfit_for(self, start: Start) -> Outfit: ...
-
-    def serve(self, call: "ProgramCall") -> None: ...
-
-
-class ProgramCall:
-    """The script waits until `finish` is called."""
-
-    def __init__(self, process: "Process", called: Called) -> None:
-        self.process = process
-        self.work = process.work
-        self.machine = process.work.machine
-        self.called = called
-        self.name, *self.arguments = called.words
-        self.stdin = called.stdin
-        self.directory = called.directory
-        self.environment = {name: value for name, value in called.environment.items() if name not in _OF_THE_SHELL}
-        self.clean_ups: list[Callable[[], None]] = []  # They run however it ends.
-        self._stdout: list[str] = []
-        self._stderr: list[str] = []
-        self._size = 0
-
-    def write(self, stdout: str, stderr: str) -> None:
-        self._stdout.append(stdout)
-        self._stderr.append(stderr)
-        self._size += len(stdout) + len(stderr)
-        _check_output(self.work, self._size)
-
-    def finish(self, exit_code: int = 0, stdout: str = "", stderr: str = "") -> None:
-        self.write(stdout, stderr)
-        self.process.answer(self, "".join(self._stdout), "".join(self._stderr), exit_code)
-
-    def abandon(self) -> None:
-        """What it has started ends, but the script gets no answer."""
-        while self.clean_ups:
-            self.clean_ups.pop(0)()
-
-    def fail(self, message: str, exit_code: int = 1) -> None:
-        self.finish(exit_code, stderr=f"{self.name}: {message}\n")
-
-    def child(self, script: str) -> Start:
-        """As the caller would start it."""
-        own = self.process.start
-        return Start(script, own.user, own.host, self.directory, self.environment, self.stdin)
-
-    def run_child(
-        self, start: Start, on_output: Output | None = None, on_end: Callable[[int], None] | None = None
-    ) -> None:
-        """Unless told otherwise, its output and its exit code are this call's."""
-        parent = self.process
-        child = Process(
-            self.work, parent.programs, start, on_output or self.write, on_end or self.finish, parent.depth + 1
-        )
-        self.clean_ups.append(child.stop)
 
 
 class Process:
@@ -123,6 +55,9 @@ class Process:
         self._has_paused = False
         self._sleep: Appointment | None = None
         self._queue_turn(self._begin)
+
+    def child(self, work: ShellWork, start: Start, on_output: Output, on_end: Callable[[int], None]) -> "Process":
+        return Process(work, self.programs, start, on_output, on_end, self.depth + 1)
 
     def stop(self) -> None:
         self.is_over = True
@@ -304,7 +239,7 @@ class Process:
             self.work.break_off(f"The script met a limit of the shell: {limit[0]}")
         else:
             self._printed_size += len(stdout) + len(stderr)
-            if _check_output(self.work, self._printed_size):
+            if self.work.admits_output(self._printed_size):
                 self.on_output(stdout, stderr)
 
     def _give_up(self, error: str) -> None:
@@ -332,9 +267,3 @@ class Process:
     def _show_output_of_jobs(self) -> None:
         if self._outfit.may_see_files:
             self.work.machine.files.flush()
-
-
-def _check_output(work: ShellWork, size: int) -> bool:
-    if size > limits.MAX_OUTPUT and not work.is_over:
-        work.break_off(f"The output is over the limit of {limits.MAX_OUTPUT} characters.")
-    return size <= limits.MAX_OUTPUT

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from pcs_emulator.shell.clock import ScriptClock
+from pcs_emulator.shell.limits import MAX_OUTPUT
 from pcs_emulator.shell.machines import Machine
 from pcs_emulator.slurm.model import environment
 from pcs_emulator.slurm.model.job import Job, Step
@@ -24,6 +25,12 @@ class ShellWork:
     def note_wait(self) -> None:
         self.busy_seconds = 0
         self.wait_count += 1
+
+    def admits_output(self, size: int) -> bool:
+        """If not, it has ended."""
+        if size > MAX_OUTPUT:
+            self.break_off(f"The output is over the limit of {MAX_OUTPUT} characters.")
+        return size <= MAX_OUTPUT
 
     def meet_lacking(self, program: str) -> None:
         """It has reached a program that the node lacks."""

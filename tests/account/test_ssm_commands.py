@@ -229,10 +229,10 @@ def test_output_is_cut_in_replies_and_whole_in_s3(fleet):
     ((plugin,),) = fleet.invocations(sent, "CommandPlugins")
     assert len(plugin["Output"]) == 2500
     assert plugin["Output"].count(MARK) == 2
-    assert listed(fleet.emulator) == [("setting", "SSM commands' output in the bucket outputs")]
+    assert listed(fleet.emulator) == []
 
 
-def test_a_role_that_may_write_leaves_no_doubt_and_a_deleted_bucket_does(fleet):
+def test_output_is_lost_without_the_right_to_write_or_the_bucket(fleet):
     s3 = fleet.emulator.client("s3")
     own = fleet.launch(IamInstanceProfile=fleet.profile("ssm:*", "ssmmessages:*", "s3:PutObject"))
     for bucket in ("kept", "gone"):
@@ -240,8 +240,11 @@ def test_a_role_that_may_write_leaves_no_doubt_and_a_deleted_bucket_does(fleet):
         fleet.send("sleep 5; echo out", [own], OutputS3BucketName=bucket)
     s3.delete_bucket(Bucket="gone")
     fleet.emulator.advance(5)
+    denied = policy({"Effect": "Deny", "Action": "s3:PutObject", "Resource": "*"})
+    fleet.emulator.client("iam").put_role_policy(RoleName="own", PolicyName="denied", PolicyDocument=denied)
+    fleet.send("echo out", [own], OutputS3BucketName="kept")
     assert s3.list_objects_v2(Bucket="kept")["KeyCount"] == 1
-    assert listed(fleet.emulator) == [("delivery", "gone")]
+    assert listed(fleet.emulator) == [("delivery", "gone"), ("delivery", "kept")]
 
 
 def test_what_is_kept_is_bounded(fleet, monkeypatch):

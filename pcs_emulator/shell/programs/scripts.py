@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pcs_emulator.shell.files import absolute
 from pcs_emulator.shell.machines import Machine
 from pcs_emulator.shell.needs import shebang_of
-from pcs_emulator.shell.process import ProgramCall
+from pcs_emulator.shell.program_call import ProgramCall
 
 _CANNOT_EXECUTE = 126
 _NAMES_ITSELF = re.compile(r"\$\{?0|BASH_SOURCE")

@@ -1,7 +1,8 @@
 """How a job's script gets the signals that it traps."""
 
 from pcs_emulator.shell.prelude import ASKS_FOR_SIGNALS, AWAIT_SIGNAL
-from pcs_emulator.shell.process import Process, ProgramCall
+from pcs_emulator.shell.process import Process
+from pcs_emulator.shell.program_call import ProgramCall
 
 KILLED_BY = 128  # Plus the signal's number is the exit code.
 

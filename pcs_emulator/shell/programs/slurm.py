@@ -5,7 +5,7 @@ from contextlib import suppress
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.shell import limits
 from pcs_emulator.shell.files import absolute
-from pcs_emulator.shell.process import ProgramCall
+from pcs_emulator.shell.program_call import ProgramCall
 from pcs_emulator.shell.programs.signals import KILLED_BY
 from pcs_emulator.shell.programs.tasks import StepTasks
 from pcs_emulator.shell.work import Allocation

@@ -10,7 +10,7 @@ from pcs_emulator.shell.interpreter import NamedCommand, built_in_programs
 from pcs_emulator.shell.machines import Machine
 from pcs_emulator.shell.needs import NamedPrograms, ScriptSurvey
 from pcs_emulator.shell.prelude import AWAIT_SIGNAL, TAKE_SIGNALS
-from pcs_emulator.shell.process import Outfit, ProgramCall
+from pcs_emulator.shell.program_call import Outfit, ProgramCall
 from pcs_emulator.shell.programs import scripts, signals, slurm, times, users
 from pcs_emulator.shell.start import Start
 from pcs_emulator.slurm.cli.names import SLURM_PROGRAMS

@@ -9,7 +9,8 @@ from itertools import groupby
 from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.shell import limits
 from pcs_emulator.shell.files import absolute
-from pcs_emulator.shell.process import Output, Process, ProgramCall
+from pcs_emulator.shell.process import Process
+from pcs_emulator.shell.program_call import Output, ProgramCall
 from pcs_emulator.shell.start import Start
 from pcs_emulator.shell.work import Allocation
 from pcs_emulator.slurm.cli.invocation import StepOrder
@@ -68,9 +69,7 @@ class StepTasks:
             start = Start(script, allocation.job.user, node.name, directory, shared | own, stdin, is_of_job=True)
             output = self._output(rank, node, directory)
             self._nodes.append(node)
-            self._running[rank] = Process(
-                allocation, call.process.programs, start, output, partial(self._note_end, rank), call.process.depth + 1
-            )
+            self._running[rank] = call.process.child(allocation, start, output, partial(self._note_end, rank))
         if call.work is allocation and spec.time_limit not in (None, 0, UNLIMITED):
             clock = allocation.clock
             limit = clock.deadline(clock.elapsed + 60 * (spec.time_limit or 0), partial(self.signal, signals.TERMINATE))

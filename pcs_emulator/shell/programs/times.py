@@ -5,7 +5,7 @@ import re
 import shlex
 
 from pcs_emulator.shell import limits
-from pcs_emulator.shell.process import ProgramCall
+from pcs_emulator.shell.program_call import ProgramCall
 from pcs_emulator.slurm.model import signals
 from pcs_emulator.slurm.model.script import sleep_seconds
 

@@ -4,7 +4,7 @@ import getopt
 import shlex
 
 from pcs_emulator.shell.machines import home_of
-from pcs_emulator.shell.process import ProgramCall
+from pcs_emulator.shell.program_call import ProgramCall
 from pcs_emulator.slurm.model.users import User, is_user_name
 
 _BAD_USAGE = 2

@@ -1,7 +1,6 @@
 """One of Slurm's commands as a call, which the log lists and an injected error can fail."""
 
 import importlib
-import json
 from contextlib import suppress
 from typing import Protocol, cast
 
@@ -32,7 +31,6 @@ class CommandCall(Call[None]):
         caller = Caller(cluster.region.scope, slurm_user=invocation.user.name[:200])
         super().__init__("slurm", invocation.program, caller)
         self.resource = cluster.name
-        self.parameters = json.dumps({"arguments": invocation.arguments}).encode()
         self._cluster = cluster
         self._invocation = invocation
         self._program = cast(SlurmProgram, importlib.import_module(f"{__package__}.{invocation.program}"))

@@ -100,6 +100,7 @@ def _directives(invocation: Invocation, outer: CommandLine, script: str, path: s
     if line.operands[:1] in (["hetjob"], ["packjob"]):
         invocation.refuse_lacking("heterogeneous jobs")
     if line.operands:
+        job_options.read_spec(invocation, _OF_JOBS, line.given)  # A bad value before it is reported first.
         invocation.fail(f"Invalid directive found in batch script: {line.operands[0]}", exit_code=BAD_OPTION)
     if line.has("wrap"):
         invocation.refuse_lacking("--wrap as a directive")

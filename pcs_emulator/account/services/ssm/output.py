@@ -70,17 +70,20 @@ class Uploader:
         if not (bucket and text):  # The agent uploads no empty file.
             return
         key = f"{folder(command, invocation.instance_id, step)}/{stream}"
+        role_arn = invocation.machine and invocation.machine.role_arn
+        if role_arn and not self._may_write(role_arn, bucket, key):
+            self._note_loss(bucket, f"the role {role_arn} is not allowed s3:PutObject there")
+            return
         with self._space as space:
-            if not (s3 := bucket_owner(space, bucket)):
-                self._state.unchecked.add("delivery", bucket, "An SSM command's output is lost: no bucket is there.")
-                return
-            s3.put_object(bucket, key, text.encode(errors="replace"))
-        if invocation.machine and invocation.machine.role_arn:
-            self._judge(invocation.machine.role_arn, bucket, key)
+            if s3 := bucket_owner(space, bucket):
+                s3.put_object(bucket, key, text.encode(errors="replace"))
+            else:
+                self._note_loss(bucket, "no bucket is there")
 
-    def _judge(self, role_arn: str, bucket: str, key: str) -> None:
+    def _may_write(self, role_arn: str, bucket: str, key: str) -> bool:
         arn = f"arn:{self._scope.partition}:s3:::{bucket}/{key}"
         need = Need("s3:PutObject").on(arn, self._state.account.bucket_policy(bucket))
-        if permissions.denial(self._state, Caller(self._scope).in_role(role_arn, "ssm-agent"), [need]):
-            detail = f"The role {role_arn} is not allowed s3:PutObject there. The output is written all the same."
-            self._state.unchecked.add("setting", f"SSM commands' output in the bucket {bucket}", detail)
+        return not permissions.denial(self._state, Caller(self._scope).in_role(role_arn, "ssm-agent"), [need])
+
+    def _note_loss(self, bucket: str, cause: str) -> None:
+        self._state.unchecked.add("delivery", bucket, f"An SSM command's output is lost: {cause}.")

@@ -1,0 +1,75 @@
+"""The shell, Slurm's commands and jobs that run their scripts."""
+
+import multiprocessing
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+from benchmarks.timing import interleaved, milliseconds
+from pcs_emulator import Emulator
+from tests.slurm.support import Site
+
+SIZES = ((2048, 16_000), (205, 1600))  # Nodes and jobs.
+SLEEPERS = {"one sleep": "sleep 3600", "a sleep between two commands": "echo started; sleep 3600; echo done"}
+
+
+def commands():
+    with Emulator(timing="manual") as emulator, tempfile.TemporaryDirectory() as folder:
+        site = Site(emulator, size="LARGE").group().queue()
+        script = "cat > job.sh << 'END'\n#!/bin/sh\n#SBATCH -p jobs\nsleep 60\nEND\nsbatch job.sh"
+        calls = {
+            "pcs-emulator": milliseconds(partial(site.sh, script), 50),
+            "GetCluster": milliseconds(partial(site.pcs.get_cluster, clusterIdentifier="demo"), 50),
+        }
+        yield "A script that submits a job, through shell, ms", interleaved(calls, 9)
+
+        emulator.slurm_commands("demo", folder, user="alice")
+        run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+        programs = {
+            "sbatch": milliseconds(partial(run, [f"{folder}/sbatch", "-p", "jobs"], input=b"#!/bin/sh\ntrue\n"), 10),
+            "an empty Python": milliseconds(partial(run, [sys.executable, "-c", ""]), 10),
+        }
+        yield "A command on the PATH, ms", interleaved(programs, 9)
+
+
+def _listing(job_count):
+    with Emulator(timing="manual") as emulator:
+        site = Site(emulator, size="LARGE").group().queue()
+        for _ in range(job_count):
+            emulator.submit_job("jobs", "sleep 3600")
+        assert site.sh("squeue -h").count("\n") == job_count
+        return milliseconds(partial(site.sh, "squeue"), 3)()
+
+
+def _sleep_at_once(script, node_count, job_count):
+    """The time for each job, and the process's largest size in MiB."""
+    with Emulator(timing="manual") as emulator:
+        site = Site(emulator, size="LARGE").group(kind="c6i.4xlarge", most=node_count).queue()
+        site.sh("true")
+        start = time.perf_counter()
+        for _ in range(job_count):
+            emulator.submit_job("jobs", script)
+        emulator.advance(600)
+        assert site.sh("squeue -ht R").count("\n") == job_count
+        emulator.settle(jobs=True)
+        taken = time.perf_counter() - start
+        assert {job.state for job in emulator.jobs("demo")} == {"COMPLETED"}
+        assert not any(entry.subject.startswith("job") for entry in emulator.unchecked())
+    return 1000 * taken / job_count, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def _in_a_new_process(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def sleeping_jobs():
+    yield "squeue, ms", interleaved({f"{jobs:,} jobs": partial(_listing, jobs) for _, jobs in SIZES}, 1)
+    for title, script in SLEEPERS.items():
+        figures = {f"{jobs:,} jobs": _in_a_new_process(_sleep_at_once, script, nodes, jobs) for nodes, jobs in SIZES}
+        yield f"Jobs of {title}, ms a job", {size: cost for size, (cost, _) in figures.items()}
+        yield "The same, MiB at most", {size: memory for size, (_, memory) in figures.items()}
