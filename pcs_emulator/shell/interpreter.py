@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import threading
+import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,6 +17,7 @@ import bashkit
 
 from pcs_emulator.shell.limits import MAX_COMMANDS, MAX_STUCK_SECONDS
 
+_ROUNDS_OF_AN_ANSWER = 3  # Of our loop, from a result's being set until bashkit has it.
 _NO_TIMEOUT = 10.0**9  # bashkit's own would count the time for which a script waits.
 # bashkit bounds the depth of functions, but not of `eval` or of scripts that call each other, and an overflow of its
 # stack would kill this process. This much, which costs nothing until it is used, outlasts the limit on time.
@@ -61,21 +63,22 @@ def built_in_programs() -> frozenset[str]:
     return frozenset(_idle_shell().capabilities().builtins)
 
 
-async def _run_nothing() -> None:
-    await bashkit.Bash().execute(":")
-
-
 @functools.cache
 def _idle_shell() -> bashkit.Bash:
     """Making it starts bashkit's runtime, which reads its settings from the environment once."""
-    added = {name: value for name, value in _RUNTIME_SETTINGS.items() if name not in os.environ}
-    os.environ.update(added)
+
+    async def run_nothing() -> None:
+        await bashkit.Bash().execute(":")
+
+    earlier = {name: os.environ[name] for name in _RUNTIME_SETTINGS if name in os.environ}
+    os.environ.update(_RUNTIME_SETTINGS)
     try:
         with ThreadPoolExecutor() as pool:  # This thread may have a loop of its own.
-            pool.submit(asyncio.run, _run_nothing()).result()
+            pool.submit(asyncio.run, run_nothing()).result()
     finally:
-        for name in added:
+        for name in _RUNTIME_SETTINGS:
             del os.environ[name]
+        os.environ.update(earlier)
     return bashkit.Bash()
 
 
@@ -172,6 +175,8 @@ class Interpreter:
     def __init__(self) -> None:
         self.loop = _Loop()
         self._closing = asyncio.Event()
+        self.worker_seconds = 0.0  # Of the processor, that bashkit's thread had used at the last look.
+        self._marker = bashkit.Bash(custom_builtins={"look": self._look})
         self._thread = threading.Thread(target=self._serve, name="pcs-shell", daemon=True)
         self._thread.start()
 
@@ -183,8 +188,18 @@ class Interpreter:
         await self._closing.wait()
         for task in asyncio.all_tasks() - {asyncio.current_task()}:
             task.cancel()
-        await asyncio.sleep(0)
-        await _run_nothing()  # bashkit's one worker gets to this only after the last calls of those scripts.
+        await self.let_scripts_run()
+        del self._marker  # It holds this, and the collector cannot see that.
+
+    async def let_scripts_run(self) -> None:
+        """Until they have taken the answers that were given so far, and can do no more with them."""
+        for _ in range(_ROUNDS_OF_AN_ANSWER):
+            await asyncio.sleep(0)
+        await self._marker.execute("look")  # bashkit has one worker, which gets to this last.
+
+    def _look(self, context: bashkit.BuiltinContext) -> str:
+        self.worker_seconds = time.thread_time()
+        return ""
 
     def close(self) -> None:
         with suppress(RuntimeError):  # It is closed already.
@@ -207,7 +222,9 @@ class BashSession:
         programs: Iterable[str],
     ) -> None:
         self.events: SimpleQueue[ShellEvent] = SimpleQueue()
+        self._interpreter = interpreter
         self._loop = interpreter.loop
+        self._waiter: asyncio.Task[None] | None = None
         self._task: asyncio.Task[None] | None = None
         self._bash = bashkit.Bash(
             username=user,
@@ -222,6 +239,10 @@ class BashSession:
             profile=bashkit.ExecutionProfile.Interactive,  # The others cut the output at 1 MiB.
         )
         self._bash.mount("/", disk.mountable)
+
+    @property
+    def worker_seconds(self) -> float:
+        return self._interpreter.worker_seconds
 
     def restore(self, state: bytes) -> None:
         self._bash.restore_snapshot(state)
@@ -242,6 +263,20 @@ class BashSession:
                 call.result.set_result(bashkit.BuiltinResult(stdout, stderr, exit_code))
 
         self._post(set_result)
+
+    def answer_last(self, call: Called, pause: float) -> None:
+        """Once the rest of the script has done all that it can. A quick answer could keep it from its turn."""
+
+        async def wait_and_answer() -> None:
+            await self._interpreter.let_scripts_run()
+            self.answer(call, "", "", 0)
+
+        def create_task() -> None:
+            self._waiter = self._loop.create_task(wait_and_answer())
+
+        if pause:
+            threading.Event().wait(pause)  # A test may have replaced time.sleep.
+        self._post(create_task)
 
     def cancel(self) -> None:
         self._bash.cancel()  # For a script that is busy. One that waits ends with its task.

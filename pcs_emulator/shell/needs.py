@@ -15,7 +15,7 @@ SHELLS = ("bash", "dash", "ksh", "sh", "zsh")
 
 _Words = tuple[str | None, ...]
 _HERE_DOCUMENT = re.compile(r"<<-?[ \t]*['\"]?(\w+)['\"]?[^\n]*\n(.*?)\n\t*\1$", re.MULTILINE | re.DOTALL)
-_BRANCHES = re.compile(rf"{BACKGROUND_JOB.pattern}|(?<!\|)\|(?!\|)|[<>]\(|coproc")
+_PIPE = re.compile(r"(?<!\|)\|(?!\|)|[<>]\(")
 # A file may have changed by the time that it is read.
 _RUNS_UNSEEN_TEXT = frozenset(
     [*SHELLS, ".", "alias", "busybox", "eval", "find", "make", "parallel", "source", "trap", "xargs"]
@@ -72,7 +72,9 @@ def shebang_of(script: str) -> Shebang:
 @dataclass
 class NamedPrograms:
     commands: list[NamedCommand] = field(default_factory=list)
-    may_branch: bool = False  # Into a background job or a pipeline, also in what cannot be seen beforehand.
+    has_background_jobs: bool = False
+    has_pipes: bool = False
+    runs_unseen_text: bool = False
     functions: set[str] = field(default_factory=set)
     probed: set[str | None] = field(default_factory=set)  # The script asks whether the node has these.
     missing_files: list[str] = field(
@@ -91,11 +93,13 @@ class ScriptSurvey:
 
     def add_script(self, script: str) -> None:
         if script in self._seen or len(self._seen) >= _MOST_SCRIPTS:
-            self.named.may_branch = True
+            self.named.runs_unseen_text = True
             return
         self._seen.add(script)
         found = (_cached_outline if len(script) < _LONGEST_CACHED else outline)(script)
-        self.named.may_branch |= not found or bool(_BRANCHES.search(script))
+        self.named.has_background_jobs |= bool(BACKGROUND_JOB.search(script)) or "coproc" in script
+        self.named.has_pipes |= bool(_PIPE.search(script))
+        self.named.runs_unseen_text |= not found
         if found:
             self.named.functions |= found.functions
             for command in found.commands:
@@ -106,7 +110,7 @@ class ScriptSurvey:
 
     def _add_command(self, command: NamedCommand) -> None:
         for _ in range(_MOST_SCRIPTS):
-            self.named.may_branch |= not command.name or posixpath.basename(command.name) in _RUNS_UNSEEN_TEXT
+            self.named.runs_unseen_text |= not command.name or posixpath.basename(command.name) in _RUNS_UNSEEN_TEXT
             if not command.name:
                 return
             self.named.commands.append(command)

@@ -16,8 +16,7 @@ ASKS_FOR_SIGNALS = "__PCS_SUBSHELL"
 
 BACKGROUND_JOB = re.compile(r"(?<![&>|<])&(?![&>])")
 
-# bashkit runs a script's background jobs and pipelines in turns, on one task. So once this one has gone round without
-# any news from the others, they all wait.
+# bashkit runs a script's background jobs in turns, on one task. See stillness.py for what this one tells.
 _WATCHER = f"{{ while {TICK}; do {TICK}; done; }} & disown"
 
 # bashkit takes no signal from outside. So the commands that wait ask for them, and the script sends them to itself.

@@ -13,10 +13,10 @@ from pcs_emulator.shell.pieces import Piece
 from pcs_emulator.shell.prelude import INPUT, PAUSE, TICK, wrapped
 from pcs_emulator.shell.program_call import Outfit, Output, ProgramCall, Programs
 from pcs_emulator.shell.start import Start
+from pcs_emulator.shell.stillness import Stillness
 from pcs_emulator.shell.work import ShellWork
 
 _LOOKS_A_SECOND = 10  # At the limits, while a script is silent.
-_QUIET_TICKS = 2
 _WORTH_WEIGHING = 0.015  # Seconds. A script that was quicker cannot have written much.
 # For a program whose name could not be told before the script ran.
 _NOT_FOUND = re.compile(r"^\S+: line \d+: (.{1,200}?): command not found", re.MULTILINE)
@@ -44,9 +44,9 @@ class Process:
         self.pending_signals: list[int] = []
         self._on_end = on_end
         self._bash: BashSession | None = None
-        self._tick: Called | None = None
+        self._stillness: Stillness | None = None
         self._is_its_turn = False
-        self._outfit = Outfit(set(), is_sequential=False, may_see_files=True)
+        self._outfit = Outfit(set())
         self._repeats: Counter[tuple[str, ...]] = Counter()
         self._repeats_since = work.wait_count
         self._printed_size = 0
@@ -84,7 +84,7 @@ class Process:
 
     def _drop_shell(self) -> None:
         self._bash = None
-        self._tick = None
+        self._stillness = None
         for key in list(self.open_calls):
             self._close(key)
 
@@ -131,6 +131,7 @@ class Process:
         self._bash = bash
         self._has_paused = False
         self._outfit = outfit
+        self._stillness = Stillness(bash, outfit.pipes_beside_jobs)
         self._take_turn(lambda: bash.start(wrapped(start, text, is_watched=not outfit.is_sequential)))
 
     def _end_piece(self) -> None:
@@ -156,26 +157,22 @@ class Process:
 
     def _take_turn(self, resume: Callable[[], None]) -> None:
         """Until the script has ended, or all of it waits for our programs."""
-        if not (bash := self._bash):
+        bash = self._bash
+        stillness = self._stillness
+        if not (bash and stillness):
             return
         self._show_output_of_jobs()
         self._is_its_turn = True
         resume()
-        quiet_ticks = 0
+        stillness.note_news()
         while self._bash is bash:
-            if self.open_calls and self._outfit.is_sequential:
+            if self.open_calls and (self._outfit.is_sequential or stillness.is_reached()):
                 break
-            if self.open_calls and self._tick:
-                if quiet_ticks > _QUIET_TICKS:
-                    break
-                bash.answer(self._tick, "", "", 0)
-                self._tick = None
-                quiet_ticks += 1
             event = self._next_event(bash)
             if isinstance(event, Called) and event.words[0] == TICK:
-                self._tick = event
+                stillness.note_tick(event)
             elif event:
-                quiet_ticks = 0
+                stillness.note_news()
                 self._take(bash, event)
         self._is_its_turn = False
 

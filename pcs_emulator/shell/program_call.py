@@ -19,8 +19,9 @@ class Outfit(NamedTuple):
     """What a shell needs for a script."""
 
     programs: set[str]  # Those that we serve, in place of bashkit's or besides them.
-    is_sequential: bool  # It is sure to do one thing at a time.
-    may_see_files: bool
+    is_sequential: bool = False  # It is sure to do one thing at a time.
+    pipes_beside_jobs: bool = False  # It has both pipelines and background jobs.
+    may_see_files: bool = True
 
 
 class Programs(Protocol):

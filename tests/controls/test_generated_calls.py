@@ -16,6 +16,7 @@ TEMPLATE["Resources"] = {"Handle": {"Type": "AWS::CloudFormation::WaitConditionH
 # Where a member's type cannot tell what the world holds.
 NAMES = {
     "cluster": ["demo", "asleep"],
+    "directory": ["/tmp"],
     "error": ["ThrottlingException"],
     "instance_type": ["c6i.xlarge"],
     "instance_profile_arn": [PROFILE],
@@ -25,6 +26,7 @@ NAMES = {
     "operation": ["CreateQueue", "DeleteCluster"],
     "parameters": [{"Size": "2"}],
     "principal": ["arn:aws:sts::123456789012:user/moto"],
+    "program": ["sbatch", "squeue"],
     "queue": ["jobs"],
     "region": ["us-east-1"],
     "account": ["123456789012"],
@@ -40,6 +42,8 @@ def fitting(schema):
         return st.one_of([fitting(choice) for choice in schema["anyOf"]])
     if "enum" in schema:
         return st.sampled_from(schema["enum"])
+    if "const" in schema:
+        return st.just(schema["const"])
     if "pattern" in schema:
         return st.from_regex(schema["pattern"], fullmatch=True)
     match schema.get("type"):

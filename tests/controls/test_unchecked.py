@@ -118,7 +118,7 @@ def test_a_flood_of_one_kind_is_cut_and_hides_no_other(emulator, pcs, monkeypatc
     monkeypatch.setattr(unchecked, "MAX_OF_A_KIND", 2)
     create_all(emulator, pcs)
     for number in range(5):
-        emulator.submit_job("jobs", name=f"job-{number}")
+        emulator.submit_job("jobs", "./solve", name=f"job-{number}")
     emulator.settle(jobs=True)
     emulator.deploy(body({"Desks": PORTAL}))
     assert [kind for kind, _ in listed(emulator)] == ["script", "script", "script", "placeholder"]

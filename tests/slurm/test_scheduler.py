@@ -161,6 +161,7 @@ def test_no_node_is_oversubscribed_no_job_is_lost_and_one_jump_equals_many(emula
         emulator.reset()
         emulator.configure(timing="manual", seed=1)
         site, count, start = Site(emulator).group(least=1, most=3).queue(), 0, emulator.now()
+        interrupted = set()
         for event, seconds in events:
             if isinstance(event, dict):
                 emulator.submit_job("jobs", **event)
@@ -168,6 +169,7 @@ def test_no_node_is_oversubscribed_no_job_is_lost_and_one_jump_equals_many(emula
             elif event == "interrupt":
                 for name in instances(emulator)[-1:]:
                     emulator.interrupt(name)
+                    interrupted.add(name)
             elif event == "fail_boot":
                 emulator.fail_boot("compute")
             else:
@@ -175,9 +177,11 @@ def test_no_node_is_oversubscribed_no_job_is_lost_and_one_jump_equals_many(emula
             for _ in range(parts):
                 emulator.advance(seconds / parts)
             nodes = site.call("GET", "nodes")[1]["nodes"]
-            assert len(nodes) == 3 and all(
-                0 <= node["alloc_cpus"] <= (4 if node["instance_id"] else 0) for node in nodes
-            )
+            assert len(nodes) == 3
+            for node in nodes:
+                # Slurm leaves the jobs on a node whose instance is lost until it has timed out.
+                may_have_jobs = node["instance_id"] or node["name"] in interrupted
+                assert 0 <= node["alloc_cpus"] <= (4 if may_have_jobs else 0)
         emulator.limit_capacity("c6i.2xlarge", None)
         emulator.settle(jobs=True)
         jobs = emulator.jobs("demo")

@@ -78,10 +78,12 @@ class NodePrograms:
             elif name in _OF_NO_REAL_NODE:
                 detail = "It describes the virtual shell, and no real node. See answer_command."
                 self._machine.state.unchecked.add("script", f"the program {name}", detail)
-        is_sequential = not (named.may_branch or named.missing_files or start.takes_signals)
+        branches = named.has_pipes or named.has_background_jobs or start.takes_signals
+        is_sequential = not (branches or named.runs_unseen_text or named.missing_files)
+        pipes_beside_jobs = named.has_pipes and named.has_background_jobs
         names_files = any(command.name not in _BLIND_TO_FILES for command in named.commands)
         may_see_files = names_files or not is_sequential or bool(_NAMES_A_FILE.search(start.script))
-        return Outfit(names - _OF_THE_SHELL - {start.passed_over, ""}, is_sequential, may_see_files)
+        return Outfit(names - _OF_THE_SHELL - {start.passed_over, ""}, is_sequential, pipes_beside_jobs, may_see_files)
 
     def _survey(self, start: Start, with_here_documents: bool) -> NamedPrograms:
         survey = ScriptSurvey(self._machine.files, start.directory, with_here_documents)

@@ -10,7 +10,6 @@ from tests.slurm.replay.known_differences import WITHHELD, known_for
 from tests.slurm.replay.recordings import RELEASES, recorded_site
 from tests.slurm.support import SCRIPT
 
-_FAILS_ONE_TASK = re.compile(r"\[ \$SLURM_ARRAY_TASK_ID != (\d+) \]$")
 _MISSABLE_SECONDS = 1  # The recorder polls a few times a second, and other runs show states that it missed.
 
 
@@ -89,7 +88,6 @@ class Player:
             self.site.call("POST", "job/submit", {"job": SCRIPT | {"partition": "compute", "environment": []}})
 
     def _take(self, step):
-        self._say_what_the_script_did(step["request"])
         ours = self._send(step)
         if "bytes" in step["response"]:
             release = ours["info"]["version"]
@@ -101,13 +99,6 @@ class Player:
         if re.search("/slurm/.*/(job|node)/", step["request"]["path"]) and step["request"]["method"] == "GET":
             self._last_states[step["request"]["path"]] = _state(theirs), _state(ours)
         return differences(theirs, ours)
-
-    def _say_what_the_script_did(self, request):
-        """No script runs here. The latest outcome counts first, so the tasks before the failing one come last."""
-        job = request["body"].get("job", {}) if isinstance(request.get("body"), dict) else {}
-        if match := _FAILS_ONE_TASK.search(job.get("script", "")):
-            self.emulator.job_outcome(exit_code=1, times=1)
-            self.emulator.job_outcome(exit_code=0, times=int(match[1]) - 1)
 
     def _send(self, step):
         seconds_ahead = self.emulator.now().timestamp() - self._recording.epoch - step["t"]

@@ -1,0 +1,177 @@
+"""Jobs that run their scripts."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as some
+
+
+def submit(site, script, options=""):
+    return int(site.sh(f"sbatch --parsable {options}", stdin=f"#!/bin/bash\n{script}\n"))
+
+
+def outcome(site, job_id=1):
+    """Its state, exit and seconds, and its output without Slurm's own lines."""
+    site.emulator.settle(jobs=True)
+    record = site.sh(f"sacct -XnPj {job_id} -o State,ExitCode,ElapsedRaw").strip()
+    lines = site.run(f"cat slurm-{job_id}.out").stdout.splitlines()
+    return record, [line for line in lines if "error: *** JOB" not in line]
+
+
+def details(site):
+    return [entry.detail for entry in site.emulator.unchecked()]
+
+
+@pytest.mark.parametrize(
+    ("script", "options", "record", "output"),
+    [
+        ("echo out; echo err >&2; echo more", "", "COMPLETED|0:0|60", ["out", "err", "more"]),
+        ("for i in 1 2 3; do sleep 100; done; exit 3", "", "FAILED|3:0|300", []),
+        ("set -e; sleep 5; cat /missing 2> /dev/null; sleep 100", "", "FAILED|1:0|5", []),
+        ("sleep 5; kill -9 $$", "", "FAILED|0:9|5", []),
+        (
+            "echo $1 $SLURM_NTASKS $(hostname) $PWD",
+            "-n 2 /dev/stdin one",
+            "COMPLETED|0:0|60",
+            ["one 2 compute-1 /home/alice"],
+        ),
+        ("sleep 300; echo just", "-t 5", "COMPLETED|0:0|300", ["just"]),
+        ("echo a; sleep 301; echo late", "-t 5", "TIMEOUT|0:0|300", ["a"]),
+        ("while true; do sleep 7; done", "-t 5", "TIMEOUT|0:0|300", []),
+        ("srun sleep infinity", "-t 5", "TIMEOUT|0:0|300", []),
+        ("trap 'echo bye' EXIT; sleep 900 & sleep 5; exit 2", "", "FAILED|2:0|5", ["bye"]),
+        ("trap 'echo warned; exit' USR2; sleep 900 & wait", "-t 2 --signal B:USR2@45", "COMPLETED|0:0|75", ["warned"]),
+        ("sleep 900", "-t 2 --signal B:USR2@45", "FAILED|0:12|75", []),
+        ("echo $SLURM_RESTART_COUNT; [ $SLURM_RESTART_COUNT ] || scontrol requeue 1", "", "COMPLETED|0:0|60", ["1"]),
+        ("true", "-o /tmp", "FAILED|0:53|0", []),
+        ("cat", "-i /missing", "FAILED|0:53|0", []),
+    ],
+)
+def test_how_a_job_ends(site, script, options, record, output):
+    submit(site, script, options)
+    assert outcome(site) == (record, output)
+    assert details(site) == []
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [
+        ("echo a; sleep 900; echo no", ["a"]),
+        ("srun bash -c 'echo a; sleep 900; echo no'; echo no", ["a"]),
+        ("trap 'echo trapped; exit 1' TERM; sleep 900; echo no", ["trapped"]),
+        ("trap 'echo bye' EXIT; sleep 900; echo no", ["bye"]),
+        ("trap 'echo trapped; exit 1' TERM; (sleep 900; echo no) & wait; echo no", ["trapped"]),
+        ("trap 'echo trapped' TERM; sleep 900; sleep 10; echo within; sleep 25; echo no", ["trapped", "within"]),
+        ("trap '' TERM; sleep 900; echo no", []),
+        ("trap 'exit 1' TERM; bash -c 'sleep 900; echo no'; echo no", []),
+    ],
+)
+def test_a_script_gets_no_further_than_its_cancellation(site, script, output):
+    submit(site, script)
+    site.sh("sleep 100; scancel 1; sleep 2000")
+    record, printed = outcome(site)
+    assert (record.split()[0], printed) == ("CANCELLED", output)
+
+
+def test_a_trapped_signal_ends_a_wait_and_not_the_job(site):
+    submit(site, "trap 'echo trapped' USR1\nsleep 900 &\nwait $!\necho $?\nwait $!\necho $?")
+    site.sh("sleep 100; scancel --batch --signal USR1 1")
+    assert outcome(site) == ("COMPLETED|0:0|900", ["trapped", "138", "0"])
+
+
+def test_a_lost_node_stops_the_script_and_the_job_starts_again(site):
+    submit(site, "echo began >> log; sleep 100; echo ended >> log")
+    site.emulator.advance(50)
+    site.emulator.interrupt("compute-1")
+    site.emulator.advance(200)
+    assert site.sh("cat log") == "began\n"
+    site.emulator.settle(jobs=True)
+    assert site.sh("cat log") == "began\nbegan\nended\n"
+
+
+def test_a_finished_job_can_be_requeued(site):
+    submit(site, "echo run $SLURM_RESTART_COUNT", "--open-mode append")
+    site.sh("sleep 100; scontrol requeue 1")
+    assert outcome(site) == ("COMPLETED|0:0|60", ["run", "run 1"])
+
+
+def test_jobs_share_files_and_submit_each_other(site):
+    submit(site, "until [ -e ready ]; do sleep 10; done; cat ready")
+    submit(site, "sleep 25; sbatch --wrap 'echo from $SLURM_JOB_ID > ready'")
+    assert outcome(site) == ("COMPLETED|0:0|30", ["from 3"])
+
+
+@pytest.mark.parametrize(
+    ("script", "lacking"),
+    [
+        ("#!/bin/bash\ntouch ran; module load mpi; sleep 100; mpirun solve; exit 4", "module, mpirun"),
+        ("#!/bin/bash\ntouch ran; sleep 100; srun -n $N --mpi=pmix ./solve; exit 4", "./solve"),
+        ("#!/bin/bash\ntouch ran; source /fsx/env.sh; sleep 100; exit 4", "/fsx/env.sh"),
+        ("#!/usr/bin/env python3\nsleep 100\nexit 4", "python3"),
+    ],
+)
+def test_a_script_with_a_lacking_program_is_estimated_and_listed(site, script, lacking):
+    site.emulator.submit_job("jobs", script, user="alice")
+    assert outcome(site) == ("FAILED|4:0|100", [])
+    assert site.sh("ls") == ""
+    (detail,) = details(site)
+    assert f"It did not run. The node lacks {lacking}:" in detail
+
+
+def test_the_estimate_takes_over_at_a_lacking_program_that_nobody_could_foresee(site):
+    submit(site, "echo a\nsolver=solve\n$solver\nsleep 100\necho no")
+    assert outcome(site) == ("COMPLETED|0:0|100", ["a"])
+    assert "It ran only in part. The node lacks solve" in details(site)[0]
+
+
+def test_an_outcome_wins_and_an_answer_lets_a_script_run(site):
+    site.emulator.answer_command("solve", stdout="solved\n", exit_code=5)
+    site.emulator.job_outcome(seconds=7, exit_code=0, times=1)
+    for _ in range(2):
+        submit(site, "sleep 100; solve")
+    assert [outcome(site, 1), outcome(site, 2)] == [("COMPLETED|0:0|7", []), ("FAILED|5:0|100", ["solved"])]
+
+
+def test_a_job_from_the_rest_api_has_its_environment_and_arguments(site):
+    job = {"script": "#!/bin/sh\necho $A $1", "environment": ["A=a=b"], "argv": ["name", "one"]}
+    site.call("POST", "job/submit", {"job": job | {"current_working_directory": "/new/folder"}})
+    site.emulator.settle(jobs=True)
+    assert site.sh("cat /new/folder/slurm-1.out") == "a=b one\n"
+
+
+def test_names_and_comments_stay_text(site):
+    name = "$(touch x) `touch y`; %j'\"\\"
+    site.emulator.submit_job(
+        "jobs", 'printf "%s\\n" "$SLURM_JOB_NAME"; srun printenv SLURM_JOB_NAME', "alice", name=name, comment=name
+    )
+    assert site.sh("squeue -ho '%j %k'") == f"{name} {name}\n"
+    assert outcome(site)[1] == [name, name]
+    assert site.sh("ls") == "slurm-1.out\n"
+
+
+@pytest.mark.parametrize("timing", ["fast", "instant"])
+def test_a_shortened_sleep_counts_in_full_towards_the_limit(site, timing):
+    site.emulator.configure(timing=timing)
+    submit(site, "sleep 200 & sleep 100; echo a; wait; sleep 99; echo b", "-t 5")
+    submit(site, "for i in 1 2 3; do sleep 101; echo $i; done", "-t 5")
+    assert [(record.split("|")[0], output) for record, output in (outcome(site, 1), outcome(site, 2))] == [
+        ("COMPLETED", ["a", "b"]),
+        ("TIMEOUT", ["1", "2"]),
+    ]
+
+
+STATEMENTS = [
+    *("sleep 2", "sleep 3", "x=$((x + 1))", "list+=($x)", "export y=$x", "cd /tmp", "shift", "set -e", "set -u"),
+    *("set -o pipefail", "false", "false | true", "exit 4", "f() { echo f $x; }", "echo $LINENO $? $# ${1:-}"),
+    *("echo $x ${list[@]} $PWD", "echo $unset", "bash -c 'echo $y'", "true &&\nsleep 5", "# a; sleep 7"),
+    "echo 'a; sleep 7;'",
+    *("cat << END\nsleep 7\nEND", "if true; then\nsleep 1\nfi", "echo \\\nsleep 7", "type -t f"),
+]  # fmt: skip
+
+
+@settings(max_examples=60)
+@given(some.lists(some.sampled_from(STATEMENTS), max_size=10))
+def test_a_script_that_is_cut_at_its_sleeps_does_what_a_whole_one_does(site, statements):
+    """A script that names `alias` is never cut."""
+    script = "\n".join(["x=0", *statements, "sleep 1", "echo $x"])
+    cut, whole = (submit(site, f"{first}; {script}", "/dev/stdin a b c") for first in ("true", "alias"))
+    assert outcome(site, cut) == outcome(site, whole)
