@@ -46,6 +46,7 @@ class Process:
         self._bash: BashSession | None = None
         self._stillness: Stillness | None = None
         self._is_its_turn = False
+        self._undelivered_count = 0  # Of answers that wait for a turn.
         self._outfit = Outfit(set())
         self._repeats: Counter[tuple[str, ...]] = Counter()
         self._repeats_since = work.wait_count
@@ -69,10 +70,16 @@ class Process:
     def answer(self, call: ProgramCall, stdout: str, stderr: str, exit_code: int) -> None:
         if not self._close(call.called.result) or not (bash := self._bash):
             return
-        if self._is_its_turn:
+
+        def deliver() -> None:
+            self._undelivered_count -= 1
             bash.answer(call.called, stdout, stderr, exit_code)
+
+        self._undelivered_count += 1
+        if self._is_its_turn:
+            deliver()
         else:
-            self._queue_turn(lambda: self._take_turn(lambda: bash.answer(call.called, stdout, stderr, exit_code)))
+            self._queue_turn(lambda: self._take_turn(deliver) if self._bash is bash else None)
 
     def _queue_turn(self, turn: Callable[[], None]) -> None:
         self.work.machine.turns.add(lambda: None if self.is_over else turn(), self.work.break_off)
@@ -85,6 +92,7 @@ class Process:
     def _drop_shell(self) -> None:
         self._bash = None
         self._stillness = None
+        self._undelivered_count = 0
         for key in list(self.open_calls):
             self._close(key)
 
@@ -166,7 +174,8 @@ class Process:
         resume()
         stillness.note_news()
         while self._bash is bash:
-            if self.open_calls and (self._outfit.is_sequential or stillness.is_reached()):
+            waits_for_us = self.open_calls or self._undelivered_count
+            if waits_for_us and (self._outfit.is_sequential or stillness.is_reached()):
                 break
             event = self._next_event(bash)
             if isinstance(event, Called) and event.words[0] == TICK:

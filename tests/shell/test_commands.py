@@ -76,6 +76,7 @@ def test_a_user_has_one_uid_for_the_shell_tokens_and_jobs(site):
         ("{ sleep 20; echo b >> f; } & { sleep 10; echo a >> f; } & wait; cat f", "a\nb\n", 20),
         ("sleep 100 & seq 50000 | sort | wc -l; sleep 1; kill $!", "50000\n", 1),
         ("sleep 100 & for i in $(seq 2000); do :; done; sleep 1; kill $!; echo killed", "killed\n", 1),
+        ("sudo true & sudo true & sleep 5 & sleep 5 & wait; echo all", "all\n", 5),
         ("seq 3 | while read n; do sleep $n; sudo echo $n; done", "1\n2\n3\n", 6),
         ("timeout 5 sleep 100; echo $?; timeout 5 sleep 2; echo $?", "124\n0\n", 7),
         (

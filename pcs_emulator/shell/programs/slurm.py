@@ -33,6 +33,7 @@ def run(call: ProgramCall) -> None:
         environment=call.environment,
         directory=call.directory,
         host=call.process.start.host,
+        stdin=call.stdin,
         script=_script(call) if call.name == "sbatch" else None,
         allocation=allocation.job if allocation else None,
     )

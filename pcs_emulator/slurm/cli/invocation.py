@@ -30,6 +30,7 @@ class Invocation:
     environment: Mapping[str, str]
     directory: str
     host: str
+    stdin: str = ""
     script: str | None = None  # What sbatch was to read, unless that cannot be read.
     allocation: Job | None = None  # The job that calls.
 

@@ -86,6 +86,12 @@ class JobSpec:
     # What is stored and shown, and has no effect, by its name in Slurm's description of a job.
     inert: Mapping[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, members: Mapping[str, Any]) -> "JobSpec":
+        """Any other name than a member's is of something that has no effect."""
+        own = {name: value for name, value in members.items() if name in cls.__dataclass_fields__}
+        return cls(**own, inert={name: value for name, value in members.items() if name not in own})
+
     @property
     def given(self) -> dict[str, Any]:
         values = {member.name: getattr(self, member.name) for member in fields(self) if member.name != "inert"}
