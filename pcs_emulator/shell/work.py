@@ -1,5 +1,6 @@
 """A command or a job, with all the processes that it starts."""
 
+from collections import deque
 from collections.abc import Callable
 
 from pcs_emulator.shell.clock import ScriptClock
@@ -48,6 +49,10 @@ class Allocation(ShellWork):
         super().__init__(machine)
         self.job = job
         self.steps: dict[Step, Callable[[int], None]] = {}  # What signals each of those that run.
+        self.exclusive_steps: set[Step] = set()  # Of those. No other gets their CPUs.
+        self.waiting_steps: deque[Callable[[], bool]] = (
+            deque()
+        )  # Each tries to begin, and tells whether that is settled.
         self.caller: ShellWork | None = None  # Whose srun has made the job.
 
     @property
@@ -61,6 +66,10 @@ class Allocation(ShellWork):
     @property
     def variables(self) -> dict[str, str]:
         return environment.of_job(self.machine.controller.config, self.job)
+
+    def begin_waiting_steps(self) -> None:
+        while self.waiting_steps and self.waiting_steps[0]():
+            self.waiting_steps.popleft()
 
     def end(self, final_exit: Exit) -> None:
         raise NotImplementedError

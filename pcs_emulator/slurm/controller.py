@@ -156,10 +156,13 @@ class Controller:
         """Jobs can get further for as long as one of these is set."""
         return self._site.alarms
 
-    def begin_step(self, job: Job, wanted: JobSpec) -> Step:
+    def begin_step(self, job: Job, wanted: JobSpec, others: Iterable[Step]) -> Step | None:
+        """None if the other steps, with which it may not share CPUs, leave it too few."""
+        if not (shares := steps.lay_out(job, wanted, others)):
+            return None
         run = job.run
         number = len(run.steps) - job.is_batch
-        step = Step(str(number), wanted.name or "", steps.lay_out(job, wanted), self.now)
+        step = Step(str(number), wanted.name or "", shares, self.now)
         step.submit_line = wanted.submitter.line if wanted.submitter else ""
         run.steps.append(step)
         return step

@@ -16,6 +16,7 @@ from pcs_emulator.shell.work import Allocation
 from pcs_emulator.slurm.cli.invocation import StepOrder
 from pcs_emulator.slurm.model import environment, hostlist, signals, streams
 from pcs_emulator.slurm.model.errors import SlurmError
+from pcs_emulator.slurm.model.job import Step
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.spec import UNLIMITED
 
@@ -36,32 +37,57 @@ class StepTasks:
         self._exits: dict[int, Exit] = {}
         self._nodes: list[Node] = []
         self._is_over = False
-        job = allocation.job
-        try:
-            self._step = call.machine.controller.begin_step(job, order.spec)
-        except SlurmError as error:
-            call.write("", f"srun: error: Unable to create step for job {job.id}: {error.code.text}\n")
-            on_end(Exit(1))
-            return
-        allocation.steps[self._step] = self.signal
+        self._step: Step
         call.clean_ups.append(self._abandon)
-        if self._step.tasks > limits.MAX_TASKS:
+        self._has_begun = False
+        if not self._try_to_begin():
+            busy = "step creation temporarily disabled, retrying (Requested nodes are busy)"
+            call.write("", f"srun: Job {allocation.job.id} {busy}\n")
+            allocation.waiting_steps.append(self._try_to_begin)
+
+    def _try_to_begin(self) -> bool:
+        """False if it must wait."""
+        allocation = self._allocation
+        if self._is_over or allocation.is_over:
+            return True
+        job = allocation.job
+        others = () if self._order.overlaps else allocation.exclusive_steps
+        try:
+            step = self._call.machine.controller.begin_step(job, self._order.spec, others)
+        except SlurmError as error:
+            self._call.write("", f"srun: error: Unable to create step for job {job.id}: {error.code.text}\n")
+            self._end(Exit(1))
+            return True
+        if step:
+            self._begin(step)
+        return step is not None
+
+    def _begin(self, step: Step) -> None:
+        allocation = self._allocation
+        self._step = step
+        self._has_begun = True
+        allocation.steps[step] = self.signal
+        if not self._order.overlaps:
+            allocation.exclusive_steps.add(step)
+        if step.tasks > limits.MAX_TASKS:
             allocation.give_up(f"A step has more tasks than the limit of {limits.MAX_TASKS}.")
             return
-        allocation.busy_seconds -= _SECONDS_A_TASK * (self._step.tasks - 1)
+        allocation.busy_seconds -= _SECONDS_A_TASK * (step.tasks - 1)
         try:
             self._start_tasks()
         except OSError as error:
-            call.write("", f"srun: error: Could not open the step's files: {error}\n")
+            self._call.write("", f"srun: error: Could not open the step's files: {error}\n")
             self._end(Exit(1))
 
     def _start_tasks(self) -> None:
         call = self._call
         spec = self._order.spec
         allocation = self._allocation
-        shared = (
-            call.machine.login_environment(allocation.job.user) | dict(spec.environment or {}) | allocation.variables
-        )
+        shared = {
+            **call.machine.login_environment(allocation.job.user),
+            **allocation.variables,
+            **(spec.environment or {}),
+        }
         script = shlex.join(spec.command or ())
         directory = spec.directory or call.directory
         stdin = self._input(directory)
@@ -141,9 +167,8 @@ class StepTasks:
             self._report()
 
     def _report(self) -> None:
-        for (node, task_exit), same in groupby(
-            sorted(self._exits), lambda rank: (self._nodes[rank], self._exits[rank])
-        ):
+        alike = groupby(sorted(self._exits), lambda rank: (self._nodes[rank], self._exits[rank]))
+        for (node, task_exit), same in alike:
             ranks = list(same)
             if task_exit != Exit():
                 tasks = f"task {ranks[0]}" if len(ranks) == 1 else f"tasks {hostlist.ranges(ranks)}"
@@ -162,6 +187,12 @@ class StepTasks:
 
     def _close(self, step_exit: Exit) -> None:
         self._is_over = True
+        if not self._has_begun:
+            return
+        allocation = self._allocation
         self._kill(signals.TERMINATE)
-        del self._allocation.steps[self._step]
+        del allocation.steps[self._step]
+        allocation.exclusive_steps.discard(self._step)
         self._call.machine.controller.end_step(self._step, step_exit)
+        if allocation.waiting_steps:
+            allocation.machine.turns.add(allocation.begin_waiting_steps, allocation.break_off)

@@ -19,6 +19,7 @@ class StepOrder(NamedTuple):
     spec: JobSpec
     labels: bool  # Each line of output starts with its task's rank.
     kills_on_bad_exit: bool
+    overlaps: bool  # It shares its CPUs with other steps.
 
 
 @dataclass(kw_only=True)

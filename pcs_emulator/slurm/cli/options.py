@@ -104,6 +104,9 @@ class OptionTable:
             invocation.quit()
         return line
 
+    def named(self, name: str) -> Option:
+        return self._by_name[name]
+
     def skim(self, words: Iterable[str]) -> CommandLine | None:
         """None if the command would refuse them."""
         try:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pcs_emulator.slurm.cli import directives, job_options, submitting
 from pcs_emulator.slurm.cli.invocation import Invocation
-from pcs_emulator.slurm.cli.job_options import BAD_OPTION
+from pcs_emulator.slurm.cli.job_values import BAD_OPTION
 from pcs_emulator.slurm.cli.options import CommandLine, OptionTable, flag, lacking, valued
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 
@@ -25,8 +25,14 @@ _OPTIONS = OptionTable(
     usage_exit_code=BAD_OPTION,
     stops_at_operand=True,
 )
-_VARIABLES = {row.variable: row.option.name for row in _OF_JOBS if row.variable}
-_VARIABLES |= {"CLUSTERS": "clusters", "EXPORT": "export", "IGNORE_PBS": "ignore-pbs", "WAIT": "wait"}
+_VARIABLES = job_options.variables("SLURM_", "clusters hint") | job_options.variables(
+    "SBATCH_",
+    """account acctg-freq array/ARRAY_INX batch clusters constraint container core-spec cpus-per-gpu delay-boot
+    distribution error exclusive export get-user-env gpu-bind gpu-freq gpus gpus-per-node gpus-per-task gres gres-flags
+    hint ignore-pbs input job-name mem-bind mem-per-cpu mem-per-gpu mem/MEM_PER_NODE network no-kill no-requeue
+    open-mode output overcommit partition power profile qos requeue reservation signal spread-job switches/REQ_SWITCH
+    thread-spec threads-per-core time/TIMELIMIT use-min-nodes verbose/DEBUG wait wait-all-nodes wckey""",
+)
 _BYTE_ORDER_MARKS = ("\ufeff", "\ufffd\ufffd")  # UTF-8's, and what is left of UTF-16's.
 
 
@@ -41,8 +47,10 @@ def file_to_read(arguments: list[str]) -> str | None:
 def run(invocation: Invocation) -> None:
     typed = _OPTIONS.read(invocation)
     path = typed.operands[0] if typed.operands else ""
+    if path == ":":
+        invocation.refuse_lacking("heterogeneous jobs")
     script = _script(invocation, typed, path)
-    given = [*job_options.from_variables(invocation, "SBATCH_", _VARIABLES), *typed.given]
+    given = [*job_options.from_variables(invocation, _OPTIONS, _VARIABLES), *typed.given]
     if not typed.has("wrap"):
         given = [*_directives(invocation, CommandLine(given, []), script, path), *given]
     line = CommandLine(given, typed.operands)

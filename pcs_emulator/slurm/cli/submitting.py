@@ -1,6 +1,7 @@
 """What sbatch and srun both do with a job that they have read."""
 
 import posixpath
+import re
 from dataclasses import replace
 
 from pcs_emulator.slurm.cli import clusters, words
@@ -11,13 +12,29 @@ from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.spec import JobSpec, Submitter
 
+# The variable in which a job or a step finds each of these options, as it was given.
+_PASSED_ON = {
+    "cpus-per-gpu": "SLURM_CPUS_PER_GPU",
+    "cpus-per-task": "SLURM_CPUS_PER_TASK",
+    "dependency": "SLURM_JOB_DEPENDENCY",
+    "export": "SLURM_EXPORT_ENV",
+    "gpus": "SLURM_GPUS",
+    "gpus-per-node": "SLURM_GPUS_PER_NODE",
+    "gpus-per-socket": "SLURM_GPUS_PER_SOCKET",
+    "gpus-per-task": "SLURM_GPUS_PER_TASK",
+    "ntasks-per-core": "SLURM_NTASKS_PER_CORE",
+    "ntasks-per-gpu": "SLURM_NTASKS_PER_GPU",
+    "ntasks-per-socket": "SLURM_NTASKS_PER_SOCKET",
+    "threads-per-core": "SLURM_THREADS_PER_CORE",
+}
+
 
 def exported(invocation: Invocation, choice: str | None) -> dict[str, str]:
     """The variables that --export passes on. Slurm's own always go."""
     own = invocation.environment
     if choice is None:
         return dict(own)
-    entries = choice.split(",")
+    entries = [entry.replace('"', "") for entry in re.findall(r'(?:"[^"]*"|[^,])+', choice)]
     takes_all = any(entry.upper() == "ALL" for entry in entries)
     chosen = {name: value for name, value in own.items() if takes_all or name.startswith("SLURM_") or name in entries}
     chosen.update(entry.partition("=")[::2] for entry in entries if "=" in entry[1:])
@@ -29,10 +46,12 @@ def completed(invocation: Invocation, line: CommandLine, spec: JobSpec, is_batch
     names = line.last("clusters")
     if names is not None and not clusters.can_reach(invocation, names):
         invocation.quit(1)
-    environment = exported(invocation, line.last("export")) | {"SLURM_SUBMIT_DIR": invocation.directory}
-    if choice := line.last("export"):
-        environment["SLURM_EXPORT_ENV"] = choice
+    environment = exported(invocation, line.last("export"))
+    environment.setdefault("SLURM_SUBMIT_DIR", invocation.directory)  # So that it is never empty.
+    environment |= {_PASSED_ON[name]: text for name, text in line.given if name in _PASSED_ON}
     submit_line = " ".join([invocation.program, *invocation.arguments])
+    if per_gpu := spec.inert.get("memory_per_tres"):
+        environment["SLURM_MEM_PER_GPU"] = per_gpu.rpartition(":")[2]
     parent = invocation.allocation and invocation.allocation.spec.submitter
     generation = parent.generation + 1 if parent else 0
     return replace(

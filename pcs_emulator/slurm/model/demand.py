@@ -69,6 +69,10 @@ def broken_limit(demand: Demand, time_limit: int | None, partition: Partition) -
 
 def demand_of(spec: JobSpec, config: Config) -> Demand:
     required = _nodes(spec.required_nodes, config)
+    excluded = _nodes(spec.excluded_nodes, config)
+    if spec.max_nodes and spec.max_nodes < len(required):  # The list is then one to choose from.
+        excluded |= config.nodes.keys() - required
+        required = frozenset()
     cpus_per_task = spec.cpus_per_task or 1
     tasks = spec.tasks or (spec.min_cpus and divide_up(spec.min_cpus, cpus_per_task))
     min_nodes = max(spec.min_nodes or 1, len(required))
@@ -97,7 +101,7 @@ def demand_of(spec: JobSpec, config: Config) -> Demand:
         is_exclusive=spec.sharing == "none",
         features=_features(spec.constraints),
         required=required,
-        excluded=_nodes(spec.excluded_nodes, config),
+        excluded=excluded,
     )
 
 

@@ -93,7 +93,7 @@ def _of_size(job: Job) -> _Values:
         "SLURM_NTASKS": tasks,
         "SLURM_NTASKS_PER_NODE": demand.tasks_per_node,
         "SLURM_TASKS_PER_NODE": _counts(slots),
-        "SLURM_TRES_PER_TASK": cpus_per_task and f"cpu={cpus_per_task}",
+        "SLURM_TRES_PER_TASK": job.spec.tres_per_task,
     }
 
 

@@ -1,50 +1,64 @@
 """Which of a job's nodes and CPUs a step of srun's gets."""
 
+from collections.abc import Iterable
 from itertools import cycle
 
 from pcs_emulator.kernel.values import divide_up
 from pcs_emulator.pcs.store.records import Node
 from pcs_emulator.slurm.model import hostlist
 from pcs_emulator.slurm.model.errors import Code, SlurmError
-from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.job import Job, Step
 from pcs_emulator.slurm.model.shares import Share
 from pcs_emulator.slurm.model.spec import JobSpec
 
+_Shares = dict[Node, Share]
 
-def lay_out(job: Job, wanted: JobSpec) -> dict[Node, Share]:
-    """What the step does not say is as the job has it."""
+
+def lay_out(job: Job, wanted: JobSpec, others: Iterable[Step]) -> _Shares | None:
+    """None if it must wait for the other steps. It is refused if it would not fit even without them."""
     held = _usable(job, wanted)
-    cpus_per_task = wanted.cpus_per_task or job.demand.cpus_per_task
-    tasks_per_node = wanted.tasks_per_node or job.demand.tasks_per_node
-    node_count = wanted.min_nodes or len(held)
-    if node_count > len(held):
-        raise SlurmError(Code.NODE_CONFIGURATION)
-    tasks = wanted.tasks or _inherited_tasks(job, wanted) or node_count * (tasks_per_node or 1)
-    nodes = list(held)[: min(node_count, tasks)]
-
-    overcommits = wanted.inert.get("overcommit") or job.spec.inert.get("overcommit")
-    most = divide_up(tasks, len(nodes))
-    room = {node: most if overcommits else held[node].cpus // cpus_per_task for node in nodes}
-    if tasks > sum(room.values()) or not all(room.values()):
+    if not _fit(job, wanted, held):
         raise SlurmError(Code.TOO_MANY_CPUS)
-    counts = _spread(tasks, room)
-    is_exact = wanted.cpus_per_task is not None or wanted.sharing == "none"
-    return {
-        node: _share(held[node], count, count * cpus_per_task if is_exact else None) for node, count in counts.items()
-    }
+    free = dict(held)
+    for step in others:
+        for node in step.shares.keys() & free.keys():
+            free[node] = free[node]._replace(cores=free[node].cores & ~step.shares[node].cores)
+    return _fit(job, wanted, free)
 
 
-def _usable(job: Job, wanted: JobSpec) -> dict[Node, Share]:
+def _usable(job: Job, wanted: JobSpec) -> _Shares:
+    """Those that it names come first. Unless it asks for more nodes than that, it gets no others."""
     required = set(hostlist.expand(wanted.required_nodes or ""))
     excluded = set(hostlist.expand(wanted.excluded_nodes or ""))
-    held = {node: share for node, share in job.run.shares.items() if node.name not in excluded}
-    if not held or required.difference(node.name for node in held):
+    nodes = sorted(
+        (node for node in job.run.shares if node.name not in excluded), key=lambda node: node.name not in required
+    )
+    if required.difference(node.name for node in nodes) or len(nodes) < (wanted.min_nodes or 1):
         raise SlurmError(Code.NODE_CONFIGURATION)
-    return {node: share for node, share in held.items() if not required or node.name in required}
+    if required:
+        nodes = nodes[: max(len(required), wanted.min_nodes or 0)]
+    return {node: job.run.shares[node] for node in nodes}
 
 
-def _inherited_tasks(job: Job, wanted: JobSpec) -> int | None:
-    return None if wanted.tasks_per_node else job.demand.tasks
+def _fit(job: Job, wanted: JobSpec, free: _Shares) -> _Shares | None:
+    """What the step does not say is as the job has it."""
+    cpus_per_task = wanted.cpus_per_task or job.demand.cpus_per_task
+    node_count = wanted.min_nodes or len(free)
+    tasks = wanted.tasks or node_count * (wanted.tasks_per_node or job.demand.tasks_per_node or 1)
+    node_count = min(node_count, tasks)
+    most = divide_up(tasks, node_count)
+    overcommits = wanted.inert.get("overcommit") or job.spec.inert.get("overcommit")
+    room = {node: most if overcommits else share.cpus // cpus_per_task for node, share in free.items()}
+    # The first nodes that could take an even part, and then the others.
+    chosen = set(sorted(free, key=lambda node: max(0, most - room[node]))[:node_count])
+    room = {node: room[node] for node in job.run.shares if node in chosen}
+    if tasks > sum(room.values()) or not all(room.values()):
+        return None
+    is_exact = wanted.cpus_per_task or job.spec.cpus_per_task or wanted.sharing == "none"
+    return {
+        node: _share(free[node], count, count * cpus_per_task if is_exact else None)
+        for node, count in _spread(tasks, room).items()
+    }
 
 
 def _spread(tasks: int, room: dict[Node, int]) -> dict[Node, int]:

@@ -13,6 +13,7 @@ import pytest
         ("-N 2 --tasks-per-node=3 -x compute-4", "%D %C %x", "2 6 compute-4"),
         ("-p gpu --gres gpu:T4:1", "%P %b", "gpu gres/gpu:T4:1"),
         ("-D sub/../other -A Project --comment 'a b'", "%Z %a %k", "/home/alice/other project a b"),
+        ("-p gpu --gres gpu:T4:1 --gpus-per-node 1", "%b", "gres/gpu:T4:1,gres/gpu:1"),
         ("-a 1-9:4%2", "%i", "1_[1,5,9%2]"),
     ],
 )
@@ -43,6 +44,9 @@ true
         ("-t soon", "Invalid --time specification", 255),
         ("-c 0", 'Invalid numeric value "0" for --cpus-per-task.', 1),
         ("--mem 1G --mem-per-cpu 1G", "mutually exclusive", 1),
+        ("--gres fpga --gpus-per-node 1", "Invalid generic resource", 1),
+        ("-c 2 --cpus-per-gpu 2", "mutually exclusive", 1),
+        ("-w ./hosts", "does not have a file as --nodelist", 1),
         ("--bbf file", "pcs-emulator does not have the option --bbf.", 1),
         ("-p missing", "invalid partition specified: missing", 1),
         ("-c 5", "CPU count per node can not be satisfied", 1),
@@ -60,7 +64,9 @@ def test_an_option_without_effect_is_listed(site):
     assert [entry.subject for entry in site.emulator.unchecked()] == ["--hint of a job", "mail_type of a job"]
 
 
-@pytest.mark.parametrize(("choice", "shown"), [("ALL", "1 2"), ("NONE", ""), ("A", "1"), ("ALL,A=3", "3 2")])
+@pytest.mark.parametrize(
+    ("choice", "shown"), [("ALL", "1 2"), ("NONE", ""), ("A", "1"), ("""'ALL,A="3,4"'""", "3,4 2")]
+)
 def test_export(site, choice, shown):
     site.sh(f"A=1 B=2 sbatch -W -p compute --export {choice} --wrap 'echo $A $B'")
     assert site.sh("cat slurm-1.out") == f"{shown}\n"
@@ -110,3 +116,24 @@ echo $(srun hostname | wc -l) $(cat task-*)
     assert site.sh("cat slurm-1.out") == f"{refusal}\n2 0 1\n"
     steps = site.sh("sacct -nP -o JobID,JobName,NTasks,AllocCPUS,ElapsedRaw").split()[2:]
     assert steps == ["1.0|printenv|2|2|0", "1.1|sleep|1|1|10", "1.2|sleep|1|1|20", "1.3|hostname|2|2|0"]
+
+
+@pytest.mark.parametrize(
+    ("options", "nodes", "seconds"),
+    [("", [1, 2, 1], 200), ("--exact", [1, 1, 2], 100), ("-c 2", [1, 2, 1], 200), ("--overlap", [1, 1, 1], 100)],
+)
+def test_steps_wait_for_each_others_cpus(site, options, nodes, seconds):
+    script = f"for i in 1 2 3; do srun -N1 -n1 {options} sleep 100 & done; wait"
+    site.sh(f"sbatch -W -p compute -N2 --ntasks-per-node 2 --wrap '{script}'")
+    assert site.sh("sacct -nP -o NodeList").split()[2:] == [f"compute-{number}" for number in nodes]
+    assert site.sh("sacct -XnP -o ElapsedRaw") == f"{seconds}\n"
+
+
+def test_variables_in_and_out(site):
+    script = "echo $SLURM_GPUS_PER_NODE $SLURM_CPUS_PER_TASK; SLURM_NTASKS=1 srun -c 1 printenv SLURM_CPUS_PER_TASK"
+    site.sh(f"SBATCH_GPUS_PER_NODE=1 SBATCH_WAIT=yes SBATCH_NO_REQUEUE=0 sbatch -p gpu -n2 -c2 --wrap '{script}'")
+    assert site.sh("cat slurm-1.out; squeue -htall -O Requeue:1,tres-per-task:6").split() == ["1", "2", "1", "1cpu=2"]
+
+
+def test_a_list_of_more_nodes_than_are_wanted_is_one_to_choose_from(site):
+    assert site.sh("srun -p compute -N1 -w 'compute-[3-4]' hostname") == "compute-3\n"
