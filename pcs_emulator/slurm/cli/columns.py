@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.options import CommandLine, flag
+from pcs_emulator.slurm.cli.table_limits import WIDEST_FIELD, check_field_count, print_lines, read_width
 
 LAYOUT_OPTIONS = (flag("noheader", "n"), flag("parsable", "p"), flag("parsable2", "P"))
 _WIDTH = re.compile(r"\s*([+-]?)0*([0-9]+)")
-_WIDEST_COLUMN = 10_000
-_MOST_COLUMNS = 500
-_MOST_CHARACTERS = 32 * 1024 * 1024
 
 
 class Uncut(str):
@@ -45,13 +43,8 @@ def _text(value: object) -> str:
 def read_format(invocation: Invocation, layout: str) -> list[tuple[str, int | None]]:
     """The names and widths of `JobID,State%-20`."""
     entries = [entry.strip().partition("%") for entry in layout.split(",") if entry.strip()]
-    check_count(invocation, len(entries))
+    check_field_count(invocation, len(entries))
     return [(name, _width(invocation, size) if percent else None) for name, percent, size in entries]
-
-
-def check_count(invocation: Invocation, count: int) -> None:
-    if count > _MOST_COLUMNS:
-        invocation.fail(f"pcs-emulator prints at most {_MOST_COLUMNS} fields on a line.")
 
 
 def _width(invocation: Invocation, text: str) -> int:
@@ -59,9 +52,8 @@ def _width(invocation: Invocation, text: str) -> int:
     if not (match := _WIDTH.match(text)):
         return 0
     sign, digits = match.groups()
-    if len(digits) > len(str(_WIDEST_COLUMN)) or int(digits) > _WIDEST_COLUMN:
-        invocation.fail(f"pcs-emulator prints no field wider than {_WIDEST_COLUMN} characters.")
-    return int(sign + digits)
+    width = read_width(invocation, digits)
+    return -width if sign == "-" else width
 
 
 def print_rows(invocation: Invocation, line: CommandLine, columns: list[Column], rows: Iterable[object]) -> None:
@@ -69,22 +61,18 @@ def print_rows(invocation: Invocation, line: CommandLine, columns: list[Column],
     chosen = line.last("delimiter")
     delimiter = "|" if chosen is None else chosen
     ending = delimiter if styles[-1:] == ["parsable"] else ""
-    if len(delimiter) > _WIDEST_COLUMN:
-        invocation.fail(f"pcs-emulator takes no delimiter longer than {_WIDEST_COLUMN} characters.")
+    if len(delimiter) > WIDEST_FIELD:
+        invocation.fail(f"pcs-emulator takes no delimiter longer than {WIDEST_FIELD} characters.")
 
-    lines = []
-    if not line.has("noheader"):
-        lines += [delimiter.join(column.header for column in columns) + ending] if styles else _heading(columns)
-    size = 0
-    for row in rows:
-        if styles:
-            lines.append(delimiter.join([_text(column.value(row)) for column in columns]) + ending)
-        else:
-            lines.append("".join([column.cell(column.value(row)) for column in columns]))
-        size += len(lines[-1])
-        if size > _MOST_CHARACTERS:
-            invocation.fail(f"pcs-emulator prints a table of at most {_MOST_CHARACTERS} characters.")
-    invocation.print(*lines)
+    def delimited(row: object) -> str:
+        return delimiter.join([_text(column.value(row)) for column in columns]) + ending
+
+    def aligned(row: object) -> str:
+        return "".join([column.cell(column.value(row)) for column in columns])
+
+    heading = [delimiter.join(column.header for column in columns) + ending] if styles else _heading(columns)
+    body = map(delimited if styles else aligned, rows)
+    print_lines(invocation, [] if line.has("noheader") else heading, body)
 
 
 def _heading(columns: list[Column]) -> list[str]:

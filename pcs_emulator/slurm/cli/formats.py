@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pcs_emulator.slurm.cli.invocation import Invocation
+from pcs_emulator.slurm.cli.table_limits import check_field_count, print_lines, read_width
 
 Row = TypeVar("Row")
 
 _LETTERED = re.compile(r"(\.?)([0-9]*)(.?)(.*)", re.DOTALL)
 _SIZED = re.compile(r"(\.?)(-?[0-9]+)?(.*)", re.DOTALL)
 _DEFAULT_WIDTH = 20
-_WIDEST_FIELD = 10_000
-_MOST_COLUMNS = 500
-_MOST_CHARACTERS = 32 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class FieldTable(Generic[Row]):
         if layout.lower() == "%all":
             return self._all()
         prefix, *tokens = layout.split("%")
-        _check_count(invocation, tokens)
+        check_field_count(invocation, len(tokens))
         columns = [FormatColumn(None, suffix=prefix)]
         for token in filter(None, tokens):
             match = _LETTERED.fullmatch(token)
@@ -83,7 +81,7 @@ class FieldTable(Generic[Row]):
     def by_names(self, invocation: Invocation, layout: str) -> list[FormatColumn]:
         """Of `JobID:.18,Partition`."""
         tokens = layout.split(",")
-        _check_count(invocation, tokens)
+        check_field_count(invocation, len(tokens))
         columns = []
         for token in filter(None, tokens):
             name, colon, size = token.partition(":")
@@ -100,7 +98,7 @@ class FieldTable(Generic[Row]):
             else:
                 self._complain(invocation, name)
                 columns.append(FormatColumn(None, suffix=suffix))
-        _check_count(invocation, columns)
+        check_field_count(invocation, len(columns))
         return columns
 
     def _all(self) -> list[FormatColumn]:
@@ -129,25 +127,13 @@ def name_order(nodes: str) -> list[int | str]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def _check_count(invocation: Invocation, columns: list[Any]) -> None:
-    if len(columns) > _MOST_COLUMNS:
-        invocation.fail(f"pcs-emulator prints at most {_MOST_COLUMNS} fields on a line.")
-
-
 def _width(invocation: Invocation, digits: str) -> int:
     if not digits or digits.startswith("-"):
         return 0
-    if len(digits) > len(str(_WIDEST_FIELD)) or int(digits) > _WIDEST_FIELD:
-        invocation.fail(f"pcs-emulator prints no field wider than {_WIDEST_FIELD} characters.")
-    return int(digits)
+    return read_width(invocation, digits)
 
 
 def print_table(invocation: Invocation, columns: list[FormatColumn], rows: Iterable[object], has_header: bool) -> None:
-    lines = ["".join(column.header for column in columns)] if has_header else []
-    size = 0
-    for row in rows:
-        lines.append("".join([column.cell(row) for column in columns]))
-        size += len(lines[-1])
-        if size > _MOST_CHARACTERS:
-            invocation.fail(f"pcs-emulator prints a table of at most {_MOST_CHARACTERS} characters.")
-    invocation.print(*lines)
+    heading = ["".join(column.header for column in columns)] if has_header else []
+    body = ("".join([column.cell(row) for column in columns]) for row in rows)
+    print_lines(invocation, heading, body)

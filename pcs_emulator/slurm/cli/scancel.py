@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pcs_emulator.slurm.cli import clusters, listing
+from pcs_emulator.slurm.cli import clusters, job_ids, listing
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.options import CommandLine, OptionTable, flag, lacking, valued
 from pcs_emulator.slurm.model import hostlist, signals
@@ -125,11 +125,8 @@ def _nodes(invocation: Invocation, text: str | None) -> frozenset[str]:
         return frozenset()
     if "/" in text:
         invocation.refuse_lacking("--nodelist with a file")
-    try:
-        # An empty list is still a filter, and admits no job.
-        return frozenset(hostlist.expand(text) or [""])
-    except SlurmError:
-        invocation.fail(f"'{text}' invalid entry for --nodelist")
+    names = listing.listed_nodes(invocation, text, f"'{text}' invalid entry for --nodelist")
+    return frozenset(names or [""])  # An empty list is still a filter, and admits no job.
 
 
 def _state(invocation: Invocation, text: str) -> JobState:
@@ -153,12 +150,13 @@ def _users(invocation: Invocation, line: CommandLine) -> frozenset[str]:
 
 
 def _ids(line: CommandLine) -> list[str]:
-    return list(dict.fromkeys(label for word in line.operands for label in listing.listed_ids(word) or [word]))
+    return list(dict.fromkeys(label for word in line.operands for label in job_ids.split(word) or [word]))
 
 
 def _named(invocation: Invocation, line: CommandLine) -> list[_Addressee]:
     labels = _ids(line)
-    named = list(map(_Addressee, labels, listing.read_ids(invocation, labels, "Invalid job id")))
+    references = job_ids.read(invocation, labels, lambda label: invocation.fail(f"Invalid job id {label}"))
+    named = list(map(_Addressee, labels, references))
     for label, reference in named:
         if reference.step:
             invocation.refuse_lacking(f"signals for a single step, such as {label}")

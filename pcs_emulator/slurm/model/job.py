@@ -148,6 +148,11 @@ class Job:
         return self.spec.name or ""
 
     @property
+    def priority(self) -> int:
+        """No job counts for more than another, and a hold is a priority of 0."""
+        return 0 if self.hold else 1
+
+    @property
     def is_batch(self) -> bool:
         return not self.spec.submitter or self.spec.submitter.is_batch
 

@@ -44,6 +44,10 @@ class Exit(NamedTuple):
     code: int = 0
     signal: int = 0
 
+    @property
+    def text(self) -> str:
+        return f"{self.code}:{self.signal}"
+
 
 def read(text: str) -> int | None:
     bare = text.upper().removeprefix("SIG")

@@ -8,8 +8,8 @@ from pcs_emulator.slurm.cli.columns import Column, DateText, Uncut
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.options import CommandLine
 from pcs_emulator.slurm.cli.sacct.rows import SacctRow
+from pcs_emulator.slurm.cli.table_limits import check_field_count
 from pcs_emulator.slurm.model import hostlist, tres
-from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.sluids import sluid
 from pcs_emulator.slurm.model.states import JobState
 
@@ -68,10 +68,6 @@ def _duration(seconds: int) -> str:
     return Uncut(words.clock_duration(seconds))
 
 
-def _exit(ending: Exit) -> str:
-    return f"{ending.code}:{ending.signal}"
-
-
 def _state(row: SacctRow) -> str:
     state = row.stretch.state
     if state is JobState.CANCELLED and row.run.killed_by and not row.step:
@@ -126,12 +122,12 @@ _UNORDERED = [
     SacctField("CPUTime", 10, lambda row: _duration(row.elapsed * row.cpus)),
     SacctField("CPUTimeRAW", 10, lambda row: row.elapsed * row.cpus),
     SacctField("DBIndex"),
-    _of_job("DerivedExitCode", 15, lambda row: _exit(row.run.derived_exit)),
+    _of_job("DerivedExitCode", 15, lambda row: row.run.derived_exit.text),
     SacctField("Elapsed", 10, lambda row: _duration(row.elapsed)),
     SacctField("ElapsedRaw", 10, lambda row: row.elapsed),
     SacctField("Eligible", 19, lambda row: _date(row, row.step.started_at if row.step else row.run.eligible_at)),
     SacctField("End", 19, lambda row: _date(row, row.stretch.end)),
-    SacctField("ExitCode", 8, lambda row: _exit(row.step.exit if row.step else row.record.exit)),
+    SacctField("ExitCode", 8, lambda row: (row.step or row.record).exit.text),
     _of_job("Extra", 14, lambda row: _if_stored(row, "job_extra", _inert(row, "extra"))),
     _of_job("FailedNode", 10, lambda row: row.run.failed_node),
     _of_job("Flags", 19, _flags),
@@ -151,7 +147,7 @@ _UNORDERED = [
     _of_job("Planned", 10, lambda row: _duration(row.planned)),
     _of_job("PlannedCPU", 10, lambda row: _duration(row.planned * row.job.demand.cpus)),
     _of_job("PlannedCPURAW", 13, lambda row: row.planned * row.job.demand.cpus),
-    _of_job("Priority", 10, lambda row: 0 if row.job.hold else 1),
+    _of_job("Priority", 10, lambda row: row.job.priority),
     _of_job("QOS", 10, lambda row: row.job.billing.qos),
     _of_job("QOSRAW", 6, lambda row: row.view.qos_ids.get(row.job.billing.qos, 0)),
     _of_job("QOSREQ", 10, lambda row: row.job.spec.qos),
@@ -211,7 +207,7 @@ def chosen(invocation: Invocation, line: CommandLine) -> list[Column]:
         fields += named
         if width is not None:
             widths |= {field.name: width for field in named}
-    columns.check_count(invocation, len(fields))
+    check_field_count(invocation, len(fields))
     for field in fields:
         if field.is_usage:
             invocation.note_unchecked(field.name, "No usage is measured, so it is zero or empty.")

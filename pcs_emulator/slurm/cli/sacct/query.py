@@ -3,20 +3,18 @@
 import re
 import sys
 
-from pcs_emulator.slurm.cli import listing, values, words
+from pcs_emulator.slurm.cli import job_ids, listing, values, words
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.options import CommandLine
-from pcs_emulator.slurm.model import hostlist, times
-from pcs_emulator.slurm.model.errors import SlurmError
+from pcs_emulator.slurm.model import times
 from pcs_emulator.slurm.model.history import HistoryFilter
-from pcs_emulator.slurm.model.references import JobReference, read_reference
+from pcs_emulator.slurm.model.references import JobReference
 from pcs_emulator.slurm.model.spec import UNLIMITED
 from pcs_emulator.slurm.model.states import JobState, read_state
 
-_STEP = re.compile("batch|extern|interactive|[0-9]{1,10}")
+_STEP = "batch|extern|interactive|[0-9]{1,10}"
 _COUNTS = re.compile(r"([0-9]{1,9})([kK]?)(?:-([0-9]{1,9})([kK]?))?")
 _EVERY = "-1"  # As a user or a cluster.
-_MOST_NAMED_TASKS = 200_000
 
 
 def read_filter(invocation: Invocation, line: CommandLine) -> HistoryFilter:
@@ -62,18 +60,8 @@ def _names(line: CommandLine, option: str) -> frozenset[str]:
 
 
 def _references(invocation: Invocation, line: CommandLine) -> tuple[JobReference, ...]:
-    references = []
-    task_count = 0
-    for text in listing.listed_ids(",".join(line.values("jobs"))):
-        job, dot, step = text.strip().partition(".")
-        reference = read_reference(job)
-        if not reference or (dot and not _STEP.fullmatch(step)):
-            invocation.fatal(f"Bad job/step specified: {text}")
-        task_count += len(reference.indexes or ())
-        if task_count > _MOST_NAMED_TASKS:
-            invocation.fail(f"pcs-emulator takes the ids of at most {_MOST_NAMED_TASKS} tasks.")
-        references.append(reference._replace(step=step))
-    return tuple(references)
+    ids = job_ids.split(",".join(line.values("jobs")))
+    return tuple(job_ids.read(invocation, ids, lambda text: invocation.fatal(f"Bad job/step specified: {text}"), _STEP))
 
 
 def _time(invocation: Invocation, text: str | None) -> int | None:
@@ -113,10 +101,7 @@ def _groups(invocation: Invocation, line: CommandLine) -> frozenset[str]:
 
 
 def _nodes(invocation: Invocation, text: str | None) -> frozenset[str]:
-    try:
-        return frozenset(hostlist.expand(text or ""))
-    except SlurmError:
-        invocation.fail(f"Invalid node list: {text}")
+    return frozenset(listing.listed_nodes(invocation, text or "", f"Invalid node list: {text}"))
 
 
 def _counts(invocation: Invocation, text: str | None, subject: str) -> range | None:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from pcs_emulator.slurm.cli import columns
 from pcs_emulator.slurm.cli.invocation import Invocation
+from pcs_emulator.slurm.cli.keywords import Keywords, spelled
 from pcs_emulator.slurm.cli.options import OptionTable, flag, lacking
 from pcs_emulator.slurm.cli.sacctmgr import adding, modifying, removing, showing
-from pcs_emulator.slurm.cli.sacctmgr.request import ManagerRequest, spelled
+from pcs_emulator.slurm.cli.sacctmgr.request import ManagerRequest
 from pcs_emulator.slurm.model.errors import SlurmError
 
 _OPTIONS = OptionTable(
@@ -68,14 +69,10 @@ _MODIFY = _Verb(
     "Clusters Federation Jobs Resource",
     '"Account", "Cluster", "Federation", "Job", "QOS", "Resource", or "User"',
 )
-_VERBS = {
-    "add/3 create/3": _ADD,
-    "delete/3 remove/3": _DELETE,
-    "list/3 show/3": _LIST,
-    "modify/1 update/1": _MODIFY,
-}
-_LACKING_VERBS = (
-    *("archive/3", "clear/3", "dump/3", "help/2", "load/2", "ping/4", "reconfigure/4", "rollup/2", "shutdown/4"),
+_VERBS = Keywords(
+    {"add/3 create/3": _ADD, "delete/3 remove/3": _DELETE, "list/3 show/3": _LIST, "modify/1 update/1": _MODIFY},
+    lacking="archive/3 clear/3 dump/3 help/2 load/2 ping/4 reconfigure/4 rollup/2 shutdown/4",
+    kind="command",
 )
 
 
@@ -91,9 +88,7 @@ def run(invocation: Invocation) -> None:
     word = line.operands[0]
     if spelled(word, ["version/4"]):
         invocation.print(f"slurm {invocation.config.release.full_name}")
-    elif name := spelled(word, _LACKING_VERBS):
-        invocation.refuse_lacking(f"the command {name}")
-    elif verb := next((verb for spellings, verb in _VERBS.items() if spelled(word, [spellings])), None):
+    elif verb := _VERBS.find(invocation, word):
         _carry_out(request, verb)
     else:
         request.refuse(f"invalid keyword: {word}")

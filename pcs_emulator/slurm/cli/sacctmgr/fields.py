@@ -4,8 +4,9 @@ from operator import methodcaller
 
 from pcs_emulator.slurm.cli import columns
 from pcs_emulator.slurm.cli.columns import Column
+from pcs_emulator.slurm.cli.keywords import name_of, spelled
 from pcs_emulator.slurm.cli.sacctmgr.limits import LIMITS
-from pcs_emulator.slurm.cli.sacctmgr.request import Clause, ManagerRequest, spelled
+from pcs_emulator.slurm.cli.sacctmgr.request import Clause, ManagerRequest
 
 Cells = dict[str, object]  # A row, by the names of its fields.
 
@@ -42,7 +43,7 @@ _FIELDS = {
     "WCKeys/2": ("WCKey", 10),
     **{limit.keyword: (limit.header, limit.width) for limit in LIMITS},
 }
-_BY_NAME = {keyword.split()[0].partition("/")[0]: shape for keyword, shape in _FIELDS.items()}
+_BY_NAME = {name_of(keyword): shape for keyword, shape in _FIELDS.items()}
 _LACKING = (
     *("Classification/3", "CPUCount/2", "Features/3", "Federation/3", "FedState/4", "LFT", "NodeCount/5"),
     *("PluginIDSelect/2", "QOSRawLevel/4", "RGT"),

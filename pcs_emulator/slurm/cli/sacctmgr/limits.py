@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pcs_emulator.slurm.cli import values, words
+from pcs_emulator.slurm.cli.keywords import name_of
 from pcs_emulator.slurm.cli.sacctmgr.request import Clause, ManagerRequest
 from pcs_emulator.slurm.model import times
 from pcs_emulator.slurm.model.accounts import LimitChanges, Limits
@@ -33,7 +34,7 @@ class Limit(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.keyword.split()[0].partition("/")[0]
+        return name_of(self.keyword)
 
     @property
     def stored_as(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NoReturn
 
 from pcs_emulator.slurm.cli.invocation import Invocation
+from pcs_emulator.slurm.cli.keywords import name_of, spelled
 from pcs_emulator.slurm.cli.options import CommandLine
 from pcs_emulator.slurm.database import Database
 from pcs_emulator.slurm.model.accounts import MAX_ENTRIES
@@ -12,16 +13,6 @@ from pcs_emulator.slurm.rest.entries import MAX_NAME, MAX_TEXT
 
 _ASSIGNMENT = re.compile(r"([^=]*?)([+-]?)=(.*)", re.DOTALL)
 _LACKING_SWITCHES = ("OnlyDefaults/4", "WithDeleted/5", "WithRawQOSLevel/5", "WOPInfo/4")
-
-
-def spelled(word: str, keywords: Iterable[str]) -> str | None:
-    """The first keyword that the word stands for. `Accounts/2 Acct` is Accounts, from two letters on, or Acct."""
-    for keyword in keywords:
-        for spelling in keyword.split():
-            name, _, least = spelling.partition("/")
-            if len(word) >= int(least or len(name)) and name.lower().startswith(word.lower()):
-                return keyword.split()[0].partition("/")[0]
-    return None
 
 
 class SignedValue(NamedTuple):
@@ -133,7 +124,7 @@ class ManagerRequest:
             elif switch := spelled(word, _LACKING_SWITCHES):
                 self.invocation.refuse_lacking(f"the option {switch}")
             else:
-                clause.terms.setdefault(keywords[0].partition("/")[0], []).append(SignedValue("", _unquoted(word)))
+                clause.terms.setdefault(name_of(keywords[0]), []).append(SignedValue("", _unquoted(word)))
         return clause
 
     def refuse_lacking(self, clause: Clause, *keywords: str) -> None:

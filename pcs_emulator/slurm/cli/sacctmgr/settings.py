@@ -1,7 +1,8 @@
 """What `add` and `modify` can set, as the database's changes."""
 
+from pcs_emulator.slurm.cli.keywords import spelled
 from pcs_emulator.slurm.cli.sacctmgr import limits
-from pcs_emulator.slurm.cli.sacctmgr.request import Clause, ManagerRequest, spelled
+from pcs_emulator.slurm.cli.sacctmgr.request import Clause, ManagerRequest
 from pcs_emulator.slurm.model.accounts import AdminLevel, AssociationChange, AssociationKey, Qos, QosChange, UserChange
 from pcs_emulator.slurm.rest.entries import MAX_QOS
 

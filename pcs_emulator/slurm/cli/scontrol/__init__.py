@@ -2,9 +2,9 @@
 
 from pcs_emulator.slurm.cli import clusters
 from pcs_emulator.slurm.cli.invocation import Invocation
+from pcs_emulator.slurm.cli.keywords import Keywords
 from pcs_emulator.slurm.cli.options import OptionTable, flag, lacking, valued
 from pcs_emulator.slurm.cli.scontrol import daemon, job_actions, show, update
-from pcs_emulator.slurm.cli.scontrol.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol.request import Action, ControlRequest
 from pcs_emulator.slurm.model.errors import SlurmError
 

@@ -2,37 +2,33 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NoReturn
 
+from pcs_emulator.slurm.cli import job_ids
 from pcs_emulator.slurm.cli.scontrol.request import ControlRequest
 from pcs_emulator.slurm.model.amendments import Amendments
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.job import Job
-from pcs_emulator.slurm.model.references import JobReference, read_reference
+from pcs_emulator.slurm.model.references import JobReference
 from pcs_emulator.slurm.model.spec import JobSpec
 from pcs_emulator.slurm.model.states import JobState
 
 _ID_PREFIX = re.compile("job(?:id)?=", re.IGNORECASE)
 _NAME_PREFIX = re.compile("(?:job)?name=", re.IGNORECASE)
-_ENTRY = re.compile(r"(?:[^,\s[]++|\[[^]]*+\]?)++")
-_MOST_NAMED = 100_000  # Jobs and tasks, in one list.
 
 NamedJobs = list[tuple[str, JobReference]]  # Each as it was written, too.
 
 
-def read_jobs(text: str) -> NamedJobs:
-    """Of a list such as `4,7_[1-3,5]`. One bad entry spoils it."""
-    named = []
-    count = 0
-    for entry in _ENTRY.findall(text):
-        if not (reference := read_reference(entry)):
-            raise SlurmError(Code.JOB_ID)
-        count += len(reference.indexes or [None])
-        if count > _MOST_NAMED:
-            raise SlurmError(Code.JOB_ID)
-        named.append((entry, reference))
-    if not named:
-        raise SlurmError(Code.JOB_ID)
-    return named
+def read_jobs(request: ControlRequest, text: str) -> NamedJobs:
+    """Blanks part the ids as commas do. One bad id spoils the list."""
+    labels = job_ids.split(",".join(text.split())) or _refuse_id(text)
+    references = job_ids.read(request.invocation, labels, _refuse_id, steps=None)
+    return list(zip(labels, references, strict=True))
+
+
+def _refuse_id(text: str) -> NoReturn:
+    raise SlurmError(Code.JOB_ID)
 
 
 def as_named(jobs: Iterable[Job]) -> NamedJobs:
@@ -94,7 +90,7 @@ def release(request: ControlRequest) -> None:
 def _set_hold(request: ControlRequest, change: JobSpec, amendments: Amendments | None = None) -> None:
     def find(text: str) -> NamedJobs:
         if not (prefix := _NAME_PREFIX.match(text)):
-            return read_jobs(text)
+            return read_jobs(request, text)
         if not (jobs := unfinished_namesakes(request, text[prefix.end() :])):
             raise SlurmError(Code.JOB_ID)
         return as_named(jobs)
@@ -137,4 +133,4 @@ def _requeue(request: ControlRequest, holds: bool) -> None:
             request.reach().requeue(user, chosen, holds)
 
     for argument in lists:
-        act_on_each(request, _without_id_prefix(argument), read_jobs, act)
+        act_on_each(request, _without_id_prefix(argument), partial(read_jobs, request), act)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from pcs_emulator.slurm.cli import job_options, values
-from pcs_emulator.slurm.cli.job_options import GivenValue, Members
+from pcs_emulator.slurm.cli.job_values import GivenValue, Members
+from pcs_emulator.slurm.cli.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol.assignments import Assignment
-from pcs_emulator.slurm.cli.scontrol.keywords import Keywords
 from pcs_emulator.slurm.model.spec import UNLIMITED
 
 # These members are not of the spec: they choose the jobs, or depend on the job.
@@ -73,7 +73,7 @@ def _priority(given: Assignment) -> Members:
 
 def _gres(given: Assignment) -> Members:
     """None would leave them as they are."""
-    return {member: listed or "" for member, listed in _like_option("gres")(given).items()}
+    return {"tres_per_node": _like_option("gres")(given)["gres"]}
 
 
 def _dependency(given: Assignment) -> Members:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from pcs_emulator.slurm.cli.job_options import Members
 from pcs_emulator.slurm.cli.scontrol import job_actions, job_parameters
 from pcs_emulator.slurm.cli.scontrol.assignments import Assignment
 from pcs_emulator.slurm.cli.scontrol.job_actions import NamedJobs
@@ -24,10 +23,10 @@ def run(request: ControlRequest, assignments: list[Assignment]) -> None:
         request.abort("No changes specified")
     added_minutes = members.pop(ADDED_MINUTES, None)
     amendments = Amendments(array_limit=members.pop(ARRAY_LIMIT, None))
-    changes = _spec(members)
+    changes = JobSpec.of(members)
 
     def find(text: str) -> NamedJobs:
-        return job_actions.read_jobs(text) if is_by_id else _of_name(request, text, owner)
+        return job_actions.read_jobs(request, text) if is_by_id else _of_name(request, text, owner)
 
     def act(reference: JobReference) -> None:
         own = changes
@@ -36,11 +35,6 @@ def run(request: ControlRequest, assignments: list[Assignment]) -> None:
         request.reach().update(request.invocation.user, reference, own, amendments)
 
     job_actions.act_on_each(request, wanted, find, act)
-
-
-def _spec(members: Members) -> JobSpec:
-    inert = {name: value for name, value in members.items() if name not in JobSpec.__dataclass_fields__}
-    return JobSpec(**{name: value for name, value in members.items() if name not in inert}, inert=inert)
 
 
 def _owner(request: ControlRequest, name_or_uid: str | None) -> User | None:

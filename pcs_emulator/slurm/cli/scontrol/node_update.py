@@ -1,7 +1,7 @@
 """`scontrol update NodeName=…`."""
 
+from pcs_emulator.slurm.cli.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol.assignments import Assignment
-from pcs_emulator.slurm.cli.scontrol.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol.request import ControlRequest
 from pcs_emulator.slurm.model import hostlist
 from pcs_emulator.slurm.model.nodes import NodeOrder

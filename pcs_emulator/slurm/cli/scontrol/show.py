@@ -2,9 +2,9 @@
 
 import re
 
+from pcs_emulator.slurm.cli.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol import configuration, daemon, hosts
 from pcs_emulator.slurm.cli.scontrol.job_record import job_records
-from pcs_emulator.slurm.cli.scontrol.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol.node_record import node_records
 from pcs_emulator.slurm.cli.scontrol.partition_record import partition_record
 from pcs_emulator.slurm.cli.scontrol.request import ControlRequest, ShownRecord

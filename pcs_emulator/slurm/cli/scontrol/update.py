@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from pcs_emulator.slurm.cli.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol import assignments, job_update, node_update
 from pcs_emulator.slurm.cli.scontrol.assignments import Assignment
-from pcs_emulator.slurm.cli.scontrol.keywords import Keywords
 from pcs_emulator.slurm.cli.scontrol.request import ControlRequest
 
 # The first that any parameter names counts, as a job has a partition and a reservation too.

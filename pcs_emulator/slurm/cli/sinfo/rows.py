@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pcs_emulator.slurm.cli.invocation import Invocation
-from pcs_emulator.slurm.cli.listing import listed
+from pcs_emulator.slurm.cli.listing import listed, listed_nodes
 from pcs_emulator.slurm.cli.options import CommandLine
 from pcs_emulator.slurm.cli.sinfo.states import PLANNED, ShownState, read_states
-from pcs_emulator.slurm.model import hostlist
 from pcs_emulator.slurm.model.config import Partition
-from pcs_emulator.slurm.model.errors import SlurmError
 from pcs_emulator.slurm.model.nodes import NodeReport
 from pcs_emulator.slurm.model.references import admits
 
@@ -51,10 +49,7 @@ def chosen_nodes(invocation: Invocation, line: CommandLine) -> dict[str, ListedN
 
 
 def _names(invocation: Invocation, text: str) -> frozenset[str]:
-    try:
-        return frozenset(hostlist.expand(text))
-    except SlurmError:
-        invocation.fail(f"'{text}' invalid entry for --nodes")
+    return frozenset(listed_nodes(invocation, text, f"'{text}' invalid entry for --nodes"))
 
 
 def chosen_partitions(invocation: Invocation, line: CommandLine) -> list[Partition]:

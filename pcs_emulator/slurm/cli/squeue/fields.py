@@ -9,7 +9,6 @@ from pcs_emulator.slurm.cli.formats import FieldTable, OutputField, name_order
 from pcs_emulator.slurm.cli.squeue.rows import QueueRow
 from pcs_emulator.slurm.model import hostlist, streams, tres
 from pcs_emulator.slurm.model.job import YEAR_IN_MINUTES
-from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState, abbreviation, reason_text
 
 _Field = OutputField[QueueRow]
@@ -69,7 +68,7 @@ def _pending_seconds(row: QueueRow) -> int:
 
 
 def _priority(row: QueueRow) -> int:
-    return 0 if row.job.hold else 1
+    return row.job.priority
 
 
 def _qos(row: QueueRow) -> str | None:
@@ -143,10 +142,6 @@ def _files(row: QueueRow) -> streams.StandardFiles:
     return streams.StandardFiles(*(pattern and join(directory, pattern) for pattern in streams.patterns(row.job)))
 
 
-def _exit(ending: Exit) -> str:
-    return f"{ending.code}:{ending.signal}"
-
-
 _IDENTITY = [
     _Field("JobArrayID", "i", "JOBID", lambda row: row.id, lambda row: row.id_order),
     _number("JobID", "A", "JOBID", lambda row: row.job.id),
@@ -183,8 +178,8 @@ _PROGRESS = [
     _number("Nice", "y", "NICE", lambda row: row.job.spec.nice or 0),
     _number("Requeue", "", "REQUEUE", lambda row: int(row.job.may_be_requeued)),
     _number("RestartCnt", "", "RESTART_COUNT", lambda row: row.job.run.restarts),
-    _Field("exit_code", "", "EXIT_CODE", lambda row: _exit(row.job.run.exit)),
-    _Field("DerivedEC", "", "DERIVED_EC", lambda row: _exit(row.job.run.derived_exit)),
+    _Field("exit_code", "", "EXIT_CODE", lambda row: row.job.run.exit.text),
+    _Field("DerivedEC", "", "DERIVED_EC", lambda row: row.job.run.derived_exit.text),
 ]
 _TIMES = [
     _time("SubmitTime", "V", "SUBMIT_TIME", lambda row: row.job.run.submitted_at),

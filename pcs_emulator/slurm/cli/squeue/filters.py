@@ -2,10 +2,10 @@
 
 import re
 
+from pcs_emulator.slurm.cli import job_ids
 from pcs_emulator.slurm.cli.invocation import Invocation
-from pcs_emulator.slurm.cli.listing import listed, listed_ids, read_ids
+from pcs_emulator.slurm.cli.listing import listed, listed_nodes
 from pcs_emulator.slurm.cli.options import CommandLine
-from pcs_emulator.slurm.model import hostlist
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.job import Job, Step
 from pcs_emulator.slurm.model.references import JobReference, admits
@@ -35,8 +35,8 @@ class QueueFilter:
         states = line.last("states") or ("PD" if line.has("start") else "")
         self._states = _states(invocation, states) if states else None
 
-        ids = listed_ids(line.last("jobs") or line.last("steps") or "")
-        self._references = read_ids(invocation, ids, "Invalid job id:")
+        ids = job_ids.split(line.last("jobs") or line.last("steps") or "")
+        self._references = job_ids.read(invocation, ids, lambda text: invocation.fail(f"Invalid job id: {text}"))
         self._whole_ids = {reference.job_id for reference in self._references if reference.indexes is None}
         self._tasks: dict[int, set[int]] = {}
         self._steps: dict[int, set[str]] = {}
@@ -102,10 +102,7 @@ class QueueFilter:
 
 
 def _nodes(invocation: Invocation, text: str | None) -> frozenset[str]:
-    try:
-        names = hostlist.expand(text or "")
-    except SlurmError:
-        invocation.fail(f"'{text}' invalid entry for --nodelist")
+    names = listed_nodes(invocation, text or "", f"'{text}' invalid entry for --nodelist")
     for name in names:
         if name not in invocation.config.nodes:
             invocation.fail(f"Invalid node name {name}")

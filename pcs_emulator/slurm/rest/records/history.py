@@ -40,7 +40,7 @@ def history_record(controller: Controller, record: Record, version: ApiVersion) 
         "hold": bool(job.hold),
         "kill_request_user": run.killed_by.name if run.killed_by else "",
         "nodes": run.node_list or "None assigned",
-        "priority": number(0 if job.hold else 1),
+        "priority": number(job.priority),
         "restart_cnt": run.restarts,
         "state": {"current": [run.state], "reason": "None"},
         "steps": [_step(controller, job, step, version) for step in steps],

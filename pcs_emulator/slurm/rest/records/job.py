@@ -189,7 +189,7 @@ def _progress(job: Job, reason: Reason) -> Members:
         "hold": bool(job.hold),
         "job_state": job.states,
         "last_sched_evaluation": moment(run.started_at or run.submitted_at),
-        "priority": number(0 if job.hold else 1),
+        "priority": number(job.priority),
         "restart_cnt": run.restarts,
         "start_time": moment(start),
         "state_description": _description(job, reason),
