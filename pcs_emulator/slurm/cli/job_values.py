@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+from pcs_emulator.slurm.cli import zones
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.model import signals, times
 from pcs_emulator.slurm.model.spec import TimeWarning
@@ -96,7 +97,7 @@ def as_nodes(given: GivenValue) -> Members:
 def as_moment(member: str) -> ReadValue:
     def read(given: GivenValue) -> Members:
         now = given.invocation.now
-        if (moment := times.point(given.text, now)) is None:
+        if (moment := times.point(given.text, now, zones.of(given.invocation))) is None:
             given.invocation.print_error(f"Invalid time specification (pos=0): {given.text}")
             given.refuse()
         is_time_of_day = not re.search("[-/.]|now|today", given.text.lower())

@@ -1,9 +1,8 @@
 """What squeue, sinfo and scancel share besides formats: variables that stand for options, and lists of names."""
 
-import time
 from collections.abc import Mapping
 
-from pcs_emulator.slurm.cli import clusters
+from pcs_emulator.slurm.cli import clusters, words
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.options import CommandLine
 from pcs_emulator.slurm.model import hostlist
@@ -34,6 +33,6 @@ def print_heading(invocation: Invocation, line: CommandLine) -> None:
     if line.has("noheader") or line.has("json"):
         return
     if line.has("long"):
-        invocation.print(time.strftime("%a %b %d %H:%M:%S %Y", time.gmtime(invocation.now)))
+        invocation.print(words.formatted(invocation, invocation.now, "%a %b %d %H:%M:%S %Y"))
     if line.has("clusters"):
         invocation.print(f"CLUSTER: {invocation.config.cluster_name}")

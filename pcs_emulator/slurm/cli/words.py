@@ -1,12 +1,17 @@
 """How the commands write a point in time, a duration and an amount of memory."""
 
+import re
 import time
+from datetime import datetime, timedelta, tzinfo
 
+from pcs_emulator.slurm.cli import zones
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.model.times import DAY
 
 _STANDARD_FORMAT = "%Y-%m-%dT%H:%M:%S"
 _LONGEST_TIME_FORMAT = 31
+_PERCENT_OR_SECONDS = re.compile("%%|%[-_^#0-9]*[EO]?s")
+_LATEST_DATETIME = 2**37
 _UNITS = "MGTP"
 
 
@@ -18,8 +23,23 @@ def moment(invocation: Invocation, timestamp: float | None, unset: str = "Unknow
         invocation.refuse_lacking("SLURM_TIME_FORMAT=relative")
     if "%" not in layout or len(layout) > _LONGEST_TIME_FORMAT:
         layout = _STANDARD_FORMAT
+    return formatted(invocation, timestamp, layout)
+
+
+def formatted(invocation: Invocation, timestamp: float, layout: str) -> str:
+    """As strftime has it, in the command's time zone."""
+    seconds = int(timestamp)
     # The C library's %s would take the host's time zone.
-    return time.strftime(layout.replace("%s", str(int(timestamp))), time.gmtime(timestamp))
+    layout = _PERCENT_OR_SECONDS.sub(lambda match: match[0] if match[0] == "%%" else str(seconds), layout)
+    return time.strftime(layout, _local_time(seconds, zones.of(invocation)))
+
+
+def _local_time(seconds: int, zone: tzinfo) -> time.struct_time:
+    """A user can name years that datetime does not have. They get the offset of the nearest one that it has."""
+    nearest = datetime.fromtimestamp(min(max(seconds, 0), _LATEST_DATETIME), zone)
+    offset = int((nearest.utcoffset() or timedelta()).total_seconds())
+    *fields, _ = time.gmtime(seconds + offset)
+    return time.struct_time((*fields, bool(nearest.dst()), nearest.tzname(), offset))
 
 
 def clock_duration(seconds: float) -> str:

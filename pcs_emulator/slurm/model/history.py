@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 from pcs_emulator.slurm.model import times
@@ -57,6 +58,7 @@ class HistoryFilter:
     references: tuple[JobReference, ...] = ()
     start: int | None = None
     end: int | None = None
+    zone: tzinfo = UTC  # Whose midnight counts.
     is_by_submission: bool = False  # The times are compared with the submission's.
     states: frozenset[JobState] = frozenset()
     accounts: frozenset[str] = frozenset()
@@ -86,4 +88,4 @@ class HistoryFilter:
             return TimeWindow(self.start or 0, self.end or math.inf)
         if self.states:
             return TimeWindow(int(now), self.end or now, is_now=True)
-        return TimeWindow(times.midnight(now) if self.start is None else self.start, self.end or now)
+        return TimeWindow(times.midnight(now, self.zone) if self.start is None else self.start, self.end or now)

@@ -98,3 +98,51 @@ def test_bad_input_is_refused(site):
 def test_without_accounting(emulator):
     site = Site(emulator)
     assert [site.run(command).exit_code for command in ("sacct", "sacctmgr show user", "sshare -U")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Los_Angeles", "Asia/Kolkata"])
+def test_times_are_read_and_printed_in_the_zone_that_date_has(site, zone):
+    submit = "date +%FT%H:%M; sbatch -Q -p compute --wrap true"
+    read = "sacct -nXP -S $(date -d '10 minutes ago' +%FT%T) -o submit; squeue -ho %V; scontrol show job | grep Submit"
+    minute, *shown = site.sh(f"export TZ={zone}; {submit}; {read}Time").splitlines()
+    assert [minute in line for line in shown] == [True] * 3
+    dated = site.sh(f"export TZ={zone}; date '+%Z %z %s'; SLURM_TIME_FORMAT='%Z %z %s' squeue -ho %V").splitlines()
+    assert dated[0] == dated[1]
+    heading = site.sh(f"export TZ={zone}; date '+%a %b %d %H:%M'; sinfo -l").splitlines()
+    assert heading[1].startswith(heading[0])
+
+
+def test_midnight_is_the_zones(site):
+    def advance_to(hour):
+        site.emulator.advance((hour * 3600 - int(site.sh("date +%s"))) % 86_400)
+
+    advance_to(13)
+    site.sh("sbatch -p compute --wrap true")
+    site.emulator.settle(jobs=True)
+    advance_to(16)  # Tokyo's day began an hour ago.
+    assert site.sh("sacct -nXP -o jobid") == "1\n"
+    assert site.sh("export TZ=Asia/Tokyo; sacct -nXP -o jobid; sacct -nXP -o jobid -S today") == ""
+
+
+@pytest.mark.parametrize(
+    "zone", ["Nowhere/Land", "localtime", "/usr/share/zoneinfo/Japan", "../zoneinfo/Japan", "Asia"]
+)
+def test_what_is_no_zones_name_is_utc(site, zone):
+    site.sh(f"TZ={zone} sbatch -p compute -b 2036-07-01 --wrap true")
+    assert site.sh(f"squeue -ho %S; TZ={zone} squeue -ho %S") == "2036-07-01T00:00:00\n" * 2
+    assert "TZ of squeue" in str(site.emulator.unchecked())
+
+
+def test_a_day_and_a_time_may_be_joined_in_several_ways(site):
+    def read(text):
+        return site.run(f"TZ=Europe/Berlin sacct -S '{text}' -E 2000-01-01").stderr
+
+    spellings = ["2036-01-02 08:00", "2036-01-02 08:00:00", "2036-01-02-08:00", "2036-01-02T8:00 AM", "08:00 01/02/36"]
+    for text in [*spellings, "010236-08:00", "01.02.36 08:00", "2036-01-02T07:00:00Z"]:
+        assert "Start time (2036-01-02T08:00:00)" in read(text), text
+    assert read("tomorrow 12:00") == read("noon tomorrow") == read("tomorrow").replace("T00", "T12", 1)
+    assert "is after end time" in read("now+9999999999weeks")
+    for text in ("2036-01-02 25:00", "2036-02-30", "today tomorrow", "08:00 09:00", "2036-01-02 08"):
+        assert "Invalid time specification" in read(text), text
+    site.sh("TZ=Europe/Berlin sbatch -p compute -b '2036-07-01 08:00' --wrap true")
+    assert site.sh("squeue -ho %S") == "2036-07-01T06:00:00\n"

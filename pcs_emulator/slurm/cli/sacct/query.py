@@ -3,7 +3,7 @@
 import re
 import sys
 
-from pcs_emulator.slurm.cli import job_ids, listing, values, words
+from pcs_emulator.slurm.cli import job_ids, listing, values, words, zones
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.options import CommandLine
 from pcs_emulator.slurm.model import times
@@ -24,6 +24,7 @@ def read_filter(invocation: Invocation, line: CommandLine) -> HistoryFilter:
         references=_references(invocation, line),
         start=_time(invocation, line.last("starttime")),
         end=_time(invocation, line.last("endtime")),
+        zone=zones.of(invocation),
         states=frozenset(_state(invocation, name) for name in _listed(line, "state")),
         accounts=frozenset(name.lower() for name in _listed(line, "accounts")),
         association_ids=_names(line, "associations"),
@@ -67,7 +68,7 @@ def _references(invocation: Invocation, line: CommandLine) -> tuple[JobReference
 def _time(invocation: Invocation, text: str | None) -> int | None:
     if text is None:
         return None
-    point = times.point(text, invocation.now)
+    point = times.point(text, invocation.now, zones.of(invocation))
     if point is None:
         invocation.print_error(f"Invalid time specification (pos=0): {text}")
         invocation.quit(1)
