@@ -73,12 +73,16 @@ class Controller:
         """For a member of a request that has no effect."""
         self._site.state.unchecked.add("field", subject, detail)
 
+    def ping(self) -> None:
+        """A request that asks for nothing but an answer."""
+
     def reconfigure(self, user: User) -> None:
-        _check_root(user)
+        self._check_administrator(user)
         self._scheduler.cluster_changed()
 
     def licenses(self) -> list[LicenseCount]:
-        return count_licenses(self.config, self._site.table.known.values())
+        books = self._scheduler.books
+        return count_licenses(books.license_totals(self.config), books.licenses, self._site.table.known.values())
 
     def statistics(self) -> Statistics:
         table = self._site.table
@@ -131,7 +135,7 @@ class Controller:
         return self._visible(user, reversed(table.named(reference, table.known)))
 
     def _visible(self, user: User, jobs: Iterable[Job]) -> list[Job]:
-        return [job for job in jobs if not self.config.hides_jobs or user.may_act_for(job.user)]
+        return [job for job in jobs if not self.config.hides_jobs or self._scheduler.may_act_on(user, job)]
 
     @property
     def kept_jobs(self) -> dict[int, Job]:
@@ -212,7 +216,7 @@ class Controller:
 
     def update_nodes(self, user: User, names: str, order: NodeOrder | None, reason: str = "") -> None:
         """`names` is a host list."""
-        _check_root(user)
+        self._check_administrator(user)
         listed = hostlist.expand(names)
         if not listed or any(name not in self.config.nodes for name in listed):
             raise SlurmError(Code.NODE_NAME)
@@ -224,10 +228,9 @@ class Controller:
 
     def delete_node(self, user: User) -> None:
         """A group's nodes are PCS's to remove."""
-        _check_root(user)
+        self._check_administrator(user)
         raise SlurmError(Code.NOT_SUPPORTED)
 
-
-def _check_root(user: User) -> None:
-    if not user.is_root:
-        raise SlurmError(Code.USER)
+    def _check_administrator(self, user: User) -> None:
+        if not self._scheduler.is_administrator(user):
+            raise SlurmError(Code.USER)

@@ -25,6 +25,7 @@ from pcs_emulator.slurm.model.accounts import (
 )
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.history import HistoryFilter, Record
+from pcs_emulator.slurm.model.licenses import RemoteLicense
 from pcs_emulator.slurm.model.references import admits
 from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.scheduling.site import Site
@@ -88,6 +89,9 @@ class Database:
             and ((wckey.name, wckey.user) in defaults or not wanted.only_defaults)
         ]
 
+    def licenses(self) -> list[RemoteLicense]:
+        return [each for _, each in sorted(self._books.licenses.items())]
+
     # Adding and changing
 
     def put(
@@ -101,7 +105,8 @@ class Database:
     ) -> None:
         """`wckeys` are pairs of a name and a user."""
         books = self._books
-        self.check_administrator(user)
+        if accounts or changes or wckeys or not self._are_own_defaults(user, users):
+            self.check_administrator(user)
         wckeys = [*wckeys, *((change.default_wckey, change.name) for change in users if change.default_wckey)]
         _check_room(books.accounts, (account.name for account in accounts))
         _check_room(books.users, [*(change.name for change in users), *(change.key.user for change in changes)])
@@ -121,6 +126,21 @@ class Database:
             if known := books.users.get(owner):
                 known.default_wckey = known.default_wckey or name
 
+    def _are_own_defaults(self, user: User, changes: Sequence[UserChange]) -> bool:
+        """Anybody may choose among the accounts and the wckeys that they have."""
+        books = self._books
+        if len(changes) != 1 or user.name not in books.users:
+            return False
+        change = changes[0]
+        accounts = {key.account for key in books.associations if key.user == user.name}
+        return (
+            change.name == user.name
+            and change.admin_level is None
+            and bool(change.default_account or change.default_wckey)
+            and (not change.default_account or change.default_account in accounts)
+            and (not change.default_wckey or (change.default_wckey, user.name) in books.wckeys)
+        )
+
     def add_accounts(
         self, user: User, accounts: Sequence[ChargeAccount], changes: Sequence[AssociationChange]
     ) -> list[str]:
@@ -137,6 +157,7 @@ class Database:
         wckeys: Sequence[tuple[str, str]],
     ) -> list[str]:
         """Gives the names of the new ones."""
+        self.check_administrator(user)
         new = [change.name for change in users if change.name not in self._books.users]
         self.put(user, users=users, changes=changes, wckeys=wckeys)
         return new
@@ -161,6 +182,13 @@ class Database:
             qos.preempts = qos.preempts if change.preempts is None else change.preempts
             qos.preempt_modes = qos.preempt_modes if change.preempt_modes is None else change.preempt_modes
             change_limits(qos.limits, change.limits)
+
+    def put_licenses(self, user: User, licenses: Sequence[RemoteLicense]) -> None:
+        self.check_administrator(user)
+        _check_room(self._books.licenses, (each.label for each in licenses))
+        if any(each.is_overallocated for each in licenses):
+            raise SlurmError(Code.LICENSE, "You can not allocate more than 100% of a resource")
+        self._books.licenses.update({each.label: each for each in licenses})
 
     # Removing. Each gives what it removed.
 
@@ -221,9 +249,12 @@ class Database:
                 owner.default_wckey = ""
         return wckeys
 
+    def remove_licenses(self, user: User, labels: Sequence[str]) -> list[str]:
+        self.check_administrator(user)
+        return [label for label in labels if self._books.licenses.pop(label, None)]
+
     def check_administrator(self, user: User) -> None:
-        known = self._books.users.get(user.name)
-        if not user.is_root and (not known or known.admin_level is AdminLevel.NONE):
+        if self._books.admin_level(user, self._site.config) is AdminLevel.NONE:
             raise SlurmError(Code.DENIED)
 
 

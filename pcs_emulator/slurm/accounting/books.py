@@ -1,4 +1,4 @@
-"""Accounts, users, associations, QOS and wckeys as they are stored, and what they make of a job."""
+"""Accounts, users, associations, QOS, wckeys and licenses as they are stored, and what they make of a job."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +19,9 @@ from pcs_emulator.slurm.model.accounts import (
 from pcs_emulator.slurm.model.config import Config
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 from pcs_emulator.slurm.model.job import Billing
+from pcs_emulator.slurm.model.licenses import RemoteLicense
 from pcs_emulator.slurm.model.spec import JobSpec
+from pcs_emulator.slurm.model.users import User
 
 DEFAULT_QOS = "normal"
 _NEEDS_AN_ASSOCIATION = {"associations", "limits", "qos", "safe"}
@@ -32,6 +34,7 @@ class Books:
         self.associations: dict[AssociationKey, Association] = {}
         self.qos: dict[str, Qos] = {}
         self.wckeys: dict[tuple[str, str], Wckey] = {}  # By name and user.
+        self.licenses: dict[str, RemoteLicense] = {}  # By label.
         self._last_ids: Counter[type] = Counter()
         self.add_qos(DEFAULT_QOS).description = "Normal QOS default"
         self.associate(AssociationKey(ROOT)).qos = [DEFAULT_QOS]
@@ -63,6 +66,17 @@ class Books:
             user = self.add_user(key.user)
             user.default_account = user.default_account or key.account
         return self.associations[key]
+
+    def admin_level(self, user: User, config: Config) -> AdminLevel:
+        if user.is_superuser:
+            return AdminLevel.ADMINISTRATOR
+        known = self.users.get(user.name)
+        return known.admin_level if known and config.has_accounting else AdminLevel.NONE
+
+    def license_totals(self, config: Config) -> dict[str, int]:
+        """The cluster's own licenses, then those that the database gives it."""
+        remote = self.licenses.values() if config.has_accounting else []
+        return config.licenses | {each.label: each.total for each in remote if each.allowed is not None}
 
     # The tree of accounts
 

@@ -1,15 +1,17 @@
 """What a user asks for when submitting or changing a job."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 UNLIMITED = -1  # As a time limit.
-# These choose a job's nodes or its place in the queue, so they can be changed only while it waits.
+# These choose a job's nodes, its place in the queue or its files, so they can be changed only while it waits.
 _OF_WAITING_JOBS = frozenset(
-    """account begin_time constraints cpus_per_node cpus_per_task dependency excluded_nodes max_nodes memory_per_cpu
-    memory_per_node min_cpus min_nodes partition qos required_nodes sharing tasks tasks_per_node tres_per_job
-    tres_per_node tres_per_socket tres_per_task""".split()  # noqa: SIM905
+    """account begin_time constraints cpus_per_node cpus_per_task dependency directory excluded_nodes max_nodes
+    memory_per_cpu memory_per_node min_cpus min_nodes partition qos required_nodes sharing standard_error
+    standard_input standard_output tasks tasks_per_node tres_per_job tres_per_node tres_per_socket
+    tres_per_task""".split()  # noqa: SIM905
 )
 
 
@@ -105,4 +107,7 @@ class JobSpec:
         given = changes.given
         if given.keys() & {"memory_per_cpu", "memory_per_node"}:  # The one takes the other's place.
             given = {"memory_per_cpu": None, "memory_per_node": None} | given
+        if changes.cpus_per_task and self.tres_per_task:  # sbatch gives that count in both members.
+            per_task = re.sub(r"\bcpu=[0-9]+", f"cpu={changes.cpus_per_task}", self.tres_per_task)
+            given.setdefault("tres_per_task", per_task)
         return replace(self, **given, inert={**self.inert, **changes.inert})

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 DEFAULT_USER = "ec2-user"
+SLURM_USER = "slurm"  # Slurm's daemons run as this one.
 MAX_USERS = 100_000
 USER_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}"
 
@@ -20,8 +21,10 @@ class User(NamedTuple):
     def is_root(self) -> bool:
         return self.uid == 0
 
-    def may_act_for(self, owner: "User") -> bool:
-        return self.is_root or self.uid == owner.uid
+    @property
+    def is_superuser(self) -> bool:
+        """To Slurm. It needs no level in the database."""
+        return self.is_root or self.name == SLURM_USER
 
 
 def is_user_name(text: str) -> bool:

@@ -28,10 +28,10 @@ class Proposal(NamedTuple):
     time_limit: int | None
 
 
-def check_rights(user: User, spec: JobSpec) -> None:
+def check_rights(scheduler: Scheduler, user: User, spec: JobSpec) -> None:
     if spec.user not in (None, user.name, str(user.uid)):
         raise SlurmError(Code.USER)
-    if (spec.nice or 0) < 0 and not user.is_root:
+    if (spec.nice or 0) < 0 and not scheduler.is_operator(user):
         raise SlurmError(Code.NICE)
 
 
@@ -56,16 +56,17 @@ def billing(scheduler: Scheduler, user: User, spec: JobSpec, chosen: list[Partit
     return found
 
 
-def check_site(config: Config, spec: JobSpec) -> None:
+def check_site(scheduler: Scheduler, spec: JobSpec) -> None:
     if spec.reservation:
         raise SlurmError(Code.RESERVATION)
     if not spec.licenses:
         return
+    totals = scheduler.books.license_totals(scheduler.site.config)
     for entry in re.split("[,|]", spec.licenses.lower()):
         name, _, count = entry.partition(":")
-        if name not in config.licenses or not re.fullmatch("[0-9]{0,9}", count):
+        if name not in totals or not re.fullmatch("[0-9]{0,9}", count):
             raise SlurmError(Code.LICENSE)
-        if int(count or 1) > config.licenses[name]:
+        if int(count or 1) > totals[name]:
             raise SlurmError(Code.LICENSE)
 
 

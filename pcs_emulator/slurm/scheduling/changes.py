@@ -23,7 +23,7 @@ def update(scheduler: Scheduler, user: User, reference: JobReference, changes: J
     table = scheduler.site.table
     if not (records := table.named(reference, table.known)):
         raise SlurmError(Code.JOB_ID)
-    if not user.may_act_for(records[0].user):
+    if not scheduler.may_act_on(user, records[0]):
         raise SlurmError(Code.USER)
     if not (jobs := [record for record in records if not record.is_finished]):
         raise SlurmError(Code.FINISHED)
@@ -34,10 +34,9 @@ def update(scheduler: Scheduler, user: User, reference: JobReference, changes: J
     changes = replace(changes, array=None, environment=None, script=None, user=None)
     if changes.is_only_for_waiting_jobs:  # An array's tasks that have started stay as they are.
         jobs = [job for job in jobs if job.is_pending] or jobs
-    admission.check_rights(user, changes)
-    if not user.is_root and _is_for_administrators(changes):
-        raise SlurmError(Code.DENIED)
-    admission.check_site(scheduler.site.config, changes)
+    admission.check_rights(scheduler, user, changes)
+    _check_privileges(scheduler, user, changes)
+    admission.check_site(scheduler, changes)
     proposals = [_check(scheduler, user, job, changes) for job in jobs]
     dependency = admission.dependency(scheduler, changes.dependency, sum(job.weight for job in jobs))
     if dependency and dependencies.leads_to(dependency, jobs, reference.indexes):
@@ -47,16 +46,19 @@ def update(scheduler: Scheduler, user: User, reference: JobReference, changes: J
         scheduler.site.state.unchecked.add("field", f"{name} of a job's update", "It is dropped.")
     admission.list_unapplied(scheduler, changes)
     for job, proposal in zip(jobs, proposals, strict=True):
-        hold = _kind_of_hold(user, job, amendments)
+        hold = _kind_of_hold(scheduler, user, job, amendments)
         for record in _own_records(scheduler, job, reference):
             _apply(scheduler, record, proposal, changes, dependency, hold)
     if array and amendments.array_limit is not None:
         _limit_array(scheduler, array, amendments.array_limit)
 
 
-def _is_for_administrators(changes: JobSpec) -> bool:
+def _check_privileges(scheduler: Scheduler, user: User, changes: JobSpec) -> None:
     """Every job's priority is 1, and its owner may only lower it."""
-    return "admin_comment" in changes.inert or changes.inert.get("priority", 0) > 1
+    if changes.inert.get("priority", 0) > 1 and not scheduler.is_operator(user):
+        raise SlurmError(Code.DENIED)
+    if "admin_comment" in changes.inert and not scheduler.is_administrator(user):
+        raise SlurmError(Code.DENIED)
 
 
 def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Proposal:
@@ -72,9 +74,9 @@ def _check(scheduler: Scheduler, user: User, job: Job, changes: JobSpec) -> Prop
         time_limit = admission.time_limit(changes.time_limit, partitions[0])
     is_longer = job.time_limit is not None and (time_limit is None or time_limit > job.time_limit)
     is_within_reach = job.is_pending and any(_allows(partition, time_limit) for partition in partitions)
-    if is_longer and not is_within_reach and not user.is_root:
+    if is_longer and not is_within_reach and not scheduler.is_operator(user):
         raise SlurmError(Code.DENIED)
-    if changes.hold is False and job.hold is Reason.HELD_BY_ADMINISTRATOR and not user.is_root:
+    if changes.hold is False and job.hold is Reason.HELD_BY_ADMINISTRATOR and not scheduler.is_operator(user):
         raise SlurmError(Code.DENIED)
 
     spec = job.spec.changed(changes)
@@ -141,9 +143,9 @@ def _apply(
         waiting.review_at_next_pass(record)
 
 
-def _kind_of_hold(user: User, job: Job, amendments: Amendments) -> Reason:
+def _kind_of_hold(scheduler: Scheduler, user: User, job: Job, amendments: Amendments) -> Reason:
     """An owner cannot turn an administrator's hold into one that the owner may release."""
-    if user.is_root:
+    if scheduler.is_operator(user):
         return Reason.HELD_BY_USER if amendments.holds_for_owner else Reason.HELD_BY_ADMINISTRATOR
     return job.hold or Reason.HELD_BY_USER
 

@@ -12,7 +12,7 @@ def requeue(scheduler: Scheduler, user: User, reference: JobReference, hold: boo
     table = scheduler.site.table
     if not (records := table.named(reference, table.known)):
         raise SlurmError(Code.JOB_ID)
-    if not user.may_act_for(records[0].user):
+    if not scheduler.may_act_on(user, records[0]):
         raise SlurmError(Code.DENIED)
     if not (jobs := [record for record in records if not record.is_pending]):
         raise SlurmError(Code.PENDING)

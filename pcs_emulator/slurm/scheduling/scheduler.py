@@ -6,8 +6,11 @@ from pcs_emulator.pcs.fleet import shortages
 from pcs_emulator.pcs.store.records import Cluster, Group, Node
 from pcs_emulator.pcs.store.state import State
 from pcs_emulator.slurm.accounting.books import Books
+from pcs_emulator.slurm.model.accounts import AdminLevel
 from pcs_emulator.slurm.model.demand import Demand
+from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.shares import Share
+from pcs_emulator.slurm.model.users import User
 from pcs_emulator.slurm.runner import JobRunner
 from pcs_emulator.slurm.scheduling.lines import Line, Ticket
 from pcs_emulator.slurm.scheduling.running import Running
@@ -30,6 +33,18 @@ class Scheduler:
         self.waiting = Waiting(self.site, self._run_pass)
         self.running = Running(self.site, self.waiting, runner)
         self.usage_as_listed: dict[Node, Share] = {}
+
+    # Rights
+
+    def is_administrator(self, user: User) -> bool:
+        return self.books.admin_level(user, self.site.config) is AdminLevel.ADMINISTRATOR
+
+    def is_operator(self, user: User) -> bool:
+        """An administrator is one too."""
+        return self.books.admin_level(user, self.site.config) is not AdminLevel.NONE
+
+    def may_act_on(self, user: User, job: Job) -> bool:
+        return user.uid == job.user.uid or self.is_operator(user)
 
     # Passes
 

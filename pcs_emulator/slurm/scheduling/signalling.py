@@ -26,7 +26,7 @@ def send(scheduler: Scheduler, user: User, selection: Selection, number: int, re
         chosen = [(job, JobReference(job.id)) for job in unfinished if selection.matches(job)]
 
     for job, reference in chosen:
-        if code := _obstacle(user, job, number):
+        if code := _obstacle(scheduler, user, job, number):
             failures.append(SignalFailure(reference.job_id, code))
         elif number == signals.KILL:
             _cancel(scheduler, user, job, reference)
@@ -37,8 +37,8 @@ def send(scheduler: Scheduler, user: User, selection: Selection, number: int, re
     return list(dict.fromkeys(failures))
 
 
-def _obstacle(user: User, job: Job, number: int) -> Code | None:
-    if not user.may_act_for(job.user):
+def _obstacle(scheduler: Scheduler, user: User, job: Job, number: int) -> Code | None:
+    if not scheduler.may_act_on(user, job):
         return Code.DENIED
     if job.is_finished:
         return Code.COMPLETED

@@ -96,11 +96,11 @@ def _read(scheduler: Scheduler, user: User, spec: JobSpec) -> Proposal:
         raise SlurmError(Code.NO_SCRIPT)
     if not spec.directory:
         raise SlurmError(Code.NO_DIRECTORY)
-    admission.check_rights(user, spec)
+    admission.check_rights(scheduler, user, spec)
     partitions = admission.partitions(config, spec.partition)
     demand = demand_of(spec, config)
     billing = admission.billing(scheduler, user, spec, partitions)
-    admission.check_site(config, spec)
+    admission.check_site(scheduler, spec)
     return Proposal(spec, partitions, demand, billing, admission.time_limit(spec.time_limit, partitions[0]))
 
 

@@ -104,3 +104,91 @@ def test_what_is_unconfirmed_or_refused_changes_nothing(site, manage):
         assert done.exit_code == 1, words
         assert complaint in done.stdout + done.stderr
     assert everything() == before
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_kept"), [("y", True), ("Yes", True), ("n", False), ("no way", False), ("", False)]
+)
+def test_the_answer_is_read_from_the_standard_input(site, manage, answer, is_kept):
+    said = site.sh(f"echo '{answer}' | sacctmgr add account new", user="root")
+    assert ("Changes Discarded" not in said) is is_kept
+    assert manage("show account new format=account") == ["new"] * is_kept
+    assert "a question" not in str(site.emulator.unchecked())
+
+
+def test_each_question_needs_an_answer_and_one_without_is_listed(site, manage):
+    assert "Changes Discarded" in site.sh("echo y | sacctmgr modify qos set description=new", user="root")
+    assert "a question of sacctmgr" in str(site.emulator.unchecked())
+    site.sh("sacctmgr modify qos set description=new", user="root", stdin="y\ny\n")
+    assert manage("show qos format=description") == ["new"]
+
+
+def test_settings_without_effect_are_listed(site, manage):
+    manage("add qos high flags=NoDecay preempt=normal")
+    manage("modify qos high set preemptmode=cancel")
+    manage("modify account chem set shares=5")
+    for keyword in ("FairShare", "Flags", "Preempt", "PreemptMode"):
+        assert f"{keyword} of sacctmgr" in str(site.emulator.unchecked())
+
+
+def test_a_user_chooses_her_own_defaults_and_nothing_else(site, manage):
+    manage("add user bob account=physics,chem")
+    manage("add user alice wckey=one,two")
+    site.sh("sacctmgr -i modify user alice set defaultaccount=chem defaultwckey=two")
+    for words in (
+        "bob set defaultaccount=chem",
+        "alice set adminlevel=admin",
+        "alice set defaultaccount=chem maxjobs=9",
+    ):
+        assert "permission denied" in site.run(f"sacctmgr -i modify user {words}").stderr
+    for default in ({"account": "root"}, {"wckey": "three"}):
+        assert site.call("POST", "users", {"users": [{"name": "alice", "default": default}]}, root="slurmdb")[0] != 200
+    assert manage("show user alice,bob format=defaultaccount,defaultwckey") == ["chem|two", "physics|"]
+
+
+def test_a_remote_license_from_its_addition_to_its_removal(site, manage):
+    def submit(licenses):
+        return site.run(f"sbatch -p compute -L {licenses} --wrap 'sleep 100000'").stderr
+
+    manage("add resource name=Ansys server=flex servertype=flexlm type=license count=10 cluster=demo allowed=50")
+    site.sh("sudo -u slurm sacctmgr -i modify resource name=ansys server=flex set count=40", user="root")
+    assert manage("show resource withclusters") == ["ansys|flex|License|40|0|50%|flexlm|demo|50%|"]
+    assert "Invalid license" in submit("ansys@flex:21")
+    assert submit("ansys@flex:3") == ""
+    site.emulator.advance(600)
+    assert "Total=20 Used=3 Free=17 Reserved=0 Remote=yes" in site.sh("scontrol show lic ansys@flex")
+    (shown,) = site.call("GET", "licenses")[1]["licenses"]
+    assert shown == {"LicenseName": "ansys@flex", "Total": 20, "Used": 3, "Free": 17, "Remote": True}
+
+    manage("modify resource ansys set flags=absolute allowed=7")
+    assert "Total=7 " in site.sh("scontrol show lic")
+    manage("delete resource ansys cluster=demo")
+    assert site.sh("scontrol show lic") == "No licenses configured in Slurm.\n"
+    assert "Invalid license" in submit("ansys@flex")
+    assert manage("delete resource where server=flex") == [" Deleting resource(s)...", "  ansys@flex"]
+    assert manage("show resource") == []
+
+
+def test_a_resource_that_is_refused_changes_nothing(site, manage):
+    manage("add resource old count=5 percentallowed=100")
+    refusals = {
+        "add resource old count=9": "Nothing new added",
+        "add resource new": "resource count",
+        "add resource new count=many": "Invalid value for Count",
+        "add resource new count=5 allowed=101": "more than 100%",
+        "add resource new count=5 cluster=demo": "Allowed=",
+        "add resource new count=5 cluster=other allowed=5": "doesn't exist",
+        "add resource new count=5 type=disk": "Unknown resource type",
+        "modify resource old set flags=absolute": "more than 100%",
+        "modify resource old set lastconsumed=1": "does not have the option LastConsumed",
+        "modify resource old server=other set count=1": "Nothing modified",
+        "delete resource": "No conditions",
+    }
+    for words, complaint in refusals.items():
+        done = site.run(f"sacctmgr -i {words}", user="root")
+        assert done.exit_code == 1, words
+        assert complaint in done.stdout + done.stderr
+    for words in ("add resource new count=1", "modify resource old set count=1", "delete resource old"):
+        assert "permission denied" in site.run(f"sacctmgr -i {words}").stderr
+    site.sh("sacctmgr delete resource old", user="root")
+    assert manage("show resource format=name,server,count") == ["old|slurmdb|5"]

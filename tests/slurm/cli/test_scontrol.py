@@ -1,7 +1,9 @@
 import re
 
+import pytest
+
 from pcs_emulator.pcs.fleet import fleet, joining
-from tests.slurm.support import Site
+from tests.slurm.support import SCRIPT, Site
 
 SLEEP = "--wrap 'sleep 100000'"
 BOOT_SECONDS = 600
@@ -173,3 +175,50 @@ def test_a_controller_out_of_reach(site):
     assert refusal(site, "show node") == f"slurm_load_node error: {cause}\n"
     assert refusal(site, "requeue 1") == f"{cause} for job 1\n"
     assert site.sh("scontrol show hostnames a") == "a\n"
+
+
+def test_a_jobs_files_can_be_changed_only_while_it_waits(site):
+    site.sh(f"sbatch -p compute -H {SLEEP}; scontrol update jobid=1 workdir=/tmp stdout=/tmp/out; scontrol release 1")
+    site.emulator.advance(BOOT_SECONDS)
+    for name in ("stdin", "stdout", "stderr", "workdir"):
+        assert refusal(site, f"update jobid=1 {name}=/other") == "Job is no longer pending execution for job 1\n"
+    assert shown(site, "job 1", "WorkDir StdOut") == ["/tmp /tmp/out"]
+
+
+def test_every_view_has_the_same_tres_per_task(site):
+    def views(job_id):
+        of_rest = site.call("GET", f"job/{job_id}")[1]["jobs"][0]["tres_per_task"]
+        of_squeue = site.sh(f"squeue -hj {job_id} -O tres-per-task:").strip()
+        return [*shown(site, f"job {job_id}", "TresPerTask"), of_squeue, of_rest]
+
+    site.sh(f"sbatch -p compute -H -c 2 {SLEEP}")
+    assert views(1) == ["cpu=2"] * 3
+    site.sh("scontrol update jobid=1 cpuspertask=3")
+    assert views(1) == ["cpu=3"] * 3
+    site.call("POST", "job/submit", {"job": SCRIPT | {"partition": "compute", "cpus_per_task": 2}})
+    assert views(2) == ["-", "N/A", ""]
+
+
+@pytest.mark.parametrize(
+    ("user", "level", "changes_jobs", "changes_nodes"),
+    [
+        ("slurm", None, True, True),
+        ("bob", "admin", True, True),
+        ("bob", "operator", True, False),
+        ("bob", "none", False, False),
+    ],
+)
+def test_who_may_change_others_jobs_and_nodes(site, user, level, changes_jobs, changes_nodes):
+    def may(command):
+        return site.run(command, user).exit_code == 0
+
+    if level:
+        site.sh(f"sacctmgr -i add user {user} account=root adminlevel={level}", user="root")
+    site.sh(f"sbatch -p compute -t 100 {SLEEP}")
+    site.emulator.advance(BOOT_SECONDS)
+    for words in ("update jobid=1 timelimit=200 nice=-5", "requeue 1", "hold 1"):
+        assert may(f"scontrol {words}") is changes_jobs, words
+    assert (shown(site, "job 1", "Reason") == ["JobHeldAdmin"]) is changes_jobs
+    assert may("scontrol update jobid=1 admincomment=x") is changes_nodes
+    assert may("scontrol release 1") is may("scancel 1") is may("sacctmgr -i add account new") is changes_jobs
+    assert may("scontrol update nodename=compute-2 state=drain reason=x") is may("scontrol reconfig") is changes_nodes

@@ -1,4 +1,4 @@
-"""sacctmgr: shows and changes the accounting database's accounts, users, QOS and wckeys."""
+"""sacctmgr: shows and changes the accounting database's accounts, users, QOS, wckeys and licenses."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from pcs_emulator.slurm.cli import columns
 from pcs_emulator.slurm.cli.invocation import Invocation
 from pcs_emulator.slurm.cli.keywords import Keywords, spelled
 from pcs_emulator.slurm.cli.options import OptionTable, flag, lacking
-from pcs_emulator.slurm.cli.sacctmgr import adding, modifying, removing, showing
+from pcs_emulator.slurm.cli.sacctmgr import adding, modifying, removing, resources, showing
 from pcs_emulator.slurm.cli.sacctmgr.request import ManagerRequest
 from pcs_emulator.slurm.model.errors import SlurmError
 
@@ -24,7 +24,7 @@ _OPTIONS = OptionTable(
 _ENTITIES = (
     *("Accounts/2 Acct", "Associations/2", "Clusters/2", "Configuration/3", "Coordinators/2", "Events/1"),
     *("Federation/1", "Instances/1", "Jobs/1", "Problems/1", "QOS/1", "RunAwayJobs/2 OrphanJobs/1 LostJobs/1"),
-    *("Resource/4", "Reservations/4 Resv", "Stats/1", "Transactions/3 Txn", "TRES/2", "Users/1", "WCKeys/1"),
+    *("Resource/4 Resources", "Reservations/4 Resv", "Stats/1", "Transactions/3 Txn", "TRES/2", "Users/1", "WCKeys/1"),
 )
 
 
@@ -37,14 +37,14 @@ class _Verb(NamedTuple):
 
 _ADD = _Verb(
     "add",
-    {"Accounts": adding.accounts, "QOS": adding.qos, "Users": adding.users},
-    "Clusters Coordinators Federation Resource",
+    {"Accounts": adding.accounts, "QOS": adding.qos, "Resource": resources.add, "Users": adding.users},
+    "Clusters Coordinators Federation",
     '"Account", "Cluster", "Coordinator", "Federation", "QOS", "Resource", or "User"',
 )
 _DELETE = _Verb(
     "delete",
-    {"Accounts": removing.accounts, "QOS": removing.qos, "Users": removing.users},
-    "Clusters Coordinators Federation Resource",
+    {"Accounts": removing.accounts, "QOS": removing.qos, "Resource": resources.remove, "Users": removing.users},
+    "Clusters Coordinators Federation",
     _ADD.advice,
 )
 _LIST = _Verb(
@@ -54,19 +54,20 @@ _LIST = _Verb(
         "Associations": showing.associations,
         "Clusters": showing.clusters,
         "QOS": showing.qos,
+        "Resource": resources.show,
         "TRES": showing.trackable_resources,
         "Users": showing.users,
         "WCKeys": showing.wckeys,
     },
-    "Configuration Events Federation Instances Problems Reservations Resource RunAwayJobs Stats Transactions",
+    "Configuration Events Federation Instances Problems Reservations RunAwayJobs Stats Transactions",
     '"Account", "Association", "Cluster", "Configuration",\n'
     '"Event", "Federation", "Problem", "QOS", "Resource", "Reservation",\n'
     '"RunAwayJobs", "Stats", "Transaction", "TRES", "User", or "WCKey"',
 )
 _MODIFY = _Verb(
     "modify",
-    {"Accounts": modifying.accounts, "QOS": modifying.qos, "Users": modifying.users},
-    "Clusters Federation Jobs Resource",
+    {"Accounts": modifying.accounts, "QOS": modifying.qos, "Resource": resources.modify, "Users": modifying.users},
+    "Clusters Federation Jobs",
     '"Account", "Cluster", "Federation", "Job", "QOS", "Resource", or "User"',
 )
 _VERBS = Keywords(
@@ -84,14 +85,14 @@ def run(invocation: Invocation) -> None:
         invocation.quit(1)
     if not line.operands:
         invocation.refuse_lacking("sacctmgr's prompt")
-    request = ManagerRequest(invocation, line)
     word = line.operands[0]
     if spelled(word, ["version/4"]):
         invocation.print(f"slurm {invocation.config.release.full_name}")
     elif verb := _VERBS.find(invocation, word):
-        _carry_out(request, verb)
+        _carry_out(ManagerRequest(invocation, line), verb)
     else:
-        request.refuse(f"invalid keyword: {word}")
+        invocation.print_error(f"invalid keyword: {word}")
+        invocation.quit(1)
 
 
 def _carry_out(request: ManagerRequest, verb: _Verb) -> None:

@@ -91,11 +91,7 @@ def _check(request: ManagerRequest, given: Clause) -> None:
         request.database.check_administrator(request.user)
     except SlurmError:
         request.refuse(" error: Only admins/operators/coordinators can add accounts")
-    for name in given.lower_names("Clusters"):
-        if name != request.cluster.lower():
-            request.refuse(
-                f" This cluster '{name}' doesn't exist.", "        Contact your admin to add it to accounting."
-            )
+    request.check_clusters(given)
 
 
 def _taken_keys(request: ManagerRequest) -> set[AssociationKey]:

@@ -109,8 +109,7 @@ def read(request: ManagerRequest, clause: Clause, is_of_qos: bool = False) -> Li
             value = _value(request, limit, text)
             earlier = changes.get(name)
             changes[name] = earlier | value if isinstance(earlier, dict) and isinstance(value, dict) else value
-    for name in changes:
-        request.invocation.note_unchecked(name, "It is stored and shown, and has no effect on jobs.")
+    request.note_unapplied(changes)
     return changes
 
 

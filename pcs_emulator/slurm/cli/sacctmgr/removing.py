@@ -1,6 +1,5 @@
 """sacctmgr delete. An association or a wckey is removed through its account or its user."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from pcs_emulator.slurm.cli.sacctmgr import conditions
@@ -11,7 +10,7 @@ _NOTHING = " Nothing deleted"
 
 
 def accounts(request: ManagerRequest) -> None:
-    where = _conditions(request, conditions.OF_ACCOUNTS)
+    where = request.removals(conditions.OF_ACCOUNTS)
     names = dict.fromkeys(account.name for account in conditions.accounts(request, where))
     if not names:
         request.give_up(_NOTHING)
@@ -20,6 +19,7 @@ def accounts(request: ManagerRequest) -> None:
     if any(association.key.account == ROOT and not association.key.user for association in doomed):
         request.refuse(" You are not allowed to remove the root account.", " Use remove cluster instead.")
     database = request.target()
+    database.check_administrator(request.user)
     _spare_default_accounts(request, doomed)
     if _is_for_associations(where, "Accounts"):
         removed = database.remove_associations(request.user, _exactly(doomed))
@@ -29,7 +29,7 @@ def accounts(request: ManagerRequest) -> None:
 
 
 def users(request: ManagerRequest) -> None:
-    where = _conditions(request, (*conditions.OF_USERS, "WCKeys/1"))
+    where = request.removals((*conditions.OF_USERS, "WCKeys/1"))
     names = dict.fromkeys(user.name for user in conditions.users(request, where))
     if not names:
         request.give_up(_NOTHING)
@@ -54,6 +54,7 @@ def _remove_wckeys(request: ManagerRequest, where: Clause, owners: frozenset[str
 def _remove_associations(request: ManagerRequest, doomed: list[Association]) -> None:
     """A user goes with the last of them."""
     database = request.target()
+    database.check_administrator(request.user)
     _spare_default_accounts(request, doomed)
     removed = database.remove_associations(request.user, _exactly(doomed))
     remaining = {report.association.key.user for report in database.associations(AssociationFilter())}
@@ -63,17 +64,10 @@ def _remove_associations(request: ManagerRequest, doomed: list[Association]) -> 
 
 
 def qos(request: ManagerRequest) -> None:
-    names = [found.name for found in conditions.qos(request, _conditions(request, conditions.OF_QOS))]
+    names = [found.name for found in conditions.qos(request, request.removals(conditions.OF_QOS))]
     if not names:
         request.give_up(_NOTHING)
     request.conclude(section("Deleting QOS(s)...", request.target().remove_qos(request.user, names)))
-
-
-def _conditions(request: ManagerRequest, keywords: Sequence[str]) -> Clause:
-    where = request.conditions(keywords)
-    if not where.terms:
-        request.refuse("No conditions given to remove, not executing.")
-    return where
 
 
 def _is_for_associations(where: Clause, own: str) -> bool:

@@ -73,6 +73,7 @@ class ManagerRequest:
         self.cluster = invocation.config.cluster_name
         self.database = invocation.controller.database
         self._words = line.operands[2:]
+        self._unread_input = invocation.stdin
 
     def refuse(self, *lines: str) -> NoReturn:
         self.invocation.print_error(*lines)
@@ -90,6 +91,12 @@ class ManagerRequest:
 
     def additions(self, keywords: Sequence[str]) -> Clause:
         return self._read(self._words, keywords, (), " Unknown option: {}")
+
+    def removals(self, keywords: Sequence[str]) -> Clause:
+        where = self.conditions(keywords)
+        if not where.terms:
+            self.refuse("No conditions given to remove, not executing.")
+        return where
 
     def modifications(self, conditions: Sequence[str], settings: Sequence[str]) -> tuple[Clause, Clause]:
         words: dict[str, list[str]] = {"where": [], "set": []}
@@ -132,12 +139,23 @@ class ManagerRequest:
             if keyword in clause.terms:
                 self.invocation.refuse_lacking(f"the option {keyword}")
 
-    # Changing. A command has no terminal, so nobody answers.
+    def note_unapplied(self, keywords: Iterable[str]) -> None:
+        for keyword in keywords:
+            self.invocation.note_unchecked(keyword, "It is stored and shown, and has no effect on jobs.")
+
+    def check_clusters(self, clause: Clause) -> None:
+        for name in clause.lower_names("Clusters"):
+            if name != self.cluster.lower():
+                self.refuse(
+                    f" This cluster '{name}' doesn't exist.", "        Contact your admin to add it to accounting."
+                )
+
+    # Changing. Without -i, each question takes a line of the standard input for its answer.
 
     def target(self) -> Database:
-        """What a change is made in. Without -i, that is a copy which is thrown away."""
-        self.database.check_administrator(self.user)
-        return self.database if self.line.has("immediate") else self.database.copy()
+        """What a change is made in. If `conclude` is going to be told no, that is a copy which is thrown away."""
+        is_kept = self.line.has("immediate") or self._next_answer() == "y"
+        return self.database if is_kept else self.database.copy()
 
     def conclude(self, lines: list[str]) -> None:
         self.invocation.print(*lines)
@@ -150,9 +168,21 @@ class ManagerRequest:
             self.invocation.quit()
 
     def _is_confirmed(self, question: str) -> bool:
-        if not self.line.has("immediate"):
-            self.invocation.print(f"{question} (You have 30 seconds to decide)", "(N/y): timeout")
-        return self.line.has("immediate")
+        if self.line.has("immediate"):
+            return True
+        answer = self._next_answer()
+        self._unread_input = self._unread_input.partition("\n")[2]
+        self.invocation.print(f"{question} (You have 30 seconds to decide)", "(N/y): " if answer else "(N/y): timeout")
+        if not answer:
+            self.invocation.note_unchecked("a question", "Nothing answered it, so the command did nothing. Use -i.")
+        return answer == "y"
+
+    def _next_answer(self) -> str | None:
+        """Slurm skips other characters than y and n. An empty line is a no."""
+        first_line = self._unread_input.partition("\n")[0]
+        if letter := re.search("[yn]", first_line.lower()):
+            return letter[0]
+        return "n" if self._unread_input.startswith("\n") else None
 
 
 def _unquoted(value: str) -> str:

@@ -12,6 +12,7 @@ OWN_OF_USERS = ("AdminLevel/2", "DefaultAccount/8", "DefaultWCKey/8")
 OF_ACCOUNTS = (*OWN_OF_ACCOUNTS, "Parent/1", *_OF_ASSOCIATIONS, "Flags/2", "RawUsage/7")
 OF_USERS = (*OWN_OF_USERS, *_OF_ASSOCIATIONS, "NewName/4", "RawUsage/7")
 OF_QOS = ("Description/1", "Flags/2", "Preempt/7", "PreemptMode/8", *limits.QOS_KEYWORDS, "RawUsage/7")
+_WITHOUT_EFFECT = ("FairShare", "Flags", "Preempt", "PreemptMode")  # Besides the limits.
 
 # The database has them by the REST API's names.
 QOS_FLAGS = {
@@ -41,6 +42,7 @@ def of_associations(request: ManagerRequest, clause: Clause) -> AssociationChang
         request.invocation.refuse_lacking("a way to clear a list of QOS")
     if clause.text("DefaultQOS") in ("", _LIFTED):
         request.invocation.refuse_lacking("a way to clear a default QOS")
+    _note_unapplied(request, clause)
     return AssociationChange(
         key=NO_CHANGE.key,
         parent_account=clause.name("Parent").lower(),
@@ -50,6 +52,10 @@ def of_associations(request: ManagerRequest, clause: Clause) -> AssociationChang
         default_qos=clause.name("DefaultQOS").lower(),
         limits=limits.read(request, clause),
     )
+
+
+def _note_unapplied(request: ManagerRequest, clause: Clause) -> None:
+    request.note_unapplied(keyword for keyword in _WITHOUT_EFFECT if keyword in clause.terms)
 
 
 def _shares(request: ManagerRequest, text: str | None) -> int | None:
@@ -78,6 +84,7 @@ def admin_level(request: ManagerRequest, text: str) -> AdminLevel:
 
 def of_qos(request: ManagerRequest, clause: Clause, old: Qos) -> QosChange:
     request.refuse_lacking(clause, "RawUsage")
+    _note_unapplied(request, clause)
     description = clause.text("Description")
     flags = _changed(clause, "Flags", [name.lower() for name, stored in QOS_FLAGS.items() if stored in old.flags])
     modes = _changed(clause, "PreemptMode", [mode.lower() for mode in old.preempt_modes])

@@ -1,6 +1,7 @@
 """The commands for the controller itself."""
 
 from pcs_emulator.slurm.cli.scontrol.request import ControlRequest
+from pcs_emulator.slurm.model.errors import SlurmError
 
 HOST = "slurmctld-primary"
 _RULE = "*" * 41
@@ -13,11 +14,14 @@ def status(is_up: bool) -> str:
 def ping(request: ControlRequest) -> None:
     request.check_count(most=0)
     invocation = request.invocation
-    invocation.print(status(is_up=not request.failure))
-    if request.failure:
-        if invocation.user.is_root:
+    try:
+        request.reach()
+    except SlurmError:
+        invocation.print(status(is_up=False))
+        if invocation.user.is_superuser:
             invocation.print(_RULE, "** RESTORE SLURMCTLD DAEMON TO SERVICE **", _RULE)
         invocation.quit(1)
+    invocation.print(status(is_up=True))
 
 
 def reconfigure(request: ControlRequest) -> None:

@@ -245,9 +245,6 @@ def _script(row: QueueRow) -> ShownRecord:
 def _extras(job: Job) -> ShownRecord:
     """Each of these is left out unless it was asked for."""
     spec = job.spec
-    per_task = [f"cpu={spec.cpus_per_task}" if spec.cpus_per_task else None, spec.tres_per_task]
-    if "cpu=" in (spec.tres_per_task or ""):
-        per_task = [spec.tres_per_task]
     mail_types = ",".join(shown for name, shown in _MAIL_TYPES.items() if name in spec.inert.get("mail_type", ()))
     return [
         {"KillOInInvalidDependent": _KILLS_WHEN_INVALID[spec.kills_when_invalid]},  # Slurm's spelling.
@@ -258,6 +255,6 @@ def _extras(job: Job) -> ShownRecord:
         {"TresPerJob": spec.tres_per_job or None},
         {"TresPerNode": spec.tres_per_node or None},
         {"TresPerSocket": spec.tres_per_socket or None},
-        {"TresPerTask": ",".join(filter(None, per_task)) or None},
+        {"TresPerTask": spec.tres_per_task or None},
         {"MailUser": spec.inert.get("mail_user") or job.user.name, "MailType": mail_types} if mail_types else {},
     ]

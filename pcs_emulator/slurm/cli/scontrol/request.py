@@ -32,6 +32,7 @@ class ControlRequest:
     def reach(self) -> Controller:
         if self.failure:
             raise self.failure
+        self.invocation.controller.ping()
         return self.invocation.controller
 
     def check_count(self, least: int = 0, most: int | None = None) -> None:

@@ -97,9 +97,11 @@ def _licenses(request: ControlRequest, name: str | None) -> None:
 
 
 def _license_record(count: licenses.LicenseCount) -> ShownRecord:
+    remote = "yes" if count.is_remote else "no"
     return [
         {"LicenseName": count.name},
-        {"Total": count.total, "Used": count.used, "Free": count.free, "Reserved": 0, "Remote": "no"},
+        {"Total": count.total, "Used": count.used, "Free": count.free, "Reserved": 0, "Remote": remote},
+        {"LastConsumed": 0, "LastDeficit": 0} if count.is_remote else {},
     ]
 
 

@@ -82,7 +82,13 @@ def licenses(request: RestRequest) -> Members:
     if not counts:
         request.reader.warn("Zero licenses to dump")
     shown = [
-        {"LicenseName": count.name, "Total": count.total, "Used": count.used, "Free": count.free, "Remote": False}
+        {
+            "LicenseName": count.name,
+            "Total": count.total,
+            "Used": count.used,
+            "Free": count.free,
+            "Remote": count.is_remote,
+        }
         for count in counts
     ]
     return {"licenses": shown, "last_update": moment(request.controller.now)}
