@@ -11,6 +11,7 @@ from pcs_emulator.kernel.scope import Caller
 from pcs_emulator.pcs.access import CONTROLLER_IS_UP
 from pcs_emulator.pcs.lifecycle import identifiers
 from pcs_emulator.pcs.store.records import Cluster
+from pcs_emulator.slurm.cli import offline
 from pcs_emulator.slurm.cli.invocation import Invocation, Quit
 from pcs_emulator.slurm.model.errors import Code, SlurmError
 
@@ -35,13 +36,28 @@ class CommandCall(Call[None]):
         self._invocation = invocation
         self._program = cast(SlurmProgram, importlib.import_module(f"{__package__}.{invocation.program}"))
 
+    def read(self) -> None:
+        """A command that ends before its first request ends here, whatever the state of the cluster."""
+        invocation = self._invocation
+        with suppress(offline.ControllerNeeded), offline.cut_off(invocation):
+            self._run_program()
+            if not invocation.step:  # The controller would be asked for that.
+                raise Refusal("OK", "")  # Nothing else ends a call here. The log takes the code for its outcome.
+        invocation.stdout.clear()
+        invocation.stderr.clear()
+        invocation.exit_code = 0
+        invocation.step = None
+
     def subjects(self) -> set[str]:
         return identifiers(self._cluster)
 
     def run(self) -> None:
-        invocation = self._invocation
         if self._cluster.status not in CONTROLLER_IS_UP:
             raise self._failed(SlurmError(Code.CONTROLLER))
+        self._run_program()
+
+    def _run_program(self) -> None:
+        invocation = self._invocation
         try:
             with suppress(Quit):
                 self._program.run(invocation)

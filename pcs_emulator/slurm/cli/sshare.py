@@ -56,6 +56,7 @@ def run(invocation: Invocation) -> None:
         invocation.refuse_lacking("sshare's tree of accounts, only its option -U")
     clusters.require(invocation, line.last("clusters"))
     chosen = [_column(invocation, name, width) for name, width in columns.read_format(invocation, _layout(line))]
+    invocation.controller.ping()  # It is asked even if it has no database.
     rows = _rows(invocation, line) if invocation.config.has_accounting else []
     if line.has("clusters"):
         invocation.print(f"CLUSTER: {invocation.config.cluster_name}")

@@ -47,7 +47,7 @@ def run(invocation: Invocation) -> None:
 
 
 def report(invocation: Invocation, error: SlurmError) -> None:
-    """Each command has its own words for a failure, and some ask the controller nothing. So it runs, cut off."""
+    """Each command has its own words for a failure. So it runs again, and meets the error when it asks."""
     invocation.exit_code = 0
     _serve(invocation, error)
 
