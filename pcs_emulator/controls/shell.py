@@ -56,7 +56,7 @@ def slurm_command(
         user=user,
         directory=directory,
         environment=environment,
-        stdin=content if content and program == "srun" else "",
+        stdin=content if content and program != "sbatch" else "",
         has_local_files=True,
         local_script=None if content is False else content,
     )

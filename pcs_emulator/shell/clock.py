@@ -21,7 +21,8 @@ class Appointment:
 class ScriptClock:
     """It counts a sleep in full even where the timing shortens it, so a limit is met where it would be on AWS."""
 
-    def __init__(self, state: State, alarms: Alarms) -> None:
+    def __init__(self, state: State, alarms: Alarms, is_scaled: bool) -> None:
+        self._is_scaled = is_scaled
         self._state = state
         self._alarms = alarms
         self._zero = state.timeline.elapsed
@@ -29,10 +30,11 @@ class ScriptClock:
         self._order = itertools.count()
         self._sleeper_count = 0
         self.sleep_count = 0
+        self.spared_seconds = 0.0  # By the timing.
 
     @property
     def elapsed(self) -> float:
-        return self._state.timeline.elapsed - self._zero
+        return self._state.timeline.elapsed - self._zero + self.spared_seconds
 
     def sleep(self, seconds: float, action: Callable[[], None]) -> Appointment:
         self._sleeper_count += 1
@@ -42,6 +44,12 @@ class ScriptClock:
     def deadline(self, due: float, action: Callable[[], None]) -> Appointment:
         """The timing brings it nearer only while something sleeps."""
         return self._add(Appointment(due, True, next(self._order), action))
+
+    def catch_up(self, seconds: float, action: Callable[[], None]) -> Appointment:
+        """After a wait for a job that the timing has shortened by so much. Deadlines in that time come first."""
+        self.spared_seconds += seconds
+        self._sleeper_count += 1
+        return self._add(Appointment(self.elapsed, False, next(self._order), action))
 
     def cancel(self, appointment: Appointment | None) -> None:
         if appointment and appointment.action:
@@ -67,13 +75,13 @@ class ScriptClock:
             return
         first = self._appointments[0]
         seconds = first.due - self.elapsed
-        if self._sleeper_count:
+        if self._sleeper_count and self._is_scaled:
             seconds = min(seconds, self._state.duration(seconds))
         self._alarms.set(self, seconds, self._ring)
 
     def _ring(self) -> None:
         first = self._appointments[0]
-        self._zero -= max(0, first.due - self.elapsed)
+        self.spared_seconds += max(0, first.due - self.elapsed)
         action = first.action
         assert action
         first.action = None

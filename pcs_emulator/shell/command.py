@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from pcs_emulator.pcs.store.records import Cluster
+from pcs_emulator.slurm.model import signals
 
 LOGIN_HOST = "login-1"
-KILLED = 137
+KILLED = signals.KILLED_BY + signals.KILL
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,11 @@
 """Runs a command that came through SSM or from a test."""
 
+import shlex
 from collections.abc import Callable
 
 from pcs_emulator.shell.command import KILLED, CommandRun, ShellCommand
 from pcs_emulator.shell.machines import Machine, home_of
+from pcs_emulator.shell.needs import shebang_of
 from pcs_emulator.shell.process import Process
 from pcs_emulator.shell.programs.table import NodePrograms
 from pcs_emulator.shell.start import Start
@@ -25,7 +27,7 @@ class CommandWork(ShellWork):
         machine.make_folder(directory)
         environment = machine.login_environment(user) | dict(command.environment)
         start = Start(command.script, user, command.host, directory, environment, stdin=command.stdin)
-        self._process = Process(self, NodePrograms(machine), start, self.run.write, self._end)
+        self._process = Process(self, NodePrograms(machine), _by_its_first_line(start), self.run.write, self._end)
         if command.seconds_allowed is not None:
             self.clock.deadline(command.seconds_allowed, self._time_out)
 
@@ -53,3 +55,11 @@ class CommandWork(ShellWork):
         self.is_over = True
         self._process.stop()
         self.clock.stop()
+
+
+def _by_its_first_line(start: Start) -> Start:
+    """SSM's agent runs a command as a file, so a #! counts."""
+    shebang = shebang_of(start.script)
+    if shebang.is_shell:
+        return start._replace(setting=shebang.setting)
+    return start._replace(script=shlex.join([shebang.program, *shebang.flags, "_script.sh"]))

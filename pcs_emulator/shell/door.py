@@ -1,5 +1,6 @@
 """The door to the shell. The interpreter is imported when the first script runs."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from pcs_emulator.slurm.model.job import Job
 
 __all__ = ["CommandRun", "ShellCommand", "Shells"]
+
+_BETWEEN_COMMANDS = re.compile(r"[\n;|]|&&")
 
 
 class Shells:
@@ -38,7 +41,11 @@ class Shells:
         return jobs.launch(self._loaded().of_cluster(cluster), job)
 
     def answer_for_whole(self, text: str) -> CommandAnswer | None:
-        return self.answers.for_whole_command(text)
+        answer = self.answers.for_whole_command(text)
+        if answer and _BETWEEN_COMMANDS.search(text.strip()) and not _BETWEEN_COMMANDS.search(answer.pattern):
+            detail = "Its * matched a whole SSM command of several programs, so none of them ran."
+            self.state.unchecked.add("script", f"the answer for {answer.pattern}", detail)
+        return answer
 
     def close(self) -> None:
         """Ends every script that waits."""

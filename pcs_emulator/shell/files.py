@@ -23,7 +23,6 @@ class SharedFiles:
     def __init__(self, unchecked: Ledger) -> None:
         self.disk_as_it_is = Disk()
         self._unchecked = unchecked
-        self._size = 0
         self._unwritten: dict[str, _Unwritten] = {}
         self._outputs: OrderedDict[str, None] = OrderedDict()  # The one that was written last comes last.
 
@@ -41,11 +40,9 @@ class SharedFiles:
                 self._unchecked.add("script", f"the output file {path}", f"Output is lost: {error}.")
         self._unwritten.clear()
 
-    def has_outgrown(self) -> bool:
-        """Its limit, by growing since this was last asked."""
-        earlier_size = self._size
-        self._size = self.disk_as_it_is.size()
-        return self._size > max(MAX_DISK, earlier_size)
+    @property
+    def is_too_large(self) -> bool:
+        return self.disk_as_it_is.size() > MAX_DISK
 
     def make_folder(self, path: str) -> None:
         self.disk_as_it_is.make_folder(path)

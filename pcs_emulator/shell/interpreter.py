@@ -4,7 +4,6 @@ import asyncio
 import functools
 import os
 import posixpath
-import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -22,18 +21,6 @@ _NO_TIMEOUT = 10.0**9  # bashkit's own would count the time for which a script w
 # bashkit bounds the depth of functions, but not of `eval` or of scripts that call each other, and an overflow of its
 # stack would kill this process. This much, which costs nothing until it is used, outlasts the limit on time.
 _RUNTIME_SETTINGS = {"RUST_MIN_STACK": str(2**30), "TOKIO_WORKER_THREADS": "1"}
-_LIMIT = re.compile(
-    r"^(?:\S+: line \d+|(?P<program>\w+)): [^\n]{0,300}?"
-    r"(?:resource limit exceeded|filesystem full|file too large|too many (?:files|directories)|maximum [\w ]+ exceeded"
-    r"|limit \([0-9][\w ]*\) (?:exceeded|reached)|limit exceeded \([0-9]|exceeds limit [0-9]).*",
-    re.MULTILINE,
-)
-
-
-def limit_in(stderr: str) -> re.Match[str] | None:
-    """When one of its commands meets a limit, bashkit says so and lets the script go on with what is left."""
-    programs = built_in_programs()
-    return next((found for found in _LIMIT.finditer(stderr) if (found["program"] or "bash") in programs), None)
 
 
 class NamedCommand(NamedTuple):
@@ -220,6 +207,7 @@ class BashSession:
         directory: str,
         environment: Mapping[str, str],
         programs: Iterable[str],
+        real_seconds: float | None,
     ) -> None:
         self.events: SimpleQueue[ShellEvent] = SimpleQueue()
         self._interpreter = interpreter
@@ -235,7 +223,7 @@ class BashSession:
             custom_builtins=dict.fromkeys(programs, functools.partial(_call, self.events)),
             max_commands=MAX_COMMANDS,
             max_loop_iterations=MAX_COMMANDS,
-            timeout_seconds=_NO_TIMEOUT,
+            timeout_seconds=real_seconds or _NO_TIMEOUT,
             profile=bashkit.ExecutionProfile.Interactive,  # The others cut the output at 1 MiB.
         )
         self._bash.mount("/", disk.mountable)

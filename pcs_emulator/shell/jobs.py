@@ -10,21 +10,26 @@ from pcs_emulator.shell.machines import Machine
 from pcs_emulator.shell.needs import shebang_of
 from pcs_emulator.shell.process import Process
 from pcs_emulator.shell.programs import signals as trapping
+from pcs_emulator.shell.programs.signals import Reaction
 from pcs_emulator.shell.programs.table import NodePrograms
 from pcs_emulator.shell.start import Start
 from pcs_emulator.shell.work import Allocation, as_error_line
 from pcs_emulator.slurm.model import signals, streams
 from pcs_emulator.slurm.model.execution import MAX_PAYLOAD, Payload, Reach
 from pcs_emulator.slurm.model.job import Job
-from pcs_emulator.slurm.model.script import DEFAULT_SECONDS, EXIT_TRAP
+from pcs_emulator.slurm.model.script import DEFAULT_SECONDS
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState
 
 _CANNOT_OPEN_FILES = Exit(signal=53)  # Slurm's own error number, which reads as this.
 _EARLIEST_WARNING = 30  # Slurm looks at time limits about so often.
 _MOST_NAMED = 10
-_KILLS_ITSELF = re.compile(r"\bkill\b[^\n;]*\$\$")
-_CAUSES_OF_A_KILL = {JobState.TIMEOUT: "DUE TO TIME LIMIT", JobState.CANCELLED: "DUE to SIGNAL Terminated"}
+_KILLS_ITSELF = re.compile(r"(?:^|[;&|{(]|\b(?:do|else|then))[ \t]*kill [^\n;]*\$\$", re.MULTILINE)
+_CAUSES_OF_A_KILL = {
+    JobState.REQUEUED: "DUE TO JOB REQUEUE",
+    JobState.TIMEOUT: "DUE TO TIME LIMIT",
+    JobState.CANCELLED: "DUE to SIGNAL Terminated",
+}
 
 
 def launch(machine: Machine, job: Job) -> "JobWork | None":
@@ -72,7 +77,6 @@ class JobWork(Allocation):
 
     def __init__(self, machine: Machine, job: Job) -> None:
         super().__init__(machine, job)
-        self._run = job.run
         self._process: Process | None = None
         self._files = streams.StandardFiles("", "", "")
         self._deadlines: list[Appointment] = []
@@ -90,9 +94,8 @@ class JobWork(Allocation):
             environment={**self.machine.login_environment(job.user), **payload.environment, **self.variables},
             arguments=(job.spec.command or ())[1:],
             setting=shebang_of(payload.script).setting,
-            takes_signals=bool(job.estimate.trapped),
             is_of_job=True,
-        )
+        ).encodable()
 
     def begin(self, start: Start) -> None:
         self.machine.make_folder(start.directory)
@@ -101,8 +104,9 @@ class JobWork(Allocation):
         except OSError:
             self.machine.turns.add(lambda: self.end(_CANNOT_OPEN_FILES), self.break_off)
             return
-        start = start._replace(stdin=stdin)
-        self._process = Process(self, NodePrograms(self.machine), start, self._write, self._note_end_of_script)
+        programs = NodePrograms(self.machine)
+        start = start._replace(stdin=stdin, takes_signals=programs.takes_signals(start))
+        self._process = Process(self, programs, start, self._write, self._note_end_of_script)
 
     def _open_files(self) -> str:
         """Gives the script's input."""
@@ -129,10 +133,10 @@ class JobWork(Allocation):
 
     def _note_end_of_script(self, exit_code: int) -> None:
         assert self._process
-        number = exit_code - trapping.KILLED_BY
+        number = exit_code - signals.KILLED_BY
         is_signal = number == self._fatal_signal or (number > 0 and _KILLS_ITSELF.search(self._process.start.script))
         final_exit = Exit(signal=number) if is_signal else Exit(exit_code)
-        if self.wait_count or self._run.ended_at is not None:
+        if self.wait_count or self.run.ended_at is not None:
             self.end(final_exit)
         else:
             self.machine.controller.end_after(self.job, DEFAULT_SECONDS, final_exit)
@@ -140,7 +144,7 @@ class JobWork(Allocation):
     def end(self, final_exit: Exit) -> None:
         if not self.is_over:
             self.stop()
-            self.machine.controller.end_script(self.job, self._run, final_exit)
+            self.machine.controller.end_script(self.job, self.run, final_exit)
 
     def meet_lacking(self, program: str) -> None:
         if self.caller:
@@ -151,7 +155,7 @@ class JobWork(Allocation):
     def give_up(self, cause: str) -> None:
         if self.caller:
             self.caller.break_off(cause)
-        elif self._run.ended_at is not None:
+        elif self.run.ended_at is not None:
             self.stop()
         elif not self.is_over:
             _list_as_estimated(self.machine, self.job, cause, how_far="It ran only in part.")
@@ -186,52 +190,46 @@ class JobWork(Allocation):
         self.signal(warning.signal, Reach.SCRIPT if warning.reaches_script else Reach.STEPS)
 
     def signal(self, number: int, reach: Reach) -> None:
-        self.note_wait()
-        if Reach.SCRIPT in reach and self._process:
-            self._signal_script(self._process, number, reach)
-        if Reach.STEPS in reach and number not in self.job.estimate.ignored:
-            for signal_step in list(self.steps.values()):
-                signal_step(number)
-
-    def _signal_script(self, process: Process, number: int, reach: Reach) -> None:
-        estimate = self.job.estimate
-        is_trapped = number in estimate.trapped
-        if number in estimate.ignored or not (is_trapped or signals.is_fatal(number)):
-            return
-        ends_children = signals.is_fatal(number) and (reach is Reach.ALL or not is_trapped)
-        if self._outlives(process, number) or not ends_children:
-            self._fatal_signal = None if is_trapped else number
-            trapping.send(process, number, ends_children)
-        else:
+        if self._kills_script(number, reach):
             self.end(Exit(signal=number))
 
-    def _outlives(self, process: Process, number: int) -> bool:
-        """Whether it ignores the signal, or has a trap that can run now."""
-        estimate = self.job.estimate
-        if estimate.trapped.isdisjoint((number, EXIT_TRAP)):
-            return False
-        if number in estimate.ignored or trapping.can_be_interrupted(process):
+    def _kills_script(self, number: int, reach: Reach) -> bool:
+        """Sends the signal, and tells whether the script has died of it at once."""
+        self.note_wait()
+        process = self._process
+        reaction = Reaction.NONE
+        if process and Reach.SCRIPT in reach:
+            reaction = trapping.send(process, number, reaches_children=reach is Reach.ALL)
+        if reaction is Reaction.EXIT_TRAP:
+            self._fatal_signal = number
+        if reaction is Reaction.DEATH_WITHOUT_ITS_TRAP:
+            _list(self.machine, self.job, "Its trap did not run, since it waited in a pipeline or another script.")
+        if reaction in (Reaction.DEATH, Reaction.DEATH_WITHOUT_ITS_TRAP):
             return True
-        _list(self.machine, self.job, "Its trap did not run in time, since it waited in a subshell or another script.")
+        is_ignored = process and process.traps.get(number) == ""  # Then by the programs that it starts, too.
+        if Reach.STEPS in reach and not is_ignored:
+            for signal_step in list(self.steps.values()):
+                signal_step(number)
         return False
 
-    def terminate(self, state: JobState) -> None:
+    def terminate(self, state: JobState) -> bool:
         timeline = self.machine.state.timeline
         moment = iso8601(timeline.now, 3).removesuffix("Z")
-        what = f"JOB {self.job.id} ON {next(iter(self._run.shares)).name} CANCELLED AT {moment.partition('.')[0]}"
+        what = f"JOB {self.job.id} ON {next(iter(self.run.shares)).name} CANCELLED AT {moment.partition('.')[0]}"
         self._write("", f"[{moment}] error: *** {what} {_CAUSES_OF_A_KILL[state]} ***\n")
-        if not (self._process and self._outlives(self._process, signals.TERMINATE)):
+        if not self._process or self._kills_script(signals.TERMINATE, Reach.ALL):
             self.stop()
-            return
+            return False
         for deadline in self._deadlines:
             self.clock.cancel(deadline)
-        self.signal(signals.TERMINATE, Reach.ALL)
         grace_seconds = self.machine.state.passing(self.machine.controller.config.kill_wait)
         timeline.after(grace_seconds, lambda: self.machine.turns.add(self.stop, self.break_off), in_background=True)
+        return True
 
     def stop(self) -> None:
         if not self.is_over:
             self.is_over = True
+            self.run.spared_seconds = self.clock.spared_seconds
             self.clock.stop()
             if self._process:
                 self._process.stop()

@@ -20,6 +20,7 @@ from pcs_emulator.slurm.runner import JobRunner
 if TYPE_CHECKING:
     from pcs_emulator.shell.work import Allocation
 
+_USUAL_FOLDERS = ("/usr/local/bin", "/var/log", "/var/tmp")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -32,6 +33,8 @@ class Machine:
         self.cluster = cluster
         self.files = SharedFiles(self.state.unchecked)
         self.files.disk.write("/etc/profile", b"")
+        for folder in _USUAL_FOLDERS:
+            self.files.make_folder(folder)
         self.allocations: dict[Job, Callable[[Allocation], None]] = {}  # What srun does once each has its nodes.
         self.slurm_folder = ""
         self._runner = machines.runner

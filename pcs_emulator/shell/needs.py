@@ -3,7 +3,9 @@
 import functools
 import posixpath
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from string import Template
 from typing import NamedTuple
 
 from pcs_emulator.shell.files import SharedFiles, absolute
@@ -20,6 +22,10 @@ _PIPE = re.compile(r"(?<!\|)\|(?!\|)|[<>]\(")
 _RUNS_UNSEEN_TEXT = frozenset(
     [*SHELLS, ".", "alias", "busybox", "eval", "find", "make", "parallel", "source", "trap", "xargs"]
 )
+_ASSIGNMENT = re.compile(r"""\b(\w{1,100})=["']?([\w./${}+-]{1,200})""")
+_WORD_WITH_A_VARIABLE = re.compile(r"(?<![^\s;&|(])[\w./-]{0,200}\$[\w./${}+-]{1,200}")
+_MOST_GUESSES = 200
+_LONGEST_GUESS = 1000
 _MOST_SCRIPTS = 100
 _LONGEST_CACHED = 20_000
 _cached_outline = functools.lru_cache(maxsize=256)(outline)
@@ -36,6 +42,7 @@ _WRAPPERS = {
     "command": _Wrapper(),
     "env": _Wrapper("uC"),
     "exec": _Wrapper("a"),
+    "flock": _Wrapper("Ew", own_operands=1),
     "nice": _Wrapper("n"),
     "nohup": _Wrapper(),
     "runuser": _Wrapper("gGu"),
@@ -57,7 +64,10 @@ class Shebang(NamedTuple):
     def setting(self) -> str:
         """Flags of `set`'s, without those that only say how the shell starts."""
         letters = "".join(re.sub("[^aefuvx]", "", flag) for flag in self.flags if re.fullmatch(r"-\w+", flag))
-        return f"set -{letters}" if letters else ""
+        flags = [f"-{letters}"] if letters else []
+        if "pipefail" in self.flags:
+            flags.append("-o pipefail")
+        return f"set {' '.join(flags)}" if flags else ""
 
 
 def shebang_of(script: str) -> Shebang:
@@ -76,7 +86,9 @@ class NamedPrograms:
     has_pipes: bool = False
     runs_unseen_text: bool = False
     functions: set[str] = field(default_factory=set)
-    probed: set[str | None] = field(default_factory=set)  # The script asks whether the node has these.
+    computes_names: bool = False
+    probes: bool = False  # It asks which programs the node has.
+    probed_elsewhere: set[str | None] = field(default_factory=set)  # By the scripts that it starts or writes.
     missing_files: list[str] = field(
         default_factory=list
     )  # Those that it would run or read, and that are no shell scripts here.
@@ -90,12 +102,14 @@ class ScriptSurvey:
         self._directory = directory
         self._with_here_documents = with_here_documents
         self._seen: set[str] = set()
+        self._depth = 0
 
     def add_script(self, script: str) -> None:
         if script in self._seen or len(self._seen) >= _MOST_SCRIPTS:
             self.named.runs_unseen_text = True
             return
         self._seen.add(script)
+        self._depth += 1
         found = (_cached_outline if len(script) < _LONGEST_CACHED else outline)(script)
         self.named.has_background_jobs |= bool(BACKGROUND_JOB.search(script)) or "coproc" in script
         self.named.has_pipes |= bool(_PIPE.search(script))
@@ -107,10 +121,12 @@ class ScriptSurvey:
         if self._with_here_documents and script.count("<<") <= _MOST_SCRIPTS:
             for _, body in _HERE_DOCUMENT.findall(script):
                 self.add_script(body)
+        self._depth -= 1
 
     def _add_command(self, command: NamedCommand) -> None:
         for _ in range(_MOST_SCRIPTS):
             self.named.runs_unseen_text |= not command.name or posixpath.basename(command.name) in _RUNS_UNSEEN_TEXT
+            self.named.computes_names |= not command.name
             if not command.name:
                 return
             self.named.commands.append(command)
@@ -122,7 +138,8 @@ class ScriptSurvey:
         """Gives the command that this one wraps, if any."""
         name = posixpath.basename(path)
         if name in ("hash", "type", "which") or (name == "command" and words[:1] in (("-v",), ("-V",))):
-            self.named.probed.update(words)
+            self.named.probes = True
+            self.named.probed_elsewhere.update(words if self._depth > 1 else ())
         elif name in ("runuser", "su") and not {"-u", "--user"}.intersection(words):
             self._add_literal(_after_c(words))
         elif name in SHELLS:
@@ -150,6 +167,7 @@ class ScriptSurvey:
             self.add_script(script)
 
     def _add_file(self, paths: _Words, is_read: bool) -> None:
+        self.named.computes_names |= paths == (None,)
         if not paths or not (path := paths[0]):
             return
         content = self._files.disk.read(absolute(self._directory, path))
@@ -162,6 +180,16 @@ class ScriptSurvey:
             self.add_script(script)
         else:
             self.named.missing_files.append(path)
+
+
+def guessed_names(script: str, environment: Mapping[str, str]) -> set[str]:
+    """What its words with variables might come to, going by plain assignments. Most are no programs' names."""
+    values = dict(environment)
+    for name, value in _ASSIGNMENT.findall(script)[:_MOST_GUESSES]:
+        values[name] = Template(value).safe_substitute(values)[:_LONGEST_GUESS]
+    words = _WORD_WITH_A_VARIABLE.findall(script.replace('"', ""))[:_MOST_GUESSES]
+    guesses = {Template(word).safe_substitute(values).partition(" ")[0] for word in words}
+    return {guess for guess in guesses if re.fullmatch(r"[\w./+-]{1,200}", guess)}
 
 
 def _after_c(words: _Words) -> str | None:

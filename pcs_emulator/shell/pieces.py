@@ -9,6 +9,7 @@ from pcs_emulator.shell.prelude import BACKGROUND_JOB, PAUSE
 from pcs_emulator.slurm.model.script import sleep_seconds
 
 _SLEEP = re.compile(r"(?:^|(?<=[;\n]))[ \t]*sleep +([\w.]{1,20})[ \t]*(?:;(?!;)|(?=\n)|\Z)")
+_UNFINISHED = re.compile(r"(?:&&|[|!])(?:\s|#[^\n]*\n)*\Z")  # bashkit would parse it all the same.
 _MOST_SLEEPS = 20
 _LONGEST_SCRIPT = 20_000
 # What these leave in a shell would not reach the next piece.
@@ -47,7 +48,9 @@ def _can_be_cut(script: str) -> bool:
 
 
 def _ends_at_top_level(text: str) -> bool:
-    """Within a block or a list it would not parse, and within a comment or a here-document no command could follow."""
+    """Within a block it would not parse, and within a comment or a here-document no command could follow."""
+    if _UNFINISHED.search(text):
+        return False
     continued = outline(text + PAUSE)
     return bool(outline(text) and continued and continued.commands[-1:] == (NamedCommand(PAUSE),))
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 from queue import Empty
 
-from pcs_emulator.shell import limits, pieces
+from pcs_emulator.shell import complaints, limits, pieces
 from pcs_emulator.shell.clock import Appointment
-from pcs_emulator.shell.interpreter import Abandoned, BashSession, Called, Exited, Printed, ShellEvent, limit_in
+from pcs_emulator.shell.interpreter import Abandoned, BashSession, Called, Exited, Printed, ShellEvent
 from pcs_emulator.shell.pieces import Piece
 from pcs_emulator.shell.prelude import INPUT, PAUSE, TICK, wrapped
 from pcs_emulator.shell.program_call import Outfit, Output, ProgramCall, Programs
@@ -18,8 +18,6 @@ from pcs_emulator.shell.work import ShellWork
 
 _LOOKS_A_SECOND = 10  # At the limits, while a script is silent.
 _WORTH_WEIGHING = 0.015  # Seconds. A script that was quicker cannot have written much.
-# For a program whose name could not be told before the script ran.
-_NOT_FOUND = re.compile(r"^\S+: line \d+: (.{1,200}?): command not found", re.MULTILINE)
 
 
 class Process:
@@ -36,11 +34,12 @@ class Process:
     ) -> None:
         self.work = work
         self.programs = programs
-        self.start = start
+        self.start = start.encodable()
         self.depth = depth
         self.on_output = on_output
         self.is_over = False
         self.open_calls: dict[object, ProgramCall] = {}
+        self.traps: dict[int, str] = {}  # Each one's command, by its signal.
         self.pending_signals: list[int] = []
         self._on_end = on_end
         self._bash: BashSession | None = None
@@ -131,6 +130,7 @@ class Process:
             directory=start.directory,
             environment={**start.environment, "EUID": uid, "UID": uid, "USER": start.user.name, "PWD": start.directory},
             programs=[INPUT, PAUSE, TICK, *outfit.programs],
+            real_seconds=start.real_seconds,
         )
         if self._saved:
             bash.restore(self._saved)
@@ -140,7 +140,7 @@ class Process:
         self._has_paused = False
         self._outfit = outfit
         self._stillness = Stillness(bash, outfit.pipes_beside_jobs)
-        self._take_turn(lambda: bash.start(wrapped(start, text, is_watched=not outfit.is_sequential)))
+        self._take_turn(lambda: bash.start(wrapped(start, text, not outfit.is_sequential, outfit.hidden)))
 
     def _end_piece(self) -> None:
         seconds = self._pieces[0].seconds
@@ -234,19 +234,18 @@ class Process:
 
     def _has_filled_the_disk(self) -> bool:
         may_have = self._outfit.may_see_files and self.work.busy_seconds > _WORTH_WEIGHING
-        return may_have and self.work.machine.files.has_outgrown()
+        return may_have and self.work.machine.files.is_too_large
 
     def _print(self, stdout: str, stderr: str) -> None:
-        if lacking := _NOT_FOUND.search(stderr):
-            self.on_output(stdout, stderr[: lacking.start()])
-            self.work.meet_lacking(lacking[1])
-        elif limit := limit_in(stderr):
-            self.on_output(stdout, stderr[: limit.start()])
-            self.work.break_off(f"The script met a limit of the shell: {limit[0]}")
-        else:
-            self._printed_size += len(stdout) + len(stderr)
-            if self.work.admits_output(self._printed_size):
-                self.on_output(stdout, stderr)
+        if complaint := complaints.first_in(stderr, self.start, self._outfit.computes_names):
+            stderr = stderr[: complaint.place]
+        self._printed_size += len(stdout) + len(stderr)
+        if self.work.admits_output(self._printed_size):
+            self.on_output(stdout, stderr)
+        if complaint and complaint.lacking:
+            self.work.meet_lacking(complaint.lacking)
+        elif complaint:
+            self.work.break_off(f"The script met a limit of the shell: {complaint.text}")
 
     def _give_up(self, error: str) -> None:
         if error.startswith("parse error") and not re.search("exhausted|too deep|limit", error):
@@ -260,7 +259,7 @@ class Process:
             self._repeats_since = self.work.wait_count
             self._repeats.clear()
         words = tuple(called.words)
-        self._repeats[words] += not words[0].endswith(("sbatch", "sleep"))
+        self._repeats[words] += not words[0].endswith(("sbatch", "sleep")) and not words[0].startswith("__pcs_")
         if self._repeats[words] > limits.MAX_REPEATS:
             repeats = f"more often than the limit of {limits.MAX_REPEATS} times while the clock stood still"
             self.work.break_off(f"The script called {words[0]:.200} {repeats}. Let it sleep.")

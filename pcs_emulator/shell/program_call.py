@@ -1,10 +1,11 @@
 """A script's call to one of our programs."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pcs_emulator.shell.interpreter import Called
-from pcs_emulator.shell.prelude import ASKS_FOR_SIGNALS
+from pcs_emulator.shell.prelude import SIGNALLED_PID
 from pcs_emulator.shell.start import Start
 
 if TYPE_CHECKING:
@@ -12,7 +13,12 @@ if TYPE_CHECKING:
 
 Output = Callable[[str, str], None]  # It takes stdout and stderr.
 
-_OF_THE_SHELL = ("EUID", "UID", ASKS_FOR_SIGNALS)  # Variables that bash would not pass on.
+# A program, or a block or a script that may hold it, has its output sent elsewhere. Or there is a function.
+_MAY_REDIRECT = (
+    r"(?:{0}|\b(?:bash|done|esac|eval|exec|fi|sh|source)\b|[}})]|\. )[^\n]*[|>]"
+    r"|(?:[$<]\(|`)[^)]*(?:{0}|sh\b)|\(\) *[{{\n]|\bfunction\b"
+)
+_OF_THE_SHELL = ("EUID", "UID", SIGNALLED_PID)  # Variables that bash would not pass on.
 
 
 class Outfit(NamedTuple):
@@ -22,6 +28,8 @@ class Outfit(NamedTuple):
     is_sequential: bool = False  # It is sure to do one thing at a time.
     pipes_beside_jobs: bool = False  # It has both pipelines and background jobs.
     may_see_files: bool = True
+    computes_names: bool = False  # Of programs, or of files that it reads as scripts.
+    hidden: set[str] | None = None  # If it asks which programs the node has, those of ours that it lacks.
 
 
 class Programs(Protocol):
@@ -47,11 +55,25 @@ class ProgramCall:
         self._stderr: list[str] = []
         self._size = 0
 
+    @property
+    def is_open(self) -> bool:
+        return self.called.result in self.process.open_calls
+
     def write(self, stdout: str, stderr: str) -> None:
         self._stdout.append(stdout)
         self._stderr.append(stderr)
         self._size += len(stdout) + len(stderr)
         self.work.admits_output(self._size)
+
+    def onward(self) -> Output:
+        """For a program that takes time. Its output reaches the script only at its end, and is lost if it is killed.
+        So where the script is sure to pass that on, it goes past the script.
+        """
+        script = self.process.start.script.replace("\\\n", "")
+        name = re.escape(self.called.words[0])
+        if not re.search(name, script) or re.search(_MAY_REDIRECT.format(name), script):
+            return self.write
+        return self.process.on_output
 
     def finish(self, exit_code: int = 0, stdout: str = "", stderr: str = "") -> None:
         self.write(stdout, stderr)
@@ -74,5 +96,5 @@ class ProgramCall:
         self, start: Start, on_output: Output | None = None, on_end: Callable[[int], None] | None = None
     ) -> None:
         """Unless told otherwise, its output and its exit code are this call's."""
-        child = self.process.child(self.work, start, on_output or self.write, on_end or self.finish)
+        child = self.process.child(self.work, start, on_output or self.onward(), on_end or self.finish)
         self.clean_ups.append(child.stop)

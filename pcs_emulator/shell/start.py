@@ -19,3 +19,18 @@ class Start(NamedTuple):
     is_of_job: bool = False  # It ends without waiting for its background jobs, and may be one of thousands.
     own_path: str = ""  # Its $0, by which it may call itself.
     passed_over: str = ""  # A program that is to be bashkit's own here, though we have one of that name.
+    real_seconds: float | None = None  # For a program of bashkit's that nothing else can stop.
+
+    def encodable(self) -> "Start":
+        """JSON can carry half of a surrogate pair, which bashkit cannot."""
+        return self._replace(
+            script=_encodable(self.script),
+            directory=_encodable(self.directory),
+            environment={_encodable(name): _encodable(value) for name, value in self.environment.items()},
+            stdin=_encodable(self.stdin),
+            arguments=tuple(map(_encodable, self.arguments)),
+        )
+
+
+def _encodable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()

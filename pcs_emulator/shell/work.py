@@ -18,10 +18,15 @@ class ShellWork:
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.clock = ScriptClock(machine.state, machine.alarms)
+        self.clock = ScriptClock(machine.state, machine.alarms, is_scaled=self.allocation is not None)
         self.is_over = False
         self.wait_count = 0
         self.busy_seconds = 0.0  # Since it last waited.
+
+    @property
+    def now(self) -> float:
+        """A job's script sees each of its sleeps pass in full."""
+        return self.machine.state.timeline.now + (self.clock.spared_seconds if self.allocation else 0)
 
     def note_wait(self) -> None:
         self.busy_seconds = 0
@@ -48,6 +53,7 @@ class Allocation(ShellWork):
     def __init__(self, machine: Machine, job: Job) -> None:
         super().__init__(machine)
         self.job = job
+        self.run = job.run
         self.steps: dict[Step, Callable[[int], None]] = {}  # What signals each of those that run.
         self.exclusive_steps: set[Step] = set()  # Of those. No other gets their CPUs.
         self.waiting_steps: deque[Callable[[], bool]] = (

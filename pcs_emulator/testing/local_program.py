@@ -9,25 +9,20 @@ import sys
 
 SENT_VARIABLES = ("SACCT_", "SBATCH_", "SCANCEL_", "SCONTROL_", "SINFO_", "SLURM_", "SQUEUE_", "SRUN_")
 SECRET_VARIABLES = ("SLURM_JWT",)
-MAX_CONTENT = 1024 * 1024  # The emulator refuses more.
-INPUT_WAIT_SECONDS = 0.1
+MAX_CONTENT = 1024 * 1024
+INPUT_WAIT_SECONDS = 2
 
 
 def main(program: str, host: str, port: int, path: str, cluster: str, user: str) -> int:
-    environment = {name: _as_text(value) for name, value in os.environ.items() if name.startswith(SENT_VARIABLES)}
-    request: dict[str, object] = {
-        "arguments": [_as_text(word) for word in sys.argv[1:]],
-        "cluster": cluster,
-        "content": _input_if_any() if program == "srun" else None,
-        "directory": _as_text(os.getcwd()),
-        "environment": {name: value for name, value in environment.items() if name not in SECRET_VARIABLES},
-        "program": program,
-        "user": user,
-    }
     try:
+        request = _request(program) | {"cluster": cluster, "user": user}
         reply = json.loads(_post(host, port, path, request))
         if wanted := reply.get("wanted_file"):
             reply = json.loads(_post(host, port, path, request | {"content": _content(wanted)}))
+    except FileNotFoundError:
+        reply = {"message": "The working directory no longer exists."}
+    except OverflowError as error:
+        reply = {"message": str(error)}
     except (OSError, ValueError) as error:
         reply = {"message": f"No emulator answers at {host}:{port}: {error}"}
     if "exit_code" not in reply:
@@ -41,13 +36,33 @@ def main(program: str, host: str, port: int, path: str, cluster: str, user: str)
     return int(reply["exit_code"])
 
 
+def _request(program: str) -> dict[str, object]:
+    names = [name for name in os.environ if name.startswith(SENT_VARIABLES) and name not in SECRET_VARIABLES]
+    return {
+        "arguments": [_as_text(word) for word in sys.argv[1:]],
+        "content": _input_if_any() if _reads_input(program) else None,
+        "directory": _as_text(os.getcwd()),
+        "environment": {_as_text(name): _as_text(os.environ[name]) for name in names},
+        "program": program,
+    }
+
+
 def _as_text(word: str) -> str:
     return os.fsencode(word).decode(errors="replace")
 
 
+def _reads_input(program: str) -> bool:
+    """sbatch is told whether to read its own, and sacctmgr reads only the answer to its question."""
+    is_immediate = any(
+        word == "--immediate" or (word[:1] == "-" and word[1:2] != "-" and "i" in word) for word in sys.argv
+    )
+    changes = any(word.lower()[:3] in ("add", "cre", "del", "mod", "rem", "upd") for word in sys.argv[1:])
+    return program == "srun" or (program == "sacctmgr" and changes and not is_immediate)
+
+
 def _input_if_any() -> str | bool | None:
     """A caller may leave it open and never write."""
-    if os.isatty(0) or not select.select([0], [], [], INPUT_WAIT_SECONDS)[0]:
+    if not sys.stdin or os.isatty(0) or not select.select([0], [], [], INPUT_WAIT_SECONDS)[0]:
         return None
     return _content("/dev/stdin") or None
 
@@ -55,9 +70,12 @@ def _input_if_any() -> str | bool | None:
 def _content(path: str) -> str | bool:
     try:
         with open(0 if path == "/dev/stdin" else path, "rb") as file:
-            return file.read(4 * MAX_CONTENT + 1).decode(errors="replace")
+            content = file.read(MAX_CONTENT + 1)
     except OSError:
         return False
+    if len(content) > MAX_CONTENT:
+        raise OverflowError(f"pcs-emulator takes at most {MAX_CONTENT} bytes from {path}.")
+    return content.decode(errors="replace")
 
 
 def _post(host: str, port: int, path: str, members: dict[str, object]) -> bytes:

@@ -13,6 +13,7 @@ import pytest
         ("solve a.cfg", 'name=a; su - bob -c "solve $name.cfg"', "answered\n"),
         ("solve", "for i in 1 2; do FOO=/a/b timeout 5 solve $i; done", "answered\n" * 2),
         ("solve", "program=solve; $program", "answered\n"),
+        ("solve", "which solve > /dev/null && $HOME/bin/solve a", "answered\n"),
         ("*--me*", "sinfo -ho %D; squeue --me", "2\nanswered\n"),
         ("python3 *", "printf '#!/usr/bin/env python3\\npass' > a; ./a", "answered\n"),
         ("curl", "curl -s http://example.invalid", "answered\n"),
@@ -40,6 +41,10 @@ def test_the_latest_answer_counts_and_other_arguments_get_none(site):
         ("cat > a.sh << 'END'\nsolve\nEND\nbash a.sh > log 2>&1", "solve"),
         ("name=solve; $name", "solve"),
         ("./solve &> log", "./solve"),
+        ("folder=/opt/app; $folder/solve 2> log || true", "/opt/app/solve"),
+        ("$(echo /opt)/solve", "/opt/solve"),
+        ("which solve; solve 2> log", "solve"),
+        ("sudo -u bob bash << END\nflock /tmp/lock solve 2> log\nEND", "solve"),
         ("srun solve", "solve"),
         ("wget -q http://example.invalid 2> log", "wget"),
         ("/opt/aws/pcs/scheduler/slurm-24.11/bin/sinfo", "/opt/aws/pcs/scheduler/slurm-24.11/bin/sinfo"),
@@ -52,4 +57,17 @@ def test_a_lacking_program_ends_the_command_however_it_is_hidden(site, command, 
 
 
 def test_a_lacking_program_that_is_not_reached_does_no_harm(site):
-    assert site.sh("if command -v solve; then solve; fi; false && other; echo done") == "done\n"
+    script = """for name in solve curl; do command -v $name || type $name; done
+    if which solve; then solve; fi
+    false && other; echo done"""
+    assert site.sh(script) == "done\n"
+
+
+def test_an_answer_that_swallows_a_whole_ssm_command_is_listed(site):
+    site.emulator.answer_command("systemctl *", stdout="active\n")
+    ssm = site.emulator.client("ssm")
+    node = site.emulator.nodes("demo")[0].instance_id
+    script = {"commands": ["systemctl is-active slurmd", "exit 3"]}
+    sent = ssm.send_command(InstanceIds=[node], DocumentName="AWS-RunShellScript", Parameters=script)
+    assert ssm.get_command_invocation(CommandId=sent["Command"]["CommandId"], InstanceId=node)["Status"] == "Success"
+    assert [entry.subject for entry in site.emulator.unchecked()] == ["the answer for systemctl *"]

@@ -100,6 +100,11 @@ def test_a_script_that_is_called_by_its_path_has_its_first_lines_flags(site):
     assert site.run("/tmp/a.sh one") == ShellResult("/tmp one\n", "", 1)
 
 
+def test_a_commands_own_first_line_counts(site):
+    assert site.run("#!/bin/bash -e\nfalse\necho no") == ShellResult("", "", 1)
+    assert "lacks the program python3" in site.run("#!/usr/bin/env python3\nimport os").stderr
+
+
 def test_a_syntax_error_is_bashs(site):
     done = site.run("if then")
     assert (done.exit_code, "line 1: syntax error" in done.stderr) == (2, True)

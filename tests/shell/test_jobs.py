@@ -42,6 +42,13 @@ def details(site):
         ("trap 'echo warned; exit' USR2; sleep 900 & wait", "-t 2 --signal B:USR2@45", "COMPLETED|0:0|75", ["warned"]),
         ("sleep 900", "-t 2 --signal B:USR2@45", "FAILED|0:12|75", []),
         ("echo $SLURM_RESTART_COUNT; [ $SLURM_RESTART_COUNT ] || scontrol requeue 1", "", "COMPLETED|0:0|60", ["1"]),
+        ("true || # why\nsleep 30\necho on; exit 3", "", "FAILED|3:0|60", ["on"]),
+        ("(sleep 20; touch a) & (exit 0); wait; test -e a", "", "COMPLETED|0:0|20", []),
+        ("set -e; ulimit -s unlimited; echo '# kill $$'; exit 130", "", "FAILED|130:0|60", ["# kill $$"]),
+        ("trap '' TERM; trap - TERM; sleep 80; echo no", "-t 1", "TIMEOUT|0:0|60", []),
+        ("sleep 80; echo no; trap '' TERM", "-t 1", "TIMEOUT|0:0|60", []),
+        ("signal=TERM; trap -- 'echo trapped; exit' $signal; sleep 80", "-t 1", "TIMEOUT|0:0|60", ["trapped"]),
+        ("echo $SLURM_JOB_NAME >&2", "-J 'cp: file too large'", "COMPLETED|0:0|60", ["cp: file too large"]),
         ("true", "-o /tmp", "FAILED|0:53|0", []),
         ("cat", "-i /missing", "FAILED|0:53|0", []),
     ],
@@ -61,6 +68,8 @@ def test_how_a_job_ends(site, script, options, record, output):
         ("trap 'echo bye' EXIT; sleep 900; echo no", ["bye"]),
         ("trap 'echo trapped; exit 1' TERM; (sleep 900; echo no) & wait; echo no", ["trapped"]),
         ("trap 'echo trapped' TERM; sleep 900; sleep 10; echo within; sleep 25; echo no", ["trapped", "within"]),
+        ("trap 'echo bye' EXIT; srun sleep 900 | cat; echo no", []),
+        ("sudo timeout 1000 bash -c 'echo a; sleep 900; echo no'", ["a"]),
         ("trap '' TERM; sleep 900; echo no", []),
         ("trap 'exit 1' TERM; bash -c 'sleep 900; echo no'; echo no", []),
     ],
@@ -86,6 +95,19 @@ def test_a_lost_node_stops_the_script_and_the_job_starts_again(site):
     assert site.sh("cat log") == "began\n"
     site.emulator.settle(jobs=True)
     assert site.sh("cat log") == "began\nbegan\nended\n"
+
+
+def test_a_requeued_script_runs_its_trap_first(site):
+    submit(site, "trap 'echo saved; srun true; exit' TERM; echo began; sleep 100", "--open-mode append")
+    site.sh("sleep 50; scontrol requeue 1")
+    refusal = "srun: error: Unable to create step for job 1: Job/step already completing or completed"
+    assert outcome(site) == ("COMPLETED|0:0|100", ["began", "saved", refusal, "began"])
+
+
+def test_signals_and_background_jobs_end_the_same_way_every_time(site):
+    submit(site, "trap 'echo warned; exit' USR2; sleep 900 & wait", "-a 1-60 -o %a.out -t 2 --signal B:USR2@45")
+    site.emulator.settle(jobs=True)
+    assert site.sh("cat *.out") == "warned\n" * 60
 
 
 def test_a_finished_job_can_be_requeued(site):
@@ -159,11 +181,20 @@ def test_a_shortened_sleep_counts_in_full_towards_the_limit(site, timing):
     ]
 
 
+@pytest.mark.parametrize("timing", ["fast", "instant"])
+def test_shortened_jobs_turn_no_right_script_wrong(site, timing):
+    site.emulator.configure(timing=timing)
+    submit(site, "end=$(($(date +%s) + 600)); while [ $(date +%s) -lt $end ]; do sleep 60; done; echo > done", "-t 11")
+    assert site.sh("sleep 1000; test -e done; echo $?") == "0\n"
+    waits = "timeout 500 srun sleep 3600; echo $?; timeout 4000 sbatch -QW --wrap 'sleep 3600'; echo $?"
+    assert site.sh(waits) == "124\n0\n"
+
+
 STATEMENTS = [
     *("sleep 2", "sleep 3", "x=$((x + 1))", "list+=($x)", "export y=$x", "cd /tmp", "shift", "set -e", "set -u"),
     *("set -o pipefail", "false", "false | true", "exit 4", "f() { echo f $x; }", "echo $LINENO $? $# ${1:-}"),
     *("echo $x ${list[@]} $PWD", "echo $unset", "bash -c 'echo $y'", "true &&\nsleep 5", "# a; sleep 7"),
-    "echo 'a; sleep 7;'",
+    *("echo 'a; sleep 7;'", "true ||\nsleep 5", "false &&\n\nsleep 5", "!\nsleep 1"),
     *("cat << END\nsleep 7\nEND", "if true; then\nsleep 1\nfi", "echo \\\nsleep 7", "type -t f"),
 ]  # fmt: skip
 

@@ -36,6 +36,12 @@ def test_recursion_that_bashkit_does_not_bound_ends_by_time(site, monkeypatch):
     assert "longer than the limit of 0.5" in site.run("x='eval $x'; eval $x").stderr
 
 
+def test_a_loop_in_jq_leaves_the_shell_usable(site, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BUSY_SECONDS", 1)
+    assert "limit of the shell: jq" in site.run("jq -n 'until(false; .)'").stderr
+    assert site.sh("echo 2 | jq '[range(.)] | length'") == "2\n"
+
+
 def test_a_scripts_own_talk_of_limits_is_only_text(site):
     assert site.sh("echo 'api: rate limit (10) exceeded' >&2; echo on") == "on\n"
 

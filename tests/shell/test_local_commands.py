@@ -42,7 +42,7 @@ def test_input_and_exit_codes_pass(local):
         (b"#!/bin/sh\r\ntrue\r\n", "DOS line breaks"),
         ("#!/bin/sh\ntrue\n".encode("utf-8-sig"), "byte order mark"),
         ("#!/bin/sh\ntrue\n".encode("utf-16"), "byte order mark"),
-        (b"#!/bin/sh\n" + b"#" * 2_000_000, "at most 1048576 characters"),
+        (b"#!/bin/sh\n" + b"#" * 2_000_000, "at most 1048576 bytes"),
     ],
     ids=["missing", "DOS", "marked", "UTF-16", "large"],
 )

@@ -6,15 +6,15 @@ from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.shell import limits
 from pcs_emulator.shell.files import absolute
 from pcs_emulator.shell.program_call import ProgramCall
-from pcs_emulator.shell.programs.signals import KILLED_BY
 from pcs_emulator.shell.programs.tasks import StepTasks
 from pcs_emulator.shell.work import Allocation
 from pcs_emulator.slurm.cli import sbatch
 from pcs_emulator.slurm.cli.call import CommandCall
 from pcs_emulator.slurm.cli.invocation import Invocation, StepOrder
+from pcs_emulator.slurm.model.errors import Code
 from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.references import JobReference, Selection
-from pcs_emulator.slurm.model.signals import Exit
+from pcs_emulator.slurm.model.signals import KILLED_BY, Exit
 from pcs_emulator.slurm.model.states import JobState
 
 
@@ -24,6 +24,9 @@ def run(call: ProgramCall) -> None:
     allocation = call.work.allocation
     if allocation and allocation.generation >= limits.MAX_GENERATIONS and call.name == "sbatch":
         call.work.break_off(f"Jobs submit each other deeper than the limit of {limits.MAX_GENERATIONS}.")
+        return
+    if allocation and allocation.run.ended_at is not None and call.name == "srun":
+        call.fail(f"error: Unable to create step for job {allocation.job.id}: {Code.COMPLETED.text}")
         return
     invocation = Invocation(
         controller=machine.controller,
@@ -64,14 +67,24 @@ def _code_of(final_exit: Exit) -> int:
     return KILLED_BY + final_exit.signal if final_exit.signal else final_exit.code
 
 
+def _finish_after(call: ProgramCall, jobs: list[Job], exit_code: int) -> None:
+    def finish() -> None:
+        call.work.note_wait()
+        call.finish(exit_code)
+
+    if call.is_open:
+        clock = call.work.clock
+        appointment = clock.catch_up(max(job.run.spared_seconds for job in jobs), finish)
+        call.clean_ups.append(lambda: clock.cancel(appointment))
+
+
 def _wait_for(call: ProgramCall, job: Job) -> None:
     """The highest exit code of an array's tasks counts, and 1 for a job that had none of its own."""
 
     def finish() -> None:
         records = job.array.records if job.array else [job]
         codes = [record.run.exit.code or int(record.state is not JobState.COMPLETED) for record in records]
-        call.work.note_wait()
-        call.finish(max(codes))
+        _finish_after(call, records, max(codes))
 
     call.machine.controller.watch(job, finish)
 
@@ -84,11 +97,11 @@ def _run_in_own_job(call: ProgramCall, job: Job, order: StepOrder) -> None:
         StepTasks(call, allocation, order, allocation.end)
 
     def finish() -> None:
-        call.work.note_wait()
         if job.state in (JobState.COMPLETED, JobState.FAILED):
-            call.finish(_code_of(job.run.exit))
+            _finish_after(call, [job], _code_of(job.run.exit))
         else:
-            call.finish(_code_of(job.run.exit) or 1, stderr=f"srun: error: Job {job.id} ended as {job.state}\n")
+            call.write("", f"srun: error: Job {job.id} ended as {job.state}\n")
+            _finish_after(call, [job], _code_of(job.run.exit) or 1)
 
     def give_up() -> None:
         del machine.allocations[job]

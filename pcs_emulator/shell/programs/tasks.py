@@ -21,8 +21,6 @@ from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.spec import UNLIMITED
 
 _SECONDS_A_TASK = 0.01  # Of the processor, which a wide step gets on top of the limit.
-# A line on which srun, or a block that may hold it, has its output sent elsewhere.
-_MAY_REDIRECT = re.compile(r"(?:\b(?:done|esac|exec|fi|srun)\b|[})])[^\n;]*[|>]|(?:\$\(|`)[^)]*\bsrun\b|\(\) *[{\n]")
 
 
 class StepTasks:
@@ -115,7 +113,7 @@ class StepTasks:
         output_path = self._open(spec.standard_output, rank, node, directory)
         error_path = self._open(spec.standard_error, rank, node, directory) or output_path
         files = self._call.machine.files
-        onward = self._onward()
+        onward = self._call.onward()
         label = f"{rank:{len(str(self._step.tasks - 1))}}: " if self._order.labels else ""
 
         def write(stdout: str, stderr: str) -> None:
@@ -127,12 +125,6 @@ class StepTasks:
             onward(*texts)
 
         return write
-
-    def _onward(self) -> Output:
-        """A program's output reaches its script only at its end. Where that is sure to pass it on, it need not wait."""
-        process = self._call.process
-        script = process.start.script.replace("\\\n", "")
-        return self._call.write if _MAY_REDIRECT.search(script) else process.on_output
 
     def _open(self, pattern: str | None, rank: int, node: Node, directory: str) -> str | None:
         if pattern in (None, "all"):

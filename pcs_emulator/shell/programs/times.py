@@ -11,7 +11,7 @@ from pcs_emulator.slurm.model.script import sleep_seconds
 
 _TIMED_OUT = 124
 _TIMEOUT_FAILED = 125
-_KILLED = 137
+_NAMES_A_WEEKDAY = re.compile(r"\b(?:mon(?!th)|tue|wed|thu|fri|sat|sun)", re.IGNORECASE)
 _NAMES_A_DAY = re.compile(r"@|[0-9]{4}[-/]|[-/ ][0-9]{4}\b(?! *[a-z])|^[0-9]{8}$")
 
 
@@ -35,15 +35,19 @@ def _wake(call: ProgramCall) -> None:
 
 
 def timeout(call: ProgramCall) -> None:
-    listed, operands = getopt.getopt(call.arguments, "k:s:v", ["foreground", "kill-after=", "signal=", "verbose"])
+    listed, operands = getopt.getopt(
+        call.arguments, "k:s:v", ["foreground", "kill-after=", "preserve-status", "signal=", "verbose"]
+    )
     if len(operands) < 2 or (seconds := sleep_seconds(operands[0])) is None:
         call.fail("a duration and a command are needed", _TIMEOUT_FAILED)
         return
-    kills = any(name in ("-s", "--signal") and signals.read(value) == signals.KILL for name, value in listed)
+    given = dict(listed)
+    number = signals.read(given.get("-s") or given.get("--signal") or "TERM") or signals.TERMINATE
+    exit_code = signals.KILLED_BY + number if number == signals.KILL or "--preserve-status" in given else _TIMED_OUT
     call.run_child(call.child(shlex.join(operands[1:])))
     if seconds:
         clock = call.work.clock
-        appointment = clock.deadline(clock.elapsed + seconds, lambda: call.finish(_KILLED if kills else _TIMED_OUT))
+        appointment = clock.deadline(clock.elapsed + seconds, lambda: call.finish(exit_code))
         call.clean_ups.append(lambda: clock.cancel(appointment))
 
 
@@ -59,7 +63,10 @@ def date(call: ProgramCall) -> None:
             wanted = word.removeprefix("--date=").removeprefix("-d")
         else:
             others.append(word)
-    now = int(call.machine.state.timeline.now)
+    now = int(call.work.now)
+    if _NAMES_A_WEEKDAY.search(wanted) and not _NAMES_A_DAY.search(wanted):
+        call.work.meet_lacking(f"date -d {shlex.quote(wanted)}")  # bashkit's would go by the wall clock's day.
+        return
     if _NAMES_A_DAY.search(wanted) or any(word.startswith(("-f", "-r", "--file", "--ref")) for word in others):
         script = shlex.join(["date", *call.arguments])
     elif wanted == "now":

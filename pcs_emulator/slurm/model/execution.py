@@ -32,8 +32,8 @@ class Execution(Protocol):
 
     def signal(self, number: int, reach: Reach) -> None: ...
 
-    def terminate(self, state: JobState) -> None:
-        """The job has got this state. A script that traps SIGTERM goes on until KillWait has passed."""
+    def terminate(self, state: JobState) -> bool:
+        """The run is getting this state. True if its script has a trap, and goes on until KillWait has passed."""
 
     def stop(self) -> None:
         """It gets no further, and reports nothing more."""

@@ -94,6 +94,7 @@ class Run:
     forecast: Forecast | None = None  # Once its nodes are up.
     execution: Execution | None = None  # While its script runs. The forecast then has no end.
     clearing: Timer | None = None  # Until its nodes have cleared it away.
+    spared_seconds: float = 0  # By which the timing has shortened it.
     steps: list[Step] = field(default_factory=list)
     exit: Exit = field(default_factory=Exit)
     failed_node: str = ""

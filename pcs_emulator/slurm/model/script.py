@@ -1,6 +1,7 @@
 """What can be told from a job's script without running it."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pcs_emulator.slurm.model import signals
@@ -13,7 +14,7 @@ _COMMENT = re.compile(r"(?:^| )#.*", re.MULTILINE)
 _STARTS = r"(?:^|(?<=[;\n]))[ \t]*"
 _SLEEP = re.compile(_STARTS + r"(?:srun +)?sleep +([0-9]{1,9}(?:\.[0-9]{1,9})?[smhd]?|infinity)[ \t\r]*(?=[;\n]|$)")
 _DURATION = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+|inf|infinity)([smhd]?)")
-_TRAP = re.compile(r"""\btrap +(?:-- +)?('[^']{0,4096}'|"[^"]{0,4096}"|[\w./$]+) +([\w \t]{1,200})""")
+_TRAP = re.compile(r"""\btrap +(?:-- +)?(?:'[^']{0,4096}'|"[^"]{0,4096}"|[\w./$]+) +([\w \t]{1,200})""")
 _EXIT = re.compile(r"exit +([0-9]{1,9})")
 _KILLS_ITSELF = re.compile(r"kill +(?:-(?:s +)?(\w+) +)?\$\$")
 _NO_INTERPRETER = 8
@@ -24,7 +25,6 @@ class Estimate(NamedTuple):
     seconds: float
     exit: Exit
     trapped: frozenset[int] = frozenset()
-    ignored: frozenset[int] = frozenset()  # Of those. The programs that it starts ignore them too.
 
 
 def sleep_seconds(word: str) -> float | None:
@@ -38,21 +38,14 @@ def estimate(script: str) -> Estimate:
         return Estimate(0, Exit(_NO_INTERPRETER))
     text = _COMMENT.sub("", script)
     sleeps = [sleep_seconds(word) or 0 for word in _SLEEP.findall(text)]
-    traps = _traps(text)
-    trapped = frozenset(traps)
-    ignored = frozenset(number for number, command in traps.items() if not command)
-    return Estimate(sum(sleeps) if sleeps else DEFAULT_SECONDS, _exit(text, trapped), trapped, ignored)
+    trapped = frozenset(trapped_by(" ".join(_TRAP.findall(text)[:_MOST_TRAPS]).split()))
+    return Estimate(sum(sleeps) if sleeps else DEFAULT_SECONDS, _exit(text, trapped), trapped)
 
 
-def _traps(text: str) -> dict[int, str]:
-    """Each one's command, by its signal."""
-    traps = {}
-    for command, names in _TRAP.findall(text)[:_MOST_TRAPS]:
-        for name in names.split():
-            number = EXIT_TRAP if name.upper() in ("0", "EXIT") else signals.read(name)
-            if number not in (None, signals.KILL):
-                traps[number or EXIT_TRAP] = command.strip("'\"")
-    return traps
+def trapped_by(names: Iterable[str]) -> set[int]:
+    """Of the names that follow a trap's command."""
+    numbers = (EXIT_TRAP if name.upper() in ("0", "EXIT") else signals.read(name) for name in names)
+    return {number for number in numbers if number is not None and number != signals.KILL}
 
 
 def _exit(text: str, trapped: frozenset[int]) -> Exit:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+KILLED_BY = 128  # Plus a signal's number, it is the exit code that a shell gives.
 HANGUP = 1
 KILL = 9
 TERMINATE = 15

@@ -116,7 +116,9 @@ class Running:
             action = partial(self.time_out, job)
         else:
             action = partial(self.take_exit, job, run.forecast.exit)
-        seconds = run.started_at + min(limit, run.forecast.scaled_seconds) - self._site.now
+        scaled_seconds = min(limit, run.forecast.scaled_seconds)
+        run.spared_seconds = min(limit, run.forecast.seconds) - scaled_seconds
+        seconds = run.started_at + scaled_seconds - self._site.now
         self._site.alarms.set(job, seconds, action)
 
     # Ending
@@ -155,12 +157,10 @@ class Running:
 
     def _kill(self, job: Job, state: JobState, reason: Reason) -> None:
         """Slurm sends SIGTERM, and SIGKILL to a script that is still there after KillWait."""
-        if execution := job.run.execution:
-            job.run.execution = None
-            execution.terminate(state)
+        outlives_it = _terminate_script(job, state)
         if not job.is_executing:
             nodes = self._end(job, state, reason)
-        elif signals.TERMINATE in job.estimate.trapped:
+        elif outlives_it:
             nodes = self._end(job, state, reason, Exit(signal=signals.KILL), self._site.config.kill_wait, is_late=True)
         else:
             nodes = self._end(job, state, reason, Exit(signal=signals.TERMINATE), MOMENT_SECONDS)
@@ -235,6 +235,8 @@ class Running:
             self._waiting.review(job)
         else:
             clearing_seconds = MOMENT_SECONDS if job.is_executing else 0
+            if _terminate_script(job, JobState.REQUEUED) and job.is_executing:
+                clearing_seconds = self._site.config.kill_wait
             self._reconcile(self._requeue(job, JobState.REQUEUED, clearing_seconds, has_timed_out=False))
 
     def _requeue(self, job: Job, state: JobState, clearing_seconds: float, has_timed_out: bool) -> list[Node]:
@@ -320,6 +322,14 @@ class Running:
             self._waiting.ask_for_pass(at_once=True)
         for node in nodes:
             fleet.reconcile_node(self._site.state, node)
+
+
+def _terminate_script(job: Job, state: JobState) -> bool:
+    """Whether it goes on after SIGTERM."""
+    if not (execution := job.run.execution):
+        return signals.TERMINATE in job.estimate.trapped
+    job.run.execution = None
+    return execution.terminate(state)
 
 
 def _stop_script(run: Run) -> None:

@@ -75,15 +75,10 @@ class Dispatcher:
         self._advance(command)
 
     def _advance(self, command: SentCommand) -> None:
-        """A script may end before its start returns. That only queues the next step, or the stack would grow."""
-        if command.is_advancing or command not in self.book.unfinished:
+        if command not in self.book.unfinished:
             return
-        command.is_advancing = True
-        try:
-            while command.ready or self._admit(command):
-                self._take_step(command, command.ready.popleft())
-        finally:
-            command.is_advancing = False
+        while command.ready or self._admit(command):
+            self._take_step(command, command.ready.popleft())
         if not command.unfinished_count:
             self._close(command)
 
@@ -139,9 +134,7 @@ class Dispatcher:
                 directory=step.directory,
                 seconds_allowed=step.seconds,
             )
-            run = self._shells.start(wanted, partial(self._run_ended, command, invocation))
-            if result.ended_at is None:
-                invocation.run = run
+            invocation.run = self._shells.start(wanted, partial(self._run_ended, command, invocation))
 
     def _run_ended(self, command: SentCommand, invocation: InstanceInvocation, run: CommandRun) -> None:
         invocation.run = None

@@ -97,7 +97,6 @@ class SentCommand:
     ready: deque[InstanceInvocation] = field(default_factory=deque)  # For their next step.
     running: dict[InstanceInvocation, None] = field(default_factory=dict)
     delivery_timer: Timer | None = None
-    is_advancing: bool = False
 
     def __post_init__(self) -> None:
         self.tally = Counter(Pending=len(self.invocations))

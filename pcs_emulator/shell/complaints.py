@@ -1,0 +1,38 @@
+"""What bashkit tells only by writing to a script's stderr."""
+
+import re
+from typing import NamedTuple
+
+from pcs_emulator.shell.interpreter import built_in_programs
+from pcs_emulator.shell.start import Start
+
+_LINE = r"\S+: line \d+"
+_NO_PROGRAM = re.compile(rf"^{_LINE}: (.{{1,200}}?): command not found.*", re.MULTILINE)
+_NO_FILE = re.compile(rf"^{_LINE}: ([^:\n]{{1,200}}): No such file or directory$", re.MULTILINE)
+# When one of its commands meets a limit, it says so and lets the script go on with what is left.
+_LIMIT = re.compile(
+    rf"^(?:{_LINE}|(?P<program>\w+)): [^\n]{{0,300}}?"
+    r"(?:resource limit exceeded|filesystem full|file too large|too many (?:files|directories)|maximum [\w ]+ exceeded"
+    r"|limit \([0-9][\w ]*\) (?:exceeded|reached)|limit exceeded \([0-9]|exceeds limit [0-9]|execution timed out).*",
+    re.MULTILINE,
+)
+
+
+class Complaint(NamedTuple):
+    place: int  # In stderr.
+    lacking: str | None  # The program. Without one, it is about a limit.
+    text: str
+
+
+def first_in(stderr: str, start: Start, computes_names: bool) -> Complaint | None:
+    """A missing file reads like a missing program, so it counts only in a script that works programs' names out."""
+    if not stderr:
+        return None
+    patterns = (_NO_PROGRAM, _NO_FILE) if computes_names else (_NO_PROGRAM,)
+    found = [Complaint(line.start(), line[1], line[0]) for pattern in patterns for line in pattern.finditer(stderr)]
+    for line in _LIMIT.finditer(stderr):
+        if (line["program"] or "bash") in built_in_programs():
+            found.append(Complaint(line.start(), None, line[0]))
+    users_texts = [start.script, start.stdin, *start.arguments, *start.environment.values()]
+    genuine = (complaint for complaint in found if not any(complaint.text in text for text in users_texts))
+    return min(genuine, key=lambda complaint: complaint.place, default=None)
