@@ -16,6 +16,13 @@ _LIMIT = re.compile(
     r"|limit \([0-9][\w ]*\) (?:exceeded|reached)|limit exceeded \([0-9]|exceeds limit [0-9]|execution timed out).*",
     re.MULTILINE,
 )
+_YES_IN_A_PIPE = re.compile(r"\byes\b[^\n;]*\|")
+_END_OF_YES = re.compile(r"^yes: output limit .*\n", re.MULTILINE)
+
+
+def without_the_harmless(stderr: str, start: Start) -> str:
+    """Our programs take all their input at once, so `yes` before one runs to its limit."""
+    return _END_OF_YES.sub("", stderr) if stderr and _YES_IN_A_PIPE.search(start.script) else stderr
 
 
 class Complaint(NamedTuple):

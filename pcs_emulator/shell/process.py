@@ -237,6 +237,7 @@ class Process:
         return may_have and self.work.machine.files.is_too_large
 
     def _print(self, stdout: str, stderr: str) -> None:
+        stderr = complaints.without_the_harmless(stderr, self.start)
         if complaint := complaints.first_in(stderr, self.start, self._outfit.computes_names):
             stderr = stderr[: complaint.place]
         self._printed_size += len(stdout) + len(stderr)

@@ -42,6 +42,10 @@ def test_a_loop_in_jq_leaves_the_shell_usable(site, monkeypatch):
     assert site.sh("echo 2 | jq '[range(.)] | length'") == "2\n"
 
 
+def test_yes_may_answer_a_question(site):
+    assert site.sh("yes | sudo sacctmgr add account a > /dev/null; sacctmgr -nP show account a format=account") == "a\n"
+
+
 def test_a_scripts_own_talk_of_limits_is_only_text(site):
     assert site.sh("echo 'api: rate limit (10) exceeded' >&2; echo on") == "on\n"
 
