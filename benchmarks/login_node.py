@@ -62,14 +62,20 @@ def _sleep_at_once(script, node_count, job_count):
     return 1000 * taken / job_count, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def _in_a_new_process(work, *arguments):
+def _cost_in_a_new_process(sizes_seen, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(work, *arguments).result()
+        cost, size = pool.submit(_sleep_at_once, *arguments).result()
+    sizes_seen.append(size)
+    return cost
 
 
 def sleeping_jobs():
-    yield "squeue, ms", interleaved({f"{jobs:,} jobs": partial(_listing, jobs) for _, jobs in SIZES}, 1)
+    yield "squeue, ms", interleaved({f"{jobs:,} jobs": partial(_listing, jobs) for _, jobs in SIZES}, 3)
     for title, script in SLEEPERS.items():
-        figures = {f"{jobs:,} jobs": _in_a_new_process(_sleep_at_once, script, nodes, jobs) for nodes, jobs in SIZES}
-        yield f"Jobs of {title}, ms a job", {size: cost for size, (cost, _) in figures.items()}
-        yield "The same, MiB at most", {size: memory for size, (_, memory) in figures.items()}
+        memory = {f"{jobs:,} jobs": [] for _, jobs in SIZES}
+        costs = {
+            name: partial(_cost_in_a_new_process, memory[name], script, *size)
+            for name, size in zip(memory, SIZES, strict=True)
+        }
+        yield f"Jobs of {title}, ms a job", interleaved(costs, 3)
+        yield "The same, MiB at most", {name: max(sizes_seen) for name, sizes_seen in memory.items()}

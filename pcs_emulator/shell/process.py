@@ -16,6 +16,7 @@ from pcs_emulator.shell.start import Start
 from pcs_emulator.shell.stillness import Stillness
 from pcs_emulator.shell.work import ShellWork
 
+_NO_OUTFIT = Outfit(set())
 _LOOKS_A_SECOND = 10  # At the limits, while a script is silent.
 _WORTH_WEIGHING = 0.015  # Seconds. A script that was quicker cannot have written much.
 
@@ -46,7 +47,7 @@ class Process:
         self._stillness: Stillness | None = None
         self._is_its_turn = False
         self._undelivered_count = 0  # Of answers that wait for a turn.
-        self._outfit = Outfit(set())
+        self._outfit = _NO_OUTFIT
         self._repeats: Counter[tuple[str, ...]] = Counter()
         self._repeats_since = work.wait_count
         self._printed_size = 0
@@ -91,6 +92,7 @@ class Process:
     def _drop_shell(self) -> None:
         self._bash = None
         self._stillness = None
+        self._outfit = _NO_OUTFIT
         self._undelivered_count = 0
         for key in list(self.open_calls):
             self._close(key)

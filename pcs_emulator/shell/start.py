@@ -23,6 +23,16 @@ class Start(NamedTuple):
 
     def encodable(self) -> "Start":
         """JSON can carry half of a surrogate pair, which bashkit cannot."""
+        texts = [
+            self.script,
+            self.directory,
+            self.stdin,
+            *self.arguments,
+            *self.environment,
+            *self.environment.values(),
+        ]
+        if all(map(str.isascii, texts)):
+            return self
         return self._replace(
             script=_encodable(self.script),
             directory=_encodable(self.directory),
@@ -33,4 +43,4 @@ class Start(NamedTuple):
 
 
 def _encodable(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text.encode(errors="replace").decode()

@@ -1,6 +1,5 @@
 """A command or a job, with all the processes that it starts."""
 
-from collections import deque
 from collections.abc import Callable
 
 from pcs_emulator.shell.clock import ScriptClock
@@ -56,9 +55,8 @@ class Allocation(ShellWork):
         self.run = job.run
         self.steps: dict[Step, Callable[[int], None]] = {}  # What signals each of those that run.
         self.exclusive_steps: set[Step] = set()  # Of those. No other gets their CPUs.
-        self.waiting_steps: deque[Callable[[], bool]] = (
-            deque()
-        )  # Each tries to begin, and tells whether that is settled.
+        # Each tries to begin, and tells whether that is settled.
+        self.waiting_steps: list[Callable[[], bool]] = []
         self.caller: ShellWork | None = None  # Whose srun has made the job.
 
     @property
@@ -75,7 +73,7 @@ class Allocation(ShellWork):
 
     def begin_waiting_steps(self) -> None:
         while self.waiting_steps and self.waiting_steps[0]():
-            self.waiting_steps.popleft()
+            self.waiting_steps.pop(0)
 
     def end(self, final_exit: Exit) -> None:
         raise NotImplementedError

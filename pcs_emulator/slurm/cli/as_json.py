@@ -16,10 +16,10 @@ def version(invocation: Invocation, chosen: str | None) -> ApiVersion:
     """`chosen` is the option's value, such as v0.0.43. Without one, it is the release's own."""
     newest = _FIRST_RELEASES_PARSER + list(RELEASES).index(invocation.config.release.name)
     name = chosen if chosen and chosen != "latest" else f"v0.0.{newest}"
-    for known in VERSIONS.values():
-        if str(known) == name and known.number <= newest:
-            return known
-    invocation.refuse_lacking(f"the data parser {name} for --json")
+    served = {str(known): known for known in VERSIONS.values() if known.number <= newest}
+    if name not in served:
+        invocation.refuse_lacking(f"the data parser {name} for --json")
+    return served[name]
 
 
 def print_document(invocation: Invocation, members: Members, parser: ApiVersion, operands: Sequence[str] = ()) -> None:
