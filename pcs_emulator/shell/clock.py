@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pcs_emulator.kernel.alarms import Alarms
 from pcs_emulator.pcs.store.state import State
 
+_MINUTE = 60
+
 
 @dataclass(order=True, slots=True)
 class Appointment:
@@ -76,8 +78,14 @@ class ScriptClock:
         first = self._appointments[0]
         seconds = first.due - self.elapsed
         if self._sleeper_count and self._is_scaled:
-            seconds = min(seconds, self._state.duration(seconds))
+            seconds = self._scaled(seconds)
         self._alarms.set(self, seconds, self._ring)
+
+    def _scaled(self, seconds: float) -> float:
+        """After the first, short sleeps shrink too, or a job of many would lag behind one that polls it."""
+        if self._state.is_scaled and self.sleep_count > 1:
+            seconds /= _MINUTE
+        return min(seconds, self._state.duration(seconds))
 
     def _ring(self) -> None:
         first = self._appointments[0]

@@ -16,6 +16,7 @@ import bashkit
 
 from pcs_emulator.shell.limits import MAX_COMMANDS, MAX_STUCK_SECONDS
 
+NOTES = "/run/pcs"  # A folder that a shell can have to itself.
 _ROUNDS_OF_AN_ANSWER = 3  # Of our loop, from a result's being set until bashkit has it.
 _NO_TIMEOUT = 10.0**9  # bashkit's own would count the time for which a script waits.
 # bashkit bounds the depth of functions, but not of `eval` or of scripts that call each other, and an overflow of its
@@ -212,6 +213,7 @@ class BashSession:
         self.events: SimpleQueue[ShellEvent] = SimpleQueue()
         self._interpreter = interpreter
         self._loop = interpreter.loop
+        self._notes: bashkit.FileSystem | None = None
         self._waiter: asyncio.Task[None] | None = None
         self._task: asyncio.Task[None] | None = None
         self._bash = bashkit.Bash(
@@ -231,6 +233,13 @@ class BashSession:
     @property
     def worker_seconds(self) -> float:
         return self._interpreter.worker_seconds
+
+    def leave_note(self, name: str, text: str) -> None:
+        """A file in NOTES. The first must come before the script starts."""
+        if self._notes is None:
+            self._notes = bashkit.FileSystem()
+            self._bash.mount(NOTES, self._notes)
+        self._notes.write_file(f"/{name}", text.encode())
 
     def restore(self, state: bytes) -> None:
         self._bash.restore_snapshot(state)

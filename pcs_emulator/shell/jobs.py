@@ -203,7 +203,7 @@ class JobWork(Allocation):
         if reaction is Reaction.EXIT_TRAP:
             self._fatal_signal = number
         if reaction is Reaction.DEATH_WITHOUT_ITS_TRAP:
-            _list(self.machine, self.job, "Its trap did not run, since it waited in a pipeline or another script.")
+            _list(self.machine, self.job, "Its trap did not run, since it waited for another bash or has a DEBUG trap.")
         if reaction in (Reaction.DEATH, Reaction.DEATH_WITHOUT_ITS_TRAP):
             return True
         is_ignored = process and process.traps.get(number) == ""  # Then by the programs that it starts, too.
@@ -213,8 +213,7 @@ class JobWork(Allocation):
         return False
 
     def terminate(self, state: JobState) -> bool:
-        timeline = self.machine.state.timeline
-        moment = iso8601(timeline.now, 3).removesuffix("Z")
+        moment = iso8601(self.machine.state.timeline.now, 3).removesuffix("Z")
         what = f"JOB {self.job.id} ON {next(iter(self.run.shares)).name} CANCELLED AT {moment.partition('.')[0]}"
         self._write("", f"[{moment}] error: *** {what} {_CAUSES_OF_A_KILL[state]} ***\n")
         if not self._process or self._kills_script(signals.TERMINATE, Reach.ALL):
@@ -222,8 +221,7 @@ class JobWork(Allocation):
             return False
         for deadline in self._deadlines:
             self.clock.cancel(deadline)
-        grace_seconds = self.machine.state.passing(self.machine.controller.config.kill_wait)
-        timeline.after(grace_seconds, lambda: self.machine.turns.add(self.stop, self.break_off), in_background=True)
+        self.clock.deadline(self.clock.elapsed + self.machine.controller.config.kill_wait, self.stop)
         return True
 
     def stop(self) -> None:

@@ -23,8 +23,8 @@ _RUNS_UNSEEN_TEXT = frozenset(
     [*SHELLS, ".", "alias", "busybox", "eval", "find", "make", "parallel", "source", "trap", "xargs"]
 )
 _ASSIGNMENT = re.compile(r"""\b(\w{1,100})=["']?([\w./${}+-]{1,200})""")
-_WORD_WITH_A_VARIABLE = re.compile(r"(?<![^\s;&|(])[\w./-]{0,200}\$[\w./${}+-]{1,200}")
-_MOST_GUESSES = 200
+_WORD = re.compile(r"[\w./${}+-]{1,200}")
+_MOST_GUESSES = 500
 _LONGEST_GUESS = 1000
 _MOST_SCRIPTS = 100
 _LONGEST_CACHED = 20_000
@@ -183,12 +183,12 @@ class ScriptSurvey:
 
 
 def guessed_names(script: str, environment: Mapping[str, str]) -> set[str]:
-    """What its words with variables might come to, going by plain assignments. Most are no programs' names."""
+    """Its words, with plain assignments filled in. Most are no programs' names, which does no harm."""
     values = dict(environment)
     for name, value in _ASSIGNMENT.findall(script)[:_MOST_GUESSES]:
         values[name] = Template(value).safe_substitute(values)[:_LONGEST_GUESS]
-    words = _WORD_WITH_A_VARIABLE.findall(script.replace('"', ""))[:_MOST_GUESSES]
-    guesses = {Template(word).safe_substitute(values).partition(" ")[0] for word in words}
+    words = list(dict.fromkeys(_WORD.findall(script.replace('"', "").replace(":-", " "))))[:_MOST_GUESSES]
+    guesses = {Template(word).safe_substitute(values).partition(" ")[0].rstrip("}") for word in words}
     return {guess for guess in guesses if re.fullmatch(r"[\w./+-]{1,200}", guess)}
 
 

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Collection
 
+from pcs_emulator.shell.interpreter import NOTES
 from pcs_emulator.shell.start import Start
 
 # Programs of ours that only these lines call.
@@ -11,59 +12,74 @@ TICK = "__pcs_tick"
 INPUT = "__pcs_input"
 PAUSE = "__pcs_pause"
 NOTE_TRAP = "__pcs_note_trap"
-AWAIT_SIGNAL = "__pcs_await_signal"
-TAKE_SIGNALS = "__pcs_take_signals"
-# A call has this variable if its shell acts on a signal afterwards. It holds that shell's process id.
-SIGNALLED_PID = "__PCS_PID"
-SCRIPTS_PID = "1"
+NOTE_FAILURE = "__pcs_note_failure"
+AWAIT_CHANGE = "__pcs_await_change"
 
 BACKGROUND_JOB = re.compile(r"(?<![&>|<])&(?![&>])")
+_JOINED_FLAGS_OF_JOBS = re.compile(r"\bjobs +-(?:pr|rp)\b")  # bashkit takes them only apart.
 
 # bashkit runs a script's background jobs in turns, on one task. See stillness.py for what this one tells.
 _WATCHER = f"{{ while {TICK}; do {TICK}; done; }} & disown"
 
-# At its end bashkit waits for the background jobs, unless they are disowned. An EXIT trap must not lose us that.
-_NOTING_TRAPS = rf"""
-trap 'disown -a' EXIT;
+# bashkit takes no signal from outside, so the script looks for a note of one before each command. A `case` that runs
+# nothing is the one look that leaves PIPESTATUS alone.
+# A handler's `exit` would cut an EXIT trap short, so there it runs in a subshell. In an ERR trap it has no effect, so
+# a handler that is found unfinished has exited.
+_TAKING_SIGNALS = f"""
+__pcs_seen=0 __pcs_unfinished= __pcs_leaving=;
+__pcs_poll() {{
+    if [[ -n $__pcs_unfinished && -z $__pcs_leaving ]] && __pcs_is_the_script; then builtin exit 1; fi;
+    __pcs_unfinished=;
+    while [[ $__pcs_seen != $(< {NOTES}/count) ]]; do
+        __pcs_seen=$((__pcs_seen + 1));
+        . {NOTES}/$__pcs_seen;
+        if ! __pcs_is_the_script; then [[ -z $__pcs_fatal ]] || builtin exit "$__pcs_fatal";
+        elif [[ -n $__pcs_leaving ]]; then (eval "$__pcs_handler") || :;
+        else __pcs_unfinished=yes; eval "$__pcs_handler"; __pcs_unfinished=; fi;
+    done;
+}};
+set -T;
+builtin trap 'case $(< {NOTES}/count) in "$__pcs_seen$__pcs_unfinished") ;; *) __pcs_poll;; esac' DEBUG"""
+_LEAVING = "{ __pcs_code=$?; } <<< ${__pcs_leaving:=yes}"  # A block's redirection comes even before the look.
+
+# bashkit's own `wait` cannot be interrupted. A script gets this one when it first traps a signal.
+INTERRUPTIBLE_WAIT = f"""
+__pcs_is_any_running() {{
+    if [[ $# == 0 ]]; then [[ -n $(jobs -r -p) ]]; return; fi;
+    local __pcs_job; for __pcs_job in "$@"; do if kill -0 "$__pcs_job" 2> /dev/null; then return 0; fi; done;
+    return 1;
+}};
+wait() {{
+    local __pcs_round=0 __pcs_before;
+    __pcs_before=$(jobs -r -p);
+    while __pcs_is_the_script; do
+        if [[ $* == -n ]]; then
+            [[ -n $__pcs_before && $(jobs -r -p) == "$__pcs_before" && ! $(jobs) =~ Done|Exit ]] || break;
+        elif [[ $* == -* ]] || ! __pcs_is_any_running "$@"; then break; fi;
+        {AWAIT_CHANGE} $((__pcs_round++)) || return;
+    done;
+    builtin wait "$@";
+}}"""
+
+# Under `set -u`, bashkit takes BASHPID for unset.
+_NOTING_TRAPS = f"""
+__pcs_is_the_script() {{
+    local __pcs_flags=$- __pcs_pid;
+    set +u; __pcs_pid=$BASHPID; [[ $__pcs_flags != *u* ]] || set -u;
+    [[ $__pcs_pid == $$ ]];
+}};
 trap() {{
     builtin trap "$@" || return;
-    [ "$BASHPID" = $$ ] || return 0;
-    local __pcs_exit_trap;
-    if __pcs_exit_trap=$({NOTE_TRAP} "$@"); then builtin trap "$__pcs_exit_trap"$'\ndisown -a' EXIT; fi;
+    if __pcs_is_the_script; then eval "$({NOTE_TRAP} "$@")"; fi 2> /dev/null;
 }};
-exit() {{ local __pcs_code=${{1:-$?}}; [ "$BASHPID" != $$ ] || disown -a; builtin exit "$__pcs_code"; }}"""
+__pcs_return() {{ return "$1"; }}"""
 
-# bashkit takes no signal from outside. So the commands that wait ask for them, and the script sends them to itself.
-_TAKING_SIGNALS = f"""
-__pcs_deliver() {{ local __pcs_signal; for __pcs_signal in $({TAKE_SIGNALS}); do kill -"$__pcs_signal" $$; done; }};
-__pcs_interruptible() {{
-    local __pcs_code=0;
-    {SIGNALLED_PID}=$BASHPID command "$@" || __pcs_code=$?;
-    if [ "$BASHPID" = $$ ]; then __pcs_deliver; elif [ $__pcs_code -gt 128 ]; then exit $__pcs_code; fi;
-    return $__pcs_code;
-}};
-scancel() {{ __pcs_interruptible scancel "$@"; }};
-scontrol() {{ __pcs_interruptible scontrol "$@"; }};
-sleep() {{ __pcs_interruptible sleep "$@"; }};
-srun() {{ __pcs_interruptible srun "$@"; }};
-timeout() {{ __pcs_interruptible timeout "$@"; }};
-wait() {{
-    if [ "$BASHPID" != $$ ] || [[ "${{1:-}}" == [-%]* ]]; then builtin wait "$@"; return; fi;
-    local __pcs_awaited="$*" __pcs_code=0 __pcs_earlier=${{__pcs_listener:-}} __pcs_ended __pcs_pid;
-    [ $# != 0 ] || __pcs_awaited=$(jobs -p);
-    [ "$!" = "$__pcs_earlier" ] || __pcs_latest=$!;
-    {SIGNALLED_PID}=$$ {AWAIT_SIGNAL} & __pcs_listener=$!;
-    for __pcs_pid in $__pcs_awaited; do
-        [ "$__pcs_pid" != "$__pcs_earlier" ] || __pcs_pid=$__pcs_latest;
-        __pcs_code=0;
-        builtin wait -n -p __pcs_ended "$__pcs_pid" "$__pcs_listener" || __pcs_code=$?;
-        if [ "$__pcs_ended" = "$__pcs_listener" ]; then __pcs_deliver; return $__pcs_code; fi;
-    done;
-    kill "$__pcs_listener";
-    builtin wait "$__pcs_listener" || :;
-    __pcs_deliver;
-    [ $# = 0 ] || return $__pcs_code;
-}}"""
+# At its end bashkit waits for the background jobs, unless they are disowned, however the script's own trap ends.
+# Nor does a command that fails in that trap change the script's exit code, as it does under bash's `set -e`.
+_BEFORE_AN_EXIT_TRAP = f"""
+exit() {{ local __pcs_own=${{1:-$?}}; ! __pcs_is_the_script || disown -a; builtin exit "$__pcs_own"; }};
+if [[ $- == *e* ]]; then set -E; builtin trap '{NOTE_FAILURE} $?; exit' ERR; fi;
+__pcs_return $__pcs_code && :"""
 
 # We serve the programs that the node lacks, to tell when one is reached. That must not make them seem to be there.
 _HIDING = """
@@ -82,15 +98,24 @@ def wrapped(start: Start, script: str, is_watched: bool, hidden: Collection[str]
     if start.arguments:
         first.append(shlex.join(["set", "--", *start.arguments]))
     if hidden is not None:
-        first.append(_on_one_line(_HIDING).format("|".join(map(shlex.quote, ["", *sorted(hidden)]))))
-    if start.takes_signals or (start.is_of_job and BACKGROUND_JOB.search(script)):
-        first.append(_on_one_line(_NOTING_TRAPS))
+        first.append(on_one_line(_HIDING).format("|".join(map(shlex.quote, ["", *sorted(hidden)]))))
+    script = _JOINED_FLAGS_OF_JOBS.sub("jobs -r -p", script)
     if start.takes_signals:
-        first.append(_on_one_line(_TAKING_SIGNALS))
+        first += [on_one_line(_NOTING_TRAPS), on_one_line(_TAKING_SIGNALS), setting_exit_trap("")]
+        script += "\nbuiltin exit"  # For a look after its last command.
+    elif start.is_of_job and BACKGROUND_JOB.search(script):
+        first.append("trap 'disown -a' EXIT")
     if start.setting:
         first.append(start.setting)
     return "; ".join([*first, script])
 
 
-def _on_one_line(lines: str) -> str:
+def setting_exit_trap(own: str) -> str:
+    """For a script that takes signals. `own` is its own command, if it has one."""
+    parts = [on_one_line(_BEFORE_AN_EXIT_TRAP), f"{own}\n:"] if own else []
+    command = "; ".join([_LEAVING, *parts, "disown -a"])
+    return shlex.join(["builtin", "trap", command, "EXIT"])
+
+
+def on_one_line(lines: str) -> str:
     return " ".join(lines.split())

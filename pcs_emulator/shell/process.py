@@ -41,7 +41,11 @@ class Process:
         self.is_over = False
         self.open_calls: dict[object, ProgramCall] = {}
         self.traps: dict[int, str] = {}  # Each one's command, by its signal.
-        self.pending_signals: list[int] = []
+        self.looks_for_signals = start.takes_signals
+        self.listener: ProgramCall | None = None  # The call with which it is in `wait`.
+        self.has_news_for_listener = False
+        self.failed_with = 0  # The exit code of a command that has ended its EXIT trap.
+        self._signal_count = 0
         self._on_end = on_end
         self._bash: BashSession | None = None
         self._stillness: Stillness | None = None
@@ -67,12 +71,21 @@ class Process:
             self._bash.cancel()
         self._drop_shell()
 
+    def leave_signal(self, note: str) -> None:
+        """The script finds it before its next command."""
+        if self._bash:
+            self._signal_count += 1
+            self._bash.leave_note(str(self._signal_count), note)
+            self._bash.leave_note("count", str(self._signal_count))
+
     def answer(self, call: ProgramCall, stdout: str, stderr: str, exit_code: int) -> None:
+        is_news = call is not self.listener
         if not self._close(call.called.result) or not (bash := self._bash):
             return
 
         def deliver() -> None:
             self._undelivered_count -= 1
+            self.has_news_for_listener |= is_news
             bash.answer(call.called, stdout, stderr, exit_code)
 
         self._undelivered_count += 1
@@ -134,6 +147,8 @@ class Process:
             programs=[INPUT, PAUSE, TICK, *outfit.programs],
             real_seconds=start.real_seconds,
         )
+        if start.takes_signals:
+            bash.leave_note("count", "0")
         if self._saved:
             bash.restore(self._saved)
         if seconds is not None:
@@ -141,7 +156,7 @@ class Process:
         self._bash = bash
         self._has_paused = False
         self._outfit = outfit
-        self._stillness = Stillness(bash, outfit.pipes_beside_jobs)
+        self._stillness = Stillness(bash, outfit.has_background_jobs)
         self._take_turn(lambda: bash.start(wrapped(start, text, not outfit.is_sequential, outfit.hidden)))
 
     def _end_piece(self) -> None:
@@ -186,6 +201,9 @@ class Process:
                 stillness.note_news()
                 self._take(bash, event)
         self._is_its_turn = False
+        if self.listener and self.has_news_for_listener:
+            self.has_news_for_listener = False
+            self.listener.finish()
 
     def _next_event(self, bash: BashSession) -> ShellEvent | None:
         """None if a limit has ended the work instead."""
@@ -232,7 +250,7 @@ class Process:
                 self.work.break_off(f"The files are over the limit of {limits.MAX_DISK // 2**20} MiB.")
             case Exited(code):
                 self._bash = None
-                self._end(code)
+                self._end(self.failed_with or code)
 
     def _has_filled_the_disk(self) -> bool:
         may_have = self._outfit.may_see_files and self.work.busy_seconds > _WORTH_WEIGHING
@@ -248,14 +266,20 @@ class Process:
         if complaint and complaint.lacking:
             self.work.meet_lacking(complaint.lacking)
         elif complaint:
-            self.work.break_off(f"The script met a limit of the shell: {complaint.text}")
+            self._meet_limit(complaint.text)
+
+    def _meet_limit(self, text: str) -> None:
+        if complaints.is_about_background_jobs(text):  # Many a right script has more.
+            self.work.give_up("It has more than the limit of 63 background jobs and parts of pipelines at once.")
+        else:
+            self.work.break_off(f"The script met a limit of the shell: {text}")
 
     def _give_up(self, error: str) -> None:
         if error.startswith("parse error") and not re.search("exhausted|too deep|limit", error):
             self.on_output("", f"bash: {re.sub(', column [0-9]+', '', error)}\n")
             self._end(2)
         else:
-            self.work.break_off(f"The script met a limit of the shell: {error}")
+            self._meet_limit(error)
 
     def _serve(self, called: Called) -> None:
         if self._repeats_since != self.work.wait_count:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pcs_emulator.shell.interpreter import Called
-from pcs_emulator.shell.prelude import SIGNALLED_PID
 from pcs_emulator.shell.start import Start
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ _MAY_REDIRECT = (
     r"(?:{0}|\b(?:bash|done|esac|eval|exec|fi|sh|source)\b|[}})]|\. )[^\n]*[|>]"
     r"|(?:[$<]\(|`)[^)]*(?:{0}|sh\b)|\(\) *[{{\n]|\bfunction\b"
 )
-_OF_THE_SHELL = ("EUID", "UID", SIGNALLED_PID)  # Variables that bash would not pass on.
+_OF_THE_SHELL = ("EUID", "UID")  # Variables that bash would not pass on.
 
 
 class Outfit(NamedTuple):
@@ -26,7 +25,7 @@ class Outfit(NamedTuple):
 
     programs: set[str]  # Those that we serve, in place of bashkit's or besides them.
     is_sequential: bool = False  # It is sure to do one thing at a time.
-    pipes_beside_jobs: bool = False  # It has both pipelines and background jobs.
+    has_background_jobs: bool = False
     may_see_files: bool = True
     computes_names: bool = False  # Of programs, or of files that it reads as scripts.
     hidden: set[str] | None = None  # If it asks which programs the node has, those of ours that it lacks.

@@ -45,6 +45,10 @@ class ShellWork:
         """It has met a limit."""
         raise NotImplementedError
 
+    def give_up(self, cause: str) -> None:
+        """It can go no further here, through no fault of its own."""
+        self.break_off(cause)
+
 
 class Allocation(ShellWork):
     """A job's work."""
@@ -76,10 +80,6 @@ class Allocation(ShellWork):
             self.waiting_steps.pop(0)
 
     def end(self, final_exit: Exit) -> None:
-        raise NotImplementedError
-
-    def give_up(self, cause: str) -> None:
-        """It can go no further here, through no fault of its own."""
         raise NotImplementedError
 
 

@@ -45,6 +45,8 @@ def test_the_latest_answer_counts_and_other_arguments_get_none(site):
         ("$(echo /opt)/solve", "/opt/solve"),
         ("which solve; solve 2> log", "solve"),
         ("sudo -u bob bash << END\nflock /tmp/lock solve 2> log\nEND", "solve"),
+        ('run() { "$@" >> log 2>&1; }; run solve a', "solve"),
+        ("program=${CHOSEN:-solve}; $program 2> log", "solve"),
         ("srun solve", "solve"),
         ("wget -q http://example.invalid 2> log", "wget"),
         ("/opt/aws/pcs/scheduler/slurm-24.11/bin/sinfo", "/opt/aws/pcs/scheduler/slurm-24.11/bin/sinfo"),

@@ -68,7 +68,11 @@ def test_how_a_job_ends(site, script, options, record, output):
         ("trap 'echo bye' EXIT; sleep 900; echo no", ["bye"]),
         ("trap 'echo trapped; exit 1' TERM; (sleep 900; echo no) & wait; echo no", ["trapped"]),
         ("trap 'echo trapped' TERM; sleep 900; sleep 10; echo within; sleep 25; echo no", ["trapped", "within"]),
-        ("trap 'echo bye' EXIT; srun sleep 900 | cat; echo no", []),
+        ("trap 'echo bye' EXIT; srun sleep 900 | cat; echo no", ["bye"]),
+        ("set -eu; trap 'echo bye' EXIT; trap 'echo trapped; exit 1' TERM; sleep 900 > log", ["trapped", "bye"]),
+        ("trap : ERR; trap 'echo trapped; exit' TERM; sleep 900; echo no", ["trapped"]),
+        ("trap 'echo trapped; exit' TERM; sudo sleep 900", ["trapped"]),
+        ("trap 'echo trapped; exit' TERM; bash -c 'sleep 900; echo no' & wait", ["trapped"]),
         ("sudo timeout 1000 bash -c 'echo a; sleep 900; echo no'", ["a"]),
         ("trap '' TERM; sleep 900; echo no", []),
         ("trap 'exit 1' TERM; bash -c 'sleep 900; echo no'; echo no", []),
@@ -79,6 +83,57 @@ def test_a_script_gets_no_further_than_its_cancellation(site, script, output):
     site.sh("sleep 100; scancel 1; sleep 2000")
     record, printed = outcome(site)
     assert (record.split()[0], printed) == ("CANCELLED", output)
+
+
+@pytest.mark.parametrize(
+    ("script", "record", "output"),
+    [
+        ("set -euo pipefail; srun sleep 5 & wait; exit 0", "COMPLETED|0:0|5", []),
+        ("seq 3 | while read n; do sleep 1; echo $n; done", "COMPLETED|0:0|3", ["1", "2", "3"]),
+        ("sleep 5 & p=$!; wait $p; wait $p 2> log; [ $! = $p ]", "COMPLETED|0:0|5", []),
+        ("IFS=,; sleep 5 & sleep 9 & true & wait -n; wait -n; echo next; wait", "COMPLETED|0:0|9", ["next"]),
+        ("sleep 1; (bash -c 'exit 255' || touch failed) & wait; [ ! -e failed ]", "FAILED|1:0|1", []),
+        ("sleep 1; srun false 2> log | true; exit ${PIPESTATUS[0]}", "FAILED|1:0|1", []),
+        ("sleep 900 & sleep 1; exit 3", "FAILED|3:0|1", []),
+        (
+            "for n in 1 2 3; do sleep 5 & while [ $(jobs -rp | wc -l) -ge 2 ]; do sleep 1; done; done; wait",
+            "COMPLETED|0:0|10",
+            [],
+        ),
+    ],
+)
+@pytest.mark.parametrize("traps", [":", "trap : EXIT", "trap : EXIT TERM"])
+def test_a_trap_that_gets_no_signal_changes_nothing(site, traps, script, record, output):
+    submit(site, f"{traps}\n{script}")
+    assert outcome(site) == (record, output)
+
+
+@pytest.mark.parametrize(
+    ("script", "record", "output"),
+    [
+        ("set -e; sleep 900 & trap 'kill $!; echo saved $?' EXIT; sleep 1; exit 0", "COMPLETED|0:0|1", ["saved 0"]),
+        ("set -e; sleep 900 & trap 'false; echo no' EXIT; sleep 1", "FAILED|1:0|1", []),
+        ("sleep 900 & trap 'echo $?; exit 5' EXIT; sleep 1; exit 4", "FAILED|5:0|1", ["4"]),
+        ("trap 'kill $!' USR1; sleep 900 & wait $!; wait $!; echo $?", "COMPLETED|0:0|240", ["143"]),
+        ("trap 'echo saved; exit 0' USR1; sleep 900 & wait -n", "COMPLETED|0:0|240", ["saved"]),
+    ],
+)
+def test_traps_and_background_jobs(site, script, record, output):
+    submit(site, script, "-t 5 --signal B:USR1@60")
+    assert outcome(site) == (record, output)
+
+
+def test_more_background_jobs_than_the_shell_has_do_not_pass_unseen(site):
+    farm = "for i in $(seq 100); do sleep 10 & done; wait"
+    assert "limit of 63 background jobs" in site.run(farm).stderr
+    submit(site, farm)
+    site.emulator.settle(jobs=True)
+    assert "It ran only in part. It has more than the limit of 63" in details(site)[0]
+
+
+def test_a_missing_file_is_no_lacking_program(site):
+    submit(site, 'set -e; run() { "$@"; }; run sleep 5\nsort < input')
+    assert (outcome(site)[0], details(site)) == ("FAILED|1:0|5", [])
 
 
 def test_a_trapped_signal_ends_a_wait_and_not_the_job(site):
@@ -187,6 +242,10 @@ def test_shortened_jobs_turn_no_right_script_wrong(site, timing):
     submit(site, "end=$(($(date +%s) + 600)); while [ $(date +%s) -lt $end ]; do sleep 60; done; echo > done", "-t 11")
     assert site.sh("sleep 1000; test -e done; echo $?") == "0\n"
     waits = "timeout 500 srun sleep 3600; echo $?; timeout 4000 sbatch -QW --wrap 'sleep 3600'; echo $?"
+    assert (
+        site.sh("sbatch -QW -t 2 -o out --wrap \"trap 'sleep 5; echo saved' TERM; sleep 900\"; sleep 9; tail -1 out")
+        == "saved\n"
+    )
     assert site.sh(waits) == "124\n0\n"
 
 

@@ -1,8 +1,9 @@
 """How a job's script gets the signals that it traps."""
 
+import shlex
 from enum import Enum, auto
 
-from pcs_emulator.shell.prelude import AWAIT_SIGNAL, SCRIPTS_PID, SIGNALLED_PID
+from pcs_emulator.shell import prelude
 from pcs_emulator.shell.process import Process
 from pcs_emulator.shell.program_call import ProgramCall
 from pcs_emulator.slurm.model import signals
@@ -27,39 +28,57 @@ def send(process: Process, number: int, reaches_children: bool) -> Reaction:
         return Reaction.DEATH
     ends_children = signals.is_fatal(number) and (reaches_children or trap is None)
     calls = list(process.open_calls.values())
-    if ends_children and not any(call.called.environment.get(SIGNALLED_PID) == SCRIPTS_PID for call in calls):
+    unreachable = [call for call in calls if _is_of_another_bash(call)] if ends_children else []
+    if not process.looks_for_signals or (unreachable and not process.listener):
         return Reaction.DEATH_WITHOUT_ITS_TRAP
-    process.pending_signals.append(number)
+
+    exit_code = KILLED_BY + number
+    handler = shlex.quote(trap or f"exit {exit_code}")
+    process.leave_signal(f"__pcs_handler={handler}; __pcs_fatal={exit_code if ends_children else ''}")
     for call in calls:
-        if call.name == AWAIT_SIGNAL or (ends_children and SIGNALLED_PID in call.called.environment):
-            call.finish(KILLED_BY + number)
-        elif ends_children:  # An answer would let a script go on that the signal has killed.
+        if call in unreachable:  # An answer would let a script go on that the signal has killed.
             call.abandon()
+        elif ends_children or call is process.listener:
+            call.finish(exit_code)
     return Reaction.TRAP if trap else Reaction.EXIT_TRAP
 
 
+def _is_of_another_bash(call: ProgramCall) -> bool:
+    """That one looks for no signals."""
+    return call.environment.get("SHLVL") != call.process.start.environment.get("SHLVL")
+
+
 def note_trap(call: ProgramCall) -> None:
-    """It gets the arguments of `trap`. If they change the EXIT trap, it succeeds and prints that."""
+    """It gets the arguments of `trap`, and prints what the script must do besides."""
+    process = call.process
     words = call.arguments[call.arguments[:1] == ["--"] :]
     if not words or words[0] in ("-l", "-p"):
-        call.finish(1)
+        call.finish()
         return
     command, *names = words if len(words) > 1 else ["-", *words]
+    if "DEBUG" in map(str.upper, names):
+        process.looks_for_signals = False
     numbers = trapped_by(names)
     for number in numbers:
         if command == "-":
-            call.process.traps.pop(number, None)
+            process.traps.pop(number, None)
         else:
-            call.process.traps[number] = command
-    call.finish(int(EXIT_TRAP not in numbers), call.process.traps.get(EXIT_TRAP, ""))
+            process.traps[number] = command
+    steps = [prelude.on_one_line(prelude.INTERRUPTIBLE_WAIT)] if numbers - {EXIT_TRAP} else []
+    if EXIT_TRAP in numbers:
+        steps.append(prelude.setting_exit_trap(process.traps.get(EXIT_TRAP, "")))
+    call.finish(stdout="; ".join(steps))
 
 
-def await_signal(call: ProgramCall) -> None:
-    if call.process.pending_signals:
-        call.finish(KILLED_BY + call.process.pending_signals[0])
+def note_failure(call: ProgramCall) -> None:
+    """Of the EXIT trap."""
+    call.process.failed_with = call.process.failed_with or int(call.arguments[0])
+    call.finish()
 
 
-def take_signals(call: ProgramCall) -> None:
-    numbers = " ".join(map(str, call.process.pending_signals))
-    call.process.pending_signals.clear()
-    call.finish(stdout=numbers)
+def await_change(call: ProgramCall) -> None:
+    """It ends with a signal, or when a background job may have. In the first round, one may have already."""
+    process = call.process
+    process.listener = call
+    process.has_news_for_listener |= call.arguments == ["0"]
+    call.clean_ups.append(lambda: setattr(process, "listener", None))

@@ -8,7 +8,7 @@ from getopt import GetoptError
 from pcs_emulator.shell.interpreter import NamedCommand, built_in_programs
 from pcs_emulator.shell.machines import Machine
 from pcs_emulator.shell.needs import SHELLS, NamedPrograms, ScriptSurvey, guessed_names
-from pcs_emulator.shell.prelude import AWAIT_SIGNAL, NOTE_TRAP, TAKE_SIGNALS
+from pcs_emulator.shell.prelude import AWAIT_CHANGE, NOTE_FAILURE, NOTE_TRAP
 from pcs_emulator.shell.program_call import Outfit, ProgramCall
 from pcs_emulator.shell.programs import scripts, signals, slurm, standard, times, users
 from pcs_emulator.shell.start import Start
@@ -27,9 +27,9 @@ _OF_EVERY_NODE: dict[str, _Program] = {
     "timeout": times.timeout,
     "useradd": users.useradd,
     "ulimit": standard.ulimit,
+    NOTE_FAILURE: signals.note_failure,
     NOTE_TRAP: signals.note_trap,
-    AWAIT_SIGNAL: signals.await_signal,
-    TAKE_SIGNALS: signals.take_signals,
+    AWAIT_CHANGE: signals.await_change,
 }
 _WITH_SLURM = _OF_EVERY_NODE | dict.fromkeys(SLURM_PROGRAMS, slurm.run)
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
@@ -70,19 +70,19 @@ class NodePrograms:
     def outfit_for(self, start: Start) -> Outfit:
         """With those that the node lacks, so that reaching one ends the script even where it hides the error."""
         named = self._survey(start, with_here_documents=True)
+        self._list_unreal(named, start)
         if named.computes_names:
             guesses = guessed_names(start.script, start.environment)
             named.commands += [NamedCommand(guess, (None,)) for guess in guesses]
-        self._list_unreal(named, start)
         served = self._served_for(named, start)
         hidden = {name for name in served if not self._may_have(name, named, start)} if named.probes else None
-        branches = named.has_pipes or named.has_background_jobs or start.takes_signals
+        branches = named.has_pipes or named.has_background_jobs
         is_sequential = not (branches or named.runs_unseen_text or named.missing_files)
         names_files = any(command.name not in _BLIND_TO_FILES for command in named.commands)
         return Outfit(
             programs=served,
             is_sequential=is_sequential,
-            pipes_beside_jobs=named.has_pipes and named.has_background_jobs,
+            has_background_jobs=named.has_background_jobs,
             may_see_files=names_files or not is_sequential or bool(_NAMES_A_FILE.search(start.script)),
             computes_names=named.computes_names,
             hidden=hidden,
@@ -92,7 +92,13 @@ class NodePrograms:
         lacking = {str(name) for name, _ in named.commands if self._is_unknown_to_bashkit(str(name))} | _WITHHELD
         answered = {str(command.name) for command in named.commands if self._may_be_answered(command)}
         answered.update(answer.pattern.partition(" ")[0] for answer in self._machine.answers.commands)
-        names = {*self._ours, *_BY_PATH, start.own_path, *answered, *(lacking - named.probed_elsewhere)}
+        names = {
+            *self._ours,
+            *_BY_PATH,
+            start.own_path,
+            *answered,
+            *(lacking - named.probed_elsewhere - named.functions),
+        }
         if _JQ_MAY_LOOP.search(start.script):
             names.update(("jq", "yq"))
         return names - _OF_THE_SHELL - {start.passed_over, ""}
