@@ -141,17 +141,17 @@ class ScriptSurvey:
             self.named.probes = True
             self.named.probed_elsewhere.update(words if self._depth > 1 else ())
         elif name in ("runuser", "su") and not {"-u", "--user"}.intersection(words):
-            self._add_literal(_after_c(words))
+            self._add_text(_after_c(words))
         elif name in SHELLS:
-            self._add_literal(_after_c(words))
+            self._add_text(_after_c(words))
             if not any(word and re.fullmatch(r"-\w*[cs]\w*", word) for word in words):
                 self._add_file(_operands(_Wrapper("o"), words)[:1], is_read=True)
         elif name in (".", "source"):
             self._add_file(words[:1], is_read=True)
         elif name == "eval":
-            self._add_literal(" ".join(map(str, words)) if all(words) else None)
+            self._add_text(words)
         elif name == "trap" and len(words) > 1 and not (words[0] or "").startswith("-"):
-            self._add_literal(words[0])
+            self._add_text((words[0] or "",))
         elif name == "cd" and words and words[-1]:
             self._directory = absolute(self._directory, words[-1])
         elif name == "srun":
@@ -162,9 +162,12 @@ class ScriptSurvey:
             self._add_file((path,), is_read=False)
         return ()
 
-    def _add_literal(self, script: str | None) -> None:
-        if script:
-            self.add_script(script)
+    def _add_text(self, words: _Words) -> None:
+        """Words that are run as a script."""
+        if None in words:
+            self.named.computes_names = True
+        elif any(words):
+            self.add_script(" ".join(map(str, words)))
 
     def _add_file(self, paths: _Words, is_read: bool) -> None:
         self.named.computes_names |= paths == (None,)
@@ -183,20 +186,20 @@ class ScriptSurvey:
 
 
 def guessed_names(script: str, environment: Mapping[str, str]) -> set[str]:
-    """Its words, with plain assignments filled in. Most are no programs' names, which does no harm."""
+    """Its words but options, with plain assignments filled in. Most are no programs' names, which does no harm."""
     values = dict(environment)
     for name, value in _ASSIGNMENT.findall(script)[:_MOST_GUESSES]:
         values[name] = Template(value).safe_substitute(values)[:_LONGEST_GUESS]
     words = list(dict.fromkeys(_WORD.findall(script.replace('"', "").replace(":-", " "))))[:_MOST_GUESSES]
     guesses = {Template(word).safe_substitute(values).partition(" ")[0].rstrip("}") for word in words}
-    return {guess for guess in guesses if re.fullmatch(r"[\w./+-]{1,200}", guess)}
+    return {guess for guess in guesses if re.fullmatch(r"(?!-)[\w./+-]{1,200}", guess)}
 
 
-def _after_c(words: _Words) -> str | None:
+def _after_c(words: _Words) -> _Words:
     for place, word in enumerate(words[:-1]):
         if word and re.fullmatch(r"-[a-z]*c[a-z]*|--command", word):
-            return words[place + 1]
-    return None
+            return (words[place + 1],)
+    return ()
 
 
 def _operands(wrapper: _Wrapper, words: _Words) -> _Words:

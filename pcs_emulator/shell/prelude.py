@@ -99,6 +99,8 @@ def wrapped(start: Start, script: str, is_watched: bool, hidden: Collection[str]
         first.append(shlex.join(["set", "--", *start.arguments]))
     if hidden is not None:
         first.append(on_one_line(_HIDING).format("|".join(map(shlex.quote, ["", *sorted(hidden)]))))
+    if "BASH_COMMAND" in script:
+        first.append("BASH_COMMAND=")  # bashkit lacks it, which `set -u` would take for the script's fault.
     script = _JOINED_FLAGS_OF_JOBS.sub("jobs -r -p", script)
     if start.takes_signals:
         first += [on_one_line(_NOTING_TRAPS), on_one_line(_TAKING_SIGNALS), setting_exit_trap("")]

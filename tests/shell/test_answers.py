@@ -47,6 +47,8 @@ def test_the_latest_answer_counts_and_other_arguments_get_none(site):
         ("sudo -u bob bash << END\nflock /tmp/lock solve 2> log\nEND", "solve"),
         ('run() { "$@" >> log 2>&1; }; run solve a', "solve"),
         ("program=${CHOSEN:-solve}; $program 2> log", "solve"),
+        ('line="solve -n 2"; eval "$line" > log 2>&1', "solve"),
+        ('line="solve -n 2"; bash -c "$line" > log 2>&1', "solve"),
         ("srun solve", "solve"),
         ("wget -q http://example.invalid 2> log", "wget"),
         ("/opt/aws/pcs/scheduler/slurm-24.11/bin/sinfo", "/opt/aws/pcs/scheduler/slurm-24.11/bin/sinfo"),
@@ -63,6 +65,16 @@ def test_a_lacking_program_that_is_not_reached_does_no_harm(site):
     if which solve; then solve; fi
     false && other; echo done"""
     assert site.sh(script) == "done\n"
+
+
+@pytest.mark.parametrize("look_up", ["command -v", "type -p", "which"])
+def test_a_program_runs_by_the_path_that_was_looked_up(site, look_up):
+    assert site.sh(f"$({look_up} sinfo) -ho %R") == "jobs\n"
+
+
+def test_a_trap_may_name_the_failed_command_under_set_u(site):
+    done = site.run("set -u; trap 'echo failed $BASH_COMMAND' ERR; false; echo after")
+    assert (done.stdout, done.stderr) == ("failed\nafter\n", "")
 
 
 def test_an_answer_that_swallows_a_whole_ssm_command_is_listed(site):
