@@ -163,6 +163,7 @@ class Interpreter:
     def __init__(self) -> None:
         self.loop = _Loop()
         self._closing = asyncio.Event()
+        self._running: set[bashkit.Bash] = set()
         self.worker_seconds = 0.0  # Of the processor, that bashkit's thread had used at the last look.
         self._marker = bashkit.Bash(custom_builtins={"look": self._look})
         self._thread = threading.Thread(target=self._serve, name="pcs-shell", daemon=True)
@@ -174,10 +175,23 @@ class Interpreter:
 
     async def _end_scripts_at_closing(self) -> None:
         await self._closing.wait()
+        for bash in self._running:
+            bash.cancel()  # Or a script could take its cancelled call for a failed command, and loop on without us.
         for task in asyncio.all_tasks() - {asyncio.current_task()}:
             task.cancel()
         await self.let_scripts_run()
         del self._marker  # It holds this, and the collector cannot see that.
+
+    async def execute(self, bash: bashkit.Bash, script: str, events: SimpleQueue[ShellEvent]) -> None:
+        self._running.add(bash)
+        try:
+            result = await bash.execute(script, on_output=lambda stdout, stderr: events.put(Printed(stdout, stderr)))
+        except Exception as error:
+            events.put(Exited(1, str(error)))
+        else:
+            events.put(Exited(result.exit_code, result.error))
+        finally:
+            self._running.remove(bash)
 
     async def let_scripts_run(self) -> None:
         """Until they have taken the answers that were given so far, and can do no more with them."""
@@ -250,7 +264,7 @@ class BashSession:
 
     def start(self, script: str) -> None:
         def create_task() -> None:
-            self._task = self._loop.create_task(_execute(self._bash, script, self.events))
+            self._task = self._loop.create_task(self._interpreter.execute(self._bash, script, self.events))
 
         self._post(create_task)
 
@@ -282,15 +296,6 @@ class BashSession:
     def _post(self, action: Callable[[], object]) -> None:
         with suppress(RuntimeError):  # The loop is closed, since the world has ended.
             self._loop.call_soon_threadsafe(action)
-
-
-async def _execute(bash: bashkit.Bash, script: str, events: SimpleQueue[ShellEvent]) -> None:
-    try:
-        result = await bash.execute(script, on_output=lambda stdout, stderr: events.put(Printed(stdout, stderr)))
-    except Exception as error:
-        events.put(Exited(1, str(error)))
-    else:
-        events.put(Exited(result.exit_code, result.error))
 
 
 async def _call(events: SimpleQueue[ShellEvent], context: bashkit.BuiltinContext) -> bashkit.BuiltinResult:

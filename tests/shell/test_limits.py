@@ -7,6 +7,7 @@ import weakref
 import pytest
 
 from pcs_emulator.shell import files, limits
+from tests.slurm.support import Site
 
 
 @pytest.mark.parametrize(
@@ -83,3 +84,12 @@ def test_a_reset_ends_waiting_scripts_and_frees_them(site):
     gc.collect()
     assert "pcs-shell" not in [thread.name for thread in threading.enumerate()]
     assert shells() is None
+
+
+def test_no_loop_outlives_a_reset_to_hold_up_the_next_scripts(emulator):
+    for _ in range(5):
+        emulator.configure(timing="manual")
+        site = Site(emulator).group(kind="c6i.16xlarge", least=1).queue(Default="YES")
+        site.sh("sbatch -a 1-30 --wrap 'while true; do sleep 900 & wait; done'; sleep 10")
+        assert site.sh("squeue -ht R | wc -l") == "30\n"
+        emulator.reset()
