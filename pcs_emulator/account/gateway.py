@@ -5,7 +5,6 @@ from contextlib import contextmanager, nullcontext
 
 from pcs_emulator.account.exchange import Exchange, Forward, LongPoll, Surroundings, to_moto_app
 from pcs_emulator.account.lookups import MotoAccount
-from pcs_emulator.account.mirrors.alarms import AlarmMirror
 from pcs_emulator.account.mirrors.base import Mirror
 from pcs_emulator.account.mirrors.ec2 import Ec2Mirror
 from pcs_emulator.account.mirrors.iam import RoleMirror
@@ -26,6 +25,7 @@ from pcs_emulator.shell.door import Shells
 
 # These can block for long, and touch nothing of PCS's, so no lock is held around them.
 _BLOCKING_SERVICES = frozenset({"apigateway", "batch", "execute-api", "states", "swf"})
+_ROUTING_SERVICES = frozenset({"events", "firehose", "logs", "monitoring", "sns"})  # They say where reports go.
 _LOOKS_A_SECOND = 20  # Of a long poll.
 
 
@@ -38,8 +38,10 @@ class Gateway:
         self._around = Surroundings(state, space, chain, shells, Trail(chain.log, state.journal))
         self._space = space
         self._outside = outside
-        self._mirrors: list[Mirror] = [kind(state, space) for kind in (AlarmMirror, Ec2Mirror, Outbox, SecretMirror)]
+        self._outbox = Outbox(state, space)
+        self._mirrors: list[Mirror] = [Ec2Mirror(state, space), self._outbox, SecretMirror(state, space)]
         self._mirrors.append(RoleMirror(state, space, account.unshown_roles))
+        self.is_heard_outside = False  # Then reports cannot wait for a look.
 
     def serve(
         self,
@@ -67,6 +69,8 @@ class Gateway:
                 return exchange.proceed()
         with self.entered(exchange.service, exchange.scope, exchange.action):
             reply = table.serve(exchange)
+            if exchange.service in _ROUTING_SERVICES and not only_reads(exchange.action):
+                self.is_heard_outside = self._outbox.has_outside_receivers()
         if exchange.service in ("ec2", "iam") and not only_reads(exchange.action):
             fleet.follow_account(exchange.state)
         if exchange.wait and may_unlock:
@@ -95,9 +99,8 @@ class Gateway:
 
     def send_reports(self) -> None:
         """To the deliveries, rules and alarms that would otherwise get them at the next look."""
-        for scope in list(self._around.state.regions):
-            with self.entered("sns", scope):
-                pass
+        with self._space:
+            self._outbox.empty()
 
     def close(self) -> None:
         if self._space.ownership == "borrowed":

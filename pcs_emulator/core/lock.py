@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pcs_emulator.account.moto.space import Ownership, is_mock_active
+from pcs_emulator.core import ticker
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel import timeline
 from pcs_emulator.kernel.outside import current_work
@@ -64,7 +65,19 @@ class Core:
         return self._world
 
     def __exit__(self, *exception: object) -> None:
-        self._lock.release()
+        try:
+            self._report_to_outsiders(self._world)
+        finally:
+            self._lock.release()
+
+    def _report_to_outsiders(self, world: World) -> None:
+        """They make no call, so their reports go out as soon as there are any."""
+        if not world.gateway.is_heard_outside:
+            return
+        world.gateway.send_reports()
+        if not world.has_ticker:
+            world.has_ticker = True
+            ticker.start(world, self._lock)
 
     def _may_see_the_world(self) -> bool:
         """A world that is still being filled is seen by nobody but its own custom resources."""
@@ -96,6 +109,7 @@ class Core:
             while not (world.ended.is_set() or is_done()):
                 if clock.steps >= last_step:
                     raise timeline.TooManySteps
+                self._report_to_outsiders(world)
                 if world.space.deliveries and not world.outside.is_busy:  # What they cause is part of settling.
                     world.outside.start(self.send_deliveries, lambda _: None, str)
                 if world.outside.is_busy:

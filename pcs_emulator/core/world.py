@@ -41,6 +41,7 @@ class World:
         self.outside.on_end.add(self.shells.close)
         self.gateway = Gateway(self.state, self.space, self.account, self.chain, self.shells, self.outside)
         self.ended = self.outside.ended
+        self.has_ticker = False
         lifecycle.watch_end_of_life(self.state)
 
     @functools.cached_property

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from moto.core.base_backend import BackendDict, InstanceTrackerMeta
 
-from pcs_emulator.account.moto import amis, deliveries, executions, isolation, objects
+from pcs_emulator.account.moto import amis, deliveries, executions, isolation, objects, reporting, targets
 from pcs_emulator.account.moto.patching import Patch, is_intercepted, list_unchecked
 from pcs_emulator.kernel.errors import Refusal
 
@@ -108,6 +108,8 @@ def _match_wildcards(original: Any, pattern: str, string: str) -> bool | None:
 _ACCOUNTS = "moto.core.base_backend:BackendDict"
 _EC2 = "moto.ec2.models"
 _STATEMENT = "moto.iam.access_control:IAMPolicyStatement"
+_MESSAGE_COUNTS = [f"approximate_number_of_messages{kind}" for kind in ("", "_delayed", "_not_visible")]
+_is_reporting = reporting.reported_time.get
 # "core" is installed on each way into moto. The rest are by service, and wait until that service's backend is used.
 PATCHES: dict[str, list[Patch | _Descriptor]] = {
     "core": [
@@ -133,12 +135,27 @@ PATCHES: dict[str, list[Patch | _Descriptor]] = {
         Patch(f"{_EC2}.subnets", "random_subnet_id", partial(_choose_id, "subnet_id")),
         Patch(f"{_EC2}.vpcs", "random_vpc_id", partial(_choose_id, "vpc_id")),
     ],
+    "events": [Patch("moto.events.models:Rule", "send_to_targets", targets.send)],
+    "firehose": [Patch("moto.firehose.models", "utcnow", reporting.dated_now, _is_reporting)],
     "iam": [
         Patch("moto.iam.models:IAMBackend", "delete_access_key_by_name", _remember_deleted_key),
         Patch("moto.iam.policy_validation:BaseIAMPolicyValidator", "_validate_condition_syntax", _allow_numbers),
     ],
     "lambda": [Patch("moto.awslambda.models:LambdaFunction", "_invoke_lambda", deliveries.drop_invocation)],
-    "s3": [Patch(_STATEMENT, "is_action_permitted", _skip_selective), Patch(_STATEMENT, "_match", _match_wildcards)],
+    "logs": [Patch("moto.logs.models", "utcnow", reporting.dated_now, _is_reporting)],
+    "s3": [
+        Patch(_STATEMENT, "is_action_permitted", _skip_selective),
+        Patch(_STATEMENT, "_match", _match_wildcards),
+        Patch("moto.s3.models", "utcnow", reporting.dated_now, _is_reporting),
+    ],
+    "sns": [
+        Patch("moto.sns.models", "iso_8601_datetime_with_milliseconds", reporting.dated_text, _is_reporting),
+        Patch("moto.sns.models:Subscription", "publish", reporting.notify_subscriber, _is_reporting),
+    ],
+    "sqs": [
+        Patch("moto.sqs.models:SQSBackend", "send_message", reporting.send_without_counting),
+        *(Patch("moto.sqs.models:Queue", name, lambda *_: 0, reporting.is_sending.get) for name in _MESSAGE_COUNTS),
+    ],
     "stepfunctions": [
         Patch("moto.stepfunctions.models:Execution", "get_execution_history", executions.history),
         Patch("moto.stepfunctions.models:StateMachine", "start_execution", executions.start),

@@ -45,7 +45,9 @@ class Patch(NamedTuple):
         if not hasattr(target, self.name):
             missing = f"{self.target} has no {self.name}"
             raise PatchError(f"{missing}, which the emulator relies on. Install the versions that it asks for.")
-        original = getattr(target, self.name)
+        declared = inspect.getattr_static(target, self.name)
+        original = declared.fget if isinstance(declared, property) else getattr(target, self.name)
+        assert original
         replacement = blamed(functools.partial(self.replacement, blamed(original, is_ours=False)), is_ours=True)
 
         @functools.wraps(original)
@@ -53,8 +55,10 @@ class Patch(NamedTuple):
             function = replacement if self.is_awake() else original
             return function(*arguments, **options)
 
-        is_static = isinstance(inspect.getattr_static(target, self.name), staticmethod)
-        setattr(target, self.name, staticmethod(dispatch) if is_static else dispatch)
+        if isinstance(declared, property):
+            setattr(target, self.name, declared.getter(dispatch))
+        else:
+            setattr(target, self.name, staticmethod(dispatch) if isinstance(declared, staticmethod) else dispatch)
 
 
 def blamed(function: Callable[..., T], is_ours: bool) -> Callable[..., T]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from pcs_emulator.account.reports.log_places import AUDIT, COMPLETION, SCALING, SCHEDULER, Log
 from pcs_emulator.kernel.timeline import iso8601
 from pcs_emulator.pcs.store.facts import JobChanged, NodeChanged
 from pcs_emulator.pcs.store.records import Cluster
@@ -18,11 +19,46 @@ _SCHEDULER_LINES = {
     "NODE_FAIL": "Killing JobId={id} on failed node {nodes}",
 }
 _COMPLETION_LINE = "_job_complete: JobId={id} WEXITSTATUS {code}"
+_WHAT_HAPPENED = {
+    "ACTIVE": "The node can take jobs",
+    "LAUNCHED": "An instance was launched",
+    "LAUNCH_FAILED": "No instance could be launched",
+    "PENDING_REPLACEMENT": "The instance is to be replaced",
+    "REGISTERED": "The instance has registered",
+    "TERMINATED": "The instance was terminated",
+}
+_WHY = {
+    "BOOTSTRAP_FAILED": "since it did not join the cluster",
+    "BOOTSTRAP_SUCCESS": "now that it has booted",
+    "EC2_HEALTH_CHECK_FAILED": "since it failed a health check",
+    "EC2_SCHEDULED_EVENT": "since EC2 has scheduled an event for it",
+    "EXTERNALLY_TERMINATED": "from outside PCS",
+    "INSUFFICIENT_CAPACITY": "for lack of capacity",
+    "LAUNCH_ERROR": "because of an error",
+    "LIMIT_EXCEEDED": "within the account's limits",
+    "MAINTAIN_MIN_CAPACITY": "to keep the group at its minimum",
+    "NODE_GROUP_DELETION": "since its group is being deleted",
+    "NODE_GROUP_UPDATE": "since its group was updated",
+    "REGISTER_SUCCESS": "with the cluster",
+    "REPLACEMENT_REQUESTED": "to make way for another",
+    "SCHEDULER_REQUESTED": "at the scheduler's request",
+    "UNHEALTHY_NODE": "since its node was unhealthy",
+}
+
+_OF_ALL = ("resource_id", "resource_type", "event_timestamp")
+_OF_SLURM = (*_OF_ALL, "scheduler_type", "scheduler_major_version")
+_OF_DAEMONS = (*_OF_SLURM, "log_level", "log_name", "scheduler_patch_version", "node_type", "message")
+_OF_NODES = ("compute_node_group_id", "scheduler_node_id", "status_code", "reason_code", "description", "details")
+FIELDS = {
+    AUDIT: _OF_DAEMONS,
+    COMPLETION: (*_OF_SLURM, "fields"),
+    SCALING: (*_OF_ALL, *_OF_NODES),
+    SCHEDULER: _OF_DAEMONS,
+}
 
 
 class LogLine(NamedTuple):
-    log_type: str
-    stream: str
+    log: Log
     fields: dict[str, Any]
 
 
@@ -34,8 +70,8 @@ def records(fact: NodeChanged | JobChanged) -> Iterator[LogLine]:
     cluster = cluster_of(fact)
     common = {"resource_id": cluster.id, "resource_type": "PCS_CLUSTER", "event_timestamp": int(fact.time * 1000)}
     lines = _of_job(fact) if isinstance(fact, JobChanged) else [_of_node(fact)]
-    for log_type, name, fields in lines:
-        yield LogLine(log_type, f"AWSLogs/PCS/{cluster.id}/{name}.log", common | fields)
+    for log, fields in lines:
+        yield LogLine(log, common | fields)
 
 
 def _of_node(fact: NodeChanged) -> LogLine:
@@ -47,10 +83,10 @@ def _of_node(fact: NodeChanged) -> LogLine:
         "scheduler_node_id": fact.node.name,
         "status_code": fact.status,
         "reason_code": fact.reason,
-        "description": f"{fact.status}: {fact.reason}".replace("_", " ").capitalize(),
+        "description": f"{_WHAT_HAPPENED[fact.status]} {_WHY[fact.reason]}.",
         "details": details,
     }
-    return LogLine("PCS_SCALING_LOGS", "node_lifecycle", fields)
+    return LogLine(Log(SCALING), fields)
 
 
 def _of_job(fact: JobChanged) -> Iterator[LogLine]:
@@ -66,13 +102,14 @@ def _of_job(fact: JobChanged) -> Iterator[LogLine]:
     }
     template = _SCHEDULER_LINES.get(fact.state, _COMPLETION_LINE)
     text = template.format(id=fact.job_id, nodes=nodes, partition=fact.partition, code=fact.exit_code)
-    stamp = f"[{iso8601(fact.time, 3)[:-1]}]"
-    yield LogLine("PCS_SCHEDULER_LOGS", f"slurmctld_{version}", line | {"message": f"{stamp} {text}"})
-    if fact.state == "PENDING" and RELEASES[version].audits_requests:
-        message = f"{stamp} AUDIT_RPCS: msg_type=REQUEST_SUBMIT_BATCH_JOB uid={fact.uid}"
-        yield LogLine("PCS_SCHEDULER_AUDIT_LOGS", f"slurmctld_{version}_audit", line | {"message": message})
+    stamp = f"[{iso8601(fact.time, 3)[:-1]}+00:00]"
+    if fact.state == "PENDING":
+        kind = AUDIT if RELEASES[version].has_audit_log else SCHEDULER
+        message = f"{stamp} AUDIT_RPCS: msg_type=REQUEST_SUBMIT_BATCH_JOB uid={fact.uid}\n"
+        yield LogLine(Log(kind, version), line | {"message": message})
+    yield LogLine(Log(SCHEDULER, version), line | {"message": f"{stamp} {text}\n"})
     if fact.state not in ("PENDING", "RUNNING", "REQUEUED"):
-        yield LogLine("PCS_JOBCOMP_LOGS", f"jobcomp_{version}", scheduler | {"fields": _completion(fact, nodes)})
+        yield LogLine(Log(COMPLETION, version), scheduler | {"fields": _completion(fact, nodes)})
 
 
 def _completion(fact: JobChanged, nodes: str) -> dict[str, Any]:

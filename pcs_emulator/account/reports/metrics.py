@@ -2,12 +2,14 @@
 
 import math
 import re
-import statistics
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
+from itertools import accumulate
 
 from pcs_emulator.pcs.store.meter import Meter, Reading
 
 NAMESPACE = "AWS/PCS"
+UNIT = "Count"
 METRICS: dict[str, Callable[[Reading], float]] = {
     "ActualCapacity": lambda now: now.idle + now.utilized,
     "CapacityUtilization": lambda now: now.utilized / ((now.idle + now.utilized) or 1),
@@ -15,34 +17,45 @@ METRICS: dict[str, Callable[[Reading], float]] = {
     "IdleCapacity": lambda now: now.idle,
     "UtilizedCapacity": lambda now: now.utilized,
 }
-_STATISTICS: dict[str, Callable[[list[float]], float]] = {
-    "Average": statistics.fmean,
+Tally = Counter[float]  # How many points have each value.
+
+
+def _sum(values: Tally) -> float:
+    return math.fsum(value * count for value, count in values.items())
+
+
+_STATISTICS: dict[str, Callable[[Tally], float]] = {
+    "Average": lambda values: _sum(values) / values.total(),
     "Maximum": max,
     "Minimum": min,
-    "SampleCount": len,
-    "Sum": sum,
+    "SampleCount": Counter.total,
+    "Sum": _sum,
 }
 _PERCENTILE = re.compile(r"p(100|[0-9]{1,2}(\.[0-9]{1,10})?)")
 
 
-def next_minute(time: float) -> int:
-    return math.ceil(time / 60) * 60
+def cluster_id(name: str | None, dimensions: Mapping[str, str], unit: str | None) -> str:
+    """Whose metric this is, if anybody's. Each combination of dimensions is a metric of its own."""
+    is_reported = name in METRICS and dimensions.keys() == {"ClusterId"} and unit in (None, UNIT)
+    return dimensions["ClusterId"] if is_reported else ""
 
 
-def values(meter: Meter, name: str, start: float, end: float, now: float) -> list[float]:
+def values(meter: Meter, name: str, start: float, end: float, now: float) -> Tally:
     """One for each whole minute from `start` up to, but without, `end`."""
-    first = next_minute(max(start, meter.readings[0].time))
-    last = min(next_minute(end) - 60, meter.end or now, now)
-    readings = (meter.at(time) for time in range(first, int(last) + 1, 60))
-    return [METRICS[name](reading) for reading in readings if reading]
+    first = max(math.ceil(start / 60), int(meter.readings[0].time // 60))
+    last = min(math.ceil(end / 60) - 1, int((meter.end or now) // 60))
+    readings = (meter.hidden_peak(minute * 60) or meter.at(minute * 60) for minute in range(first, last + 1))
+    return Counter(METRICS[name](reading) for reading in readings if reading)
 
 
 def is_statistic(name: str) -> bool:
     return name in _STATISTICS or bool(_PERCENTILE.fullmatch(name))
 
 
-def statistic(name: str, found: list[float]) -> float:
+def statistic(name: str, found: Tally) -> float:
     if name in _STATISTICS:
         return float(_STATISTICS[name](found))
-    rank = math.ceil(len(found) * float(name[1:]) / 100)
-    return float(sorted(found)[max(0, rank - 1)])
+    rank = math.ceil(found.total() * float(name[1:]) / 100)
+    rising = sorted(found)
+    ranks = accumulate(found[value] for value in rising)
+    return float(next(value for value, reached in zip(rising, ranks, strict=True) if reached >= rank))

@@ -1,12 +1,13 @@
 """CloudWatch's answers for the namespace AWS/PCS."""
 
 import datetime
+from typing import NamedTuple
 
 from pcs_emulator.account.exchange import Actions, Exchange, Members
-from pcs_emulator.account.mirrors.alarms import Evaluation
+from pcs_emulator.account.mirrors.alarms import Watch
 from pcs_emulator.account.moto.objects import cluster_metric, kept, moment, timestamp
 from pcs_emulator.account.reports import metrics
-from pcs_emulator.account.reports.alarms import can_evaluate
+from pcs_emulator.account.reports.alarms import Evaluation, can_evaluate
 from pcs_emulator.account.reports.metrics import NAMESPACE
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
@@ -15,8 +16,15 @@ _MAX_STATISTICS_POINTS = 1440
 _MAX_DATA_POINTS = 100_800
 
 
-def _periods(exchange: Exchange, metric: Members, period: int, most: int) -> dict[datetime.datetime, list[float]]:
-    """The values in each period that has any, by its start."""
+class _Point(NamedTuple):
+    query: int  # Its place in the request.
+    time: datetime.datetime
+    value: float
+
+
+def _periods(exchange: Exchange, metric: Members, asked: Members, most: int) -> dict[datetime.datetime, metrics.Tally]:
+    """The values in each period that has any, by its start. `asked` has the period and the unit."""
+    period = asked["Period"]
     start = timestamp(exchange.members["StartTime"])
     end = timestamp(exchange.members["EndTime"])
     if start >= end:
@@ -27,9 +35,9 @@ def _periods(exchange: Exchange, metric: Members, period: int, most: int) -> dic
         message = f"The request covers more than {most} datapoints. Raise Period or shorten the range."
         raise Refusal("InvalidParameterCombination", message)
     dimensions = {dimension["Name"]: dimension["Value"] for dimension in metric.get("Dimensions", [])}
-    meter = exchange.state.meters.get((exchange.scope, dimensions.pop("ClusterId", "")))
+    cluster_id = metrics.cluster_id(metric.get("MetricName"), dimensions, asked.get("Unit"))
     periods = {}
-    if meter and not dimensions and metric.get("MetricName") in metrics.METRICS:
+    if meter := exchange.state.meters.get((exchange.scope, cluster_id)):
         for time in range(int(start // 60 * 60), int(end), period):
             if values := metrics.values(meter, metric["MetricName"], time, min(time + period, end), exchange.now):
                 periods[moment(time)] = values
@@ -48,13 +56,15 @@ def _statistics(exchange: Exchange) -> Reply | None:
         return None
     plain = given.get("Statistics", [])
     extended = given.get("ExtendedStatistics", [])
+    if bool(plain) == bool(extended):
+        raise Refusal("InvalidParameterCombination", "Give either Statistics or ExtendedStatistics, but not both.")
     _check_statistics(*plain, *extended)
     points = []
-    for time, values in _periods(exchange, given, given["Period"], _MAX_STATISTICS_POINTS).items():
-        point = {"Timestamp": time, "Unit": "Count", **{name: metrics.statistic(name, values) for name in plain}}
+    for time, values in _periods(exchange, given, given, _MAX_STATISTICS_POINTS).items():
+        point = {"Timestamp": time, "Unit": metrics.UNIT, **{name: metrics.statistic(name, values) for name in plain}}
         point["ExtendedStatistics"] = {name: metrics.statistic(name, values) for name in extended} or None
         points.append(point)
-    return exchange.reply(Label=given["MetricName"], Datapoints=points if given.get("Unit", "Count") == "Count" else [])
+    return exchange.reply(Label=given["MetricName"], Datapoints=points)
 
 
 def _data(exchange: Exchange) -> Reply | None:
@@ -64,22 +74,30 @@ def _data(exchange: Exchange) -> Reply | None:
         return None
     if len(namespaces) > 1:
         raise Refusal("NotImplemented", f"Expressions and other namespaces beside {NAMESPACE} are not implemented.")
-    results = [_result(exchange, query) for query in queries if query.get("ReturnData", True)]
-    return exchange.reply(MetricDataResults=results, Messages=[])
+    queries = [query for query in queries if query.get("ReturnData", True)]
+    points = [point for place, query in enumerate(queries) for point in _points(exchange, place, query["MetricStat"])]
+    size = exchange.members.get("MaxDatapoints") or _MAX_DATA_POINTS
+    page = exchange.page(points, exchange.members.get("NextToken"), size, "InvalidNextToken")
+    results = [_result(query) for query in queries]
+    for point in page.items:
+        results[point.query]["Timestamps"].append(point.time)
+        results[point.query]["Values"].append(point.value)
+    if page.token:
+        for point in points[points.index(page.items[-1]) + 1 :]:
+            results[point.query]["StatusCode"] = "PartialData"
+    return exchange.reply(MetricDataResults=results, Messages=[], NextToken=page.token)
 
 
-def _result(exchange: Exchange, query: Members) -> Members:
-    wanted = query["MetricStat"]
+def _points(exchange: Exchange, place: int, wanted: Members) -> list[_Point]:
     _check_statistics(wanted["Stat"])
-    periods = _periods(exchange, wanted["Metric"], wanted["Period"], _MAX_DATA_POINTS)
+    periods = _periods(exchange, wanted["Metric"], wanted, _MAX_DATA_POINTS)
     times = sorted(periods, reverse=exchange.members.get("ScanBy") != "TimestampAscending")
-    return {
-        "Id": query["Id"],
-        "Label": query.get("Label", wanted["Metric"].get("MetricName")),
-        "StatusCode": "Complete",
-        "Timestamps": times,
-        "Values": [metrics.statistic(wanted["Stat"], periods[time]) for time in times],
-    }
+    return [_Point(place, time, metrics.statistic(wanted["Stat"], periods[time])) for time in times]
+
+
+def _result(query: Members) -> Members:
+    label = query.get("Label", query["MetricStat"]["Metric"].get("MetricName"))
+    return {"Id": query["Id"], "Label": label, "StatusCode": "Complete", "Timestamps": [], "Values": []}
 
 
 def _list(exchange: Exchange) -> Reply:
@@ -102,11 +120,11 @@ def _put_alarm(exchange: Exchange) -> Reply:
     reply = exchange.proceed()
     if reply.status != 200:
         return reply
-    if alarms[name].namespace == NAMESPACE and can_evaluate(alarms[name]):
+    if can_evaluate(alarms[name]):
         alarms[name].state_value = state
-        kept(alarms[name], Evaluation).until = exchange.now
+        kept(alarms[name], Watch).evaluation = Evaluation(alarms[name], exchange.now)
     else:
-        detail = f"It is never evaluated. That takes one metric of {NAMESPACE}, a statistic and a fixed threshold."
+        detail = f"It is never evaluated. That takes one metric of {NAMESPACE}, whole minutes and a fixed threshold."
         exchange.state.unchecked.add("setting", f"alarm {name}", detail)
     return reply
 

@@ -2,13 +2,13 @@
 
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto.objects import delivery_source
+from pcs_emulator.account.reports.log_places import AUDIT
+from pcs_emulator.account.reports.log_records import FIELDS
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply, json_reply
 from pcs_emulator.pcs.store.records import Cluster
-
-_LOG_TYPES = ("PCS_JOBCOMP_LOGS", "PCS_SCALING_LOGS", "PCS_SCHEDULER_AUDIT_LOGS", "PCS_SCHEDULER_LOGS")
-_UNAPPLIED_BY_DELIVERIES = {"fieldDelimiter", "recordFields", "s3DeliveryConfiguration"}
+from pcs_emulator.slurm.model.releases import RELEASES
 
 
 def _put_source(exchange: Exchange) -> Reply | None:
@@ -18,12 +18,12 @@ def _put_source(exchange: Exchange) -> Reply | None:
         return None
     name = given["name"]
     log_type = given["logType"]
-    if log_type not in _LOG_TYPES:
-        raise Refusal("ValidationException", f"The logType of a PCS cluster must be one of {', '.join(_LOG_TYPES)}.")
+    if log_type not in FIELDS:
+        raise Refusal("ValidationException", f"The logType of a PCS cluster must be one of {', '.join(FIELDS)}.")
     cluster = exchange.region.by_arn(arn)
     if not isinstance(cluster, Cluster):
         raise Refusal("ResourceNotFoundException", f"There is no PCS cluster {arn}.")
-    if log_type == "PCS_SCHEDULER_AUDIT_LOGS" and cluster.view.scheduler.version < "25.11":
+    if log_type == AUDIT and not RELEASES[cluster.view.scheduler.version].has_audit_log:
         exchange.state.unchecked.add("delivery", f"source {name}", "It gets nothing: audit logs need Slurm 25.11.")
     sources = exchange.backend("logs").delivery_sources
     if name in sources and arn not in sources[name].resource_arns:
@@ -33,15 +33,43 @@ def _put_source(exchange: Exchange) -> Reply | None:
     return json_reply({"deliverySource": sources[name].to_dict()})
 
 
-def _create_delivery(exchange: Exchange) -> Reply:
-    reply = exchange.proceed()
+def _create_delivery(exchange: Exchange) -> Reply | None:
+    """moto would describe it with CloudFront's fields and path."""
+    given = exchange.members
+    logs = exchange.backend("logs")
+    source = logs.delivery_sources.get(given["deliverySourceName"])
+    if not (source and source.log_type in FIELDS):
+        return None
+    known = FIELDS[source.log_type]
+    fields = given.get("recordFields") or list(known)
+    place = given.get("s3DeliveryConfiguration")
+    destination = logs.delivery_destinations.get(Arn.parse(given["deliveryDestinationArn"]).name)
+    if not place and destination and destination.delivery_destination_type == "S3":
+        place = {"enableHiveCompatiblePath": False}
+    reply = exchange.proceed(recordFields=fields, s3DeliveryConfiguration=place)
     if reply.status != 200:
         return reply
-    given = exchange.members
-    subject = f"the delivery from {given['deliverySourceName']}"
-    for member in sorted(given.keys() & _UNAPPLIED_BY_DELIVERIES):
-        exchange.state.unchecked.add("field", f"{member} of {subject}", "Records have the default fields and place.")
+    unapplied = [name for name, value in (place or {}).items() if value]
+    unapplied += [f"the record field {name}" for name in fields if name not in known]
+    if given.get("fieldDelimiter"):
+        unapplied.append("fieldDelimiter")
+    for name in unapplied:
+        subject = f"{name} of the delivery from {source.name}"
+        exchange.state.unchecked.add("field", subject, "Records are JSON with PCS's fields, at the default keys.")
     return reply
+
+
+def _check_source_is_unused(exchange: Exchange) -> None:
+    name = exchange.members["name"]
+    if any(delivery.delivery_source_name == name for delivery in exchange.backend("logs").deliveries.values()):
+        raise Refusal("ConflictException", f"The delivery source {name} has a delivery. Delete that first.")
+
+
+def _check_destination_is_unused(exchange: Exchange) -> None:
+    name = exchange.members["name"]
+    deliveries = exchange.backend("logs").deliveries.values()
+    if any(Arn.parse(delivery.delivery_destination_arn).name == name for delivery in deliveries):
+        raise Refusal("ConflictException", f"The delivery destination {name} has a delivery. Delete that first.")
 
 
 def _put_destination(exchange: Exchange) -> Reply:
@@ -57,6 +85,8 @@ def _put_destination(exchange: Exchange) -> Reply:
 
 ACTIONS: Actions = {
     "CreateDelivery": _create_delivery,
+    "DeleteDeliveryDestination": _check_destination_is_unused,
+    "DeleteDeliverySource": _check_source_is_unused,
     "PutDeliveryDestination": _put_destination,
     "PutDeliverySource": _put_source,
 }

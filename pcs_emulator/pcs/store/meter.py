@@ -20,6 +20,7 @@ class Meter:
         self.readings = [Reading(start, 0, 0, 0)]
         self.end: float | None = None
         self._counts: Counter[str | None] = Counter()
+        self._peaks: dict[float, Reading] = {}  # The busiest that a job brought about, by the start of its minute.
 
     def move(self, time: float, old: str | None, new: str | None) -> None:
         """One node has gone from one of the readings' kinds to another."""
@@ -28,9 +29,21 @@ class Meter:
         counts[new] += 1
         if self.readings[-1].time >= time:
             time = self.readings.pop().time
-        self.readings.append(Reading(time, counts["idle"], counts["utilized"], counts["pending"]))
+        reading = Reading(time, counts["idle"], counts["utilized"], counts["pending"])
+        self.readings.append(reading)
+        if new == "utilized":
+            minute = time // 60 * 60
+            self._peaks[minute] = max(self._peaks.get(minute, reading), reading, key=lambda peak: peak.utilized)
         if len(self.readings) > MAX_CHANGES:
             del self.readings[: MAX_CHANGES // 10]
+            self._peaks = {minute: peak for minute, peak in self._peaks.items() if peak.time >= self.readings[0].time}
+
+    def hidden_peak(self, minute: float) -> Reading | None:
+        """The minute's busiest reading, if it is busier than both ends. Short timings put whole jobs in between."""
+        if not (peak := self._peaks.get(minute)):
+            return None
+        ends = (self.at(minute), self.at(minute + 60))
+        return None if any(end and end.utilized >= peak.utilized for end in ends) else peak
 
     def at(self, time: float) -> Reading | None:
         """As it was just before, since more may yet happen at that very moment."""

@@ -12,7 +12,7 @@ class Release:
     rpc_version: int = 10240
     api_versions: range = range(0)  # Of REST: 44 is v0.0.44.
     requeue_seconds: int = 70
-    audits_requests: bool = False
+    has_audit_log: bool = False
     too_many_jobs: Code = Code.TRY_AGAIN
     no_environment: Code = Code.WRITING_ENVIRONMENT
     refusal_status: int = 500  # HTTP's, for a request that the controller or the database refuses.
@@ -34,7 +34,7 @@ _24_05 = replace(_23_11, name="24.05", rpc_version=10496)
 _24_11 = replace(_24_05, name="24.11", rpc_version=10752)
 _25_05 = replace(_24_11, name="25.05", patch=7, rpc_version=11008, api_versions=range(41, 44))
 _25_11 = replace(
-    _25_05, name="25.11", rpc_version=11264, api_versions=range(41, 45), requeue_seconds=5, audits_requests=True
+    _25_05, name="25.11", rpc_version=11264, api_versions=range(41, 45), requeue_seconds=5, has_audit_log=True
 )
 _26_05 = replace(
     _25_11,
