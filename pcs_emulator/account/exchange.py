@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
 from pcs_emulator.account.mirrors.trail import Trail
+from pcs_emulator.account.moto.extras import install_hint
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.calls import permissions
 from pcs_emulator.calls.chain import Chain
@@ -132,9 +133,10 @@ class Exchange:
     def _crashed(self, error: Exception) -> Refusal:
         """A 5xx would be retried, and hide the cause."""
         logger.debug("moto raised", exc_info=error)
-        message = f"moto could not serve this {self.service} request: {type(error).__name__}: {error!s:.500}"
+        cause = f"{type(error).__name__}: {error!s:.500}"
         if isinstance(error, ModuleNotFoundError):
-            message += f". Install its extra: pip install 'moto[{self.service}]'"
+            cause = install_hint(error)
+        message = f"moto could not serve this {self.service} request: {cause}"
         log_line(logging.WARNING, message)
         return Refusal("NotImplemented" if isinstance(error, NotImplementedError) else "InvalidRequest", message)
 

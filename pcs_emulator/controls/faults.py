@@ -23,7 +23,14 @@ from pcs_emulator.slurm.rest.operations import SLURM_OPERATIONS
 
 MAX_DELAY_SECONDS = 120
 MAX_WAITING_FAULTS = 1000
-FALLIBLE_OPERATIONS = sorted(name for name, operation in OPERATIONS.items() if operation.can_fail_later)
+FALLIBLE_OPERATIONS = [
+    *sorted(name for name, operation in OPERATIONS.items() if operation.can_fail_later),
+    "fsx:CreateDataRepositoryAssociation",
+    "fsx:CreateDataRepositoryTask",
+    "fsx:CreateFileSystem",
+    "fsx:DeleteDataRepositoryAssociation",
+    "fsx:DeleteFileSystem",
+]
 
 
 @control("POST", "errors")
@@ -81,10 +88,13 @@ def fail_next(
     resource: Text | None = None,
     account: AccountId | None = None,
 ) -> None:
+    operation = operation.removeprefix("pcs:")
     check_choice("operation", operation, FALLIBLE_OPERATIONS)
     message = message or f"{operation} failed, as a test asked."
     fault = Fault(operation=operation, message=message, times=times, resource=resource, account=account)
     _check_fault(world, fault)
+    if code and operation.startswith("fsx:"):
+        world.unchecked.add("field", f"code of the failure of {operation}", "FSx reports only a message.")
     world.state.failures.append(Failure(**vars(fault), code=code or "InternalFailure"))
 
 

@@ -11,6 +11,7 @@ from importlib.resources import files
 from typing import Any, Protocol
 
 from pcs_emulator.account.moto import amis
+from pcs_emulator.account.moto.extras import install_hint
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
@@ -66,7 +67,7 @@ def model_of(type_name: str) -> Any:
     try:
         import_module(f"moto.{package}.models")
     except ModuleNotFoundError as error:
-        raise Unable(f"moto needs {error.name} for it. Install that with: pip install 'moto[{package}]'") from None
+        raise Unable(install_hint(error)) from None
     from moto.core.common_models import CloudFormationModel
 
     models = CloudFormationModel.__subclasses__()

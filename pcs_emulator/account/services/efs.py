@@ -1,9 +1,12 @@
-"""EFS's backup policies and stated limits."""
+"""EFS's policies, stated limits and mount targets' interfaces."""
+
+from typing import Any
 
 from pcs_emulator.account import model_limits
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto.objects import kept
 from pcs_emulator.account.services import references
+from pcs_emulator.account.services.ec2.in_use import hand_to_service
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 
@@ -12,20 +15,30 @@ class _BackupPolicy(dict[str, str]):
     """Empty until one is put."""
 
 
-def _backup_policy(exchange: Exchange) -> _BackupPolicy:
+def _find(exchange: Exchange) -> Any:
     system_id = exchange.members["FileSystemId"]
     if not (system := exchange.backend("efs").file_systems_by_id.get(system_id)):
         raise Refusal("FileSystemNotFound", f"File system '{system_id:.128}' does not exist.", 404)
-    return kept(system, _BackupPolicy)
+    return system
+
+
+def _check_exists(exchange: Exchange) -> None:
+    """moto would crash."""
+    _find(exchange)
+
+
+def _delete_policy(exchange: Exchange) -> Reply:
+    _find(exchange).file_system_policy = None
+    return exchange.reply()
 
 
 def _describe_backup_policy(exchange: Exchange) -> Reply | None:
-    policy = _backup_policy(exchange)
+    policy = kept(_find(exchange), _BackupPolicy)
     return exchange.reply(BackupPolicy=policy) if policy else None
 
 
 def _put_backup_policy(exchange: Exchange) -> Reply:
-    policy = _backup_policy(exchange)
+    policy = kept(_find(exchange), _BackupPolicy)
     policy["Status"] = "ENABLED" if exchange.members["BackupPolicy"]["Status"] == "ENABLED" else "DISABLED"
     return exchange.reply(BackupPolicy=policy)
 
@@ -41,15 +54,25 @@ def _check_modes(exchange: Exchange) -> None:
         raise Refusal("BadRequest", "KmsKeyId needs Encrypted to be true.")
 
 
-def _check_groups(exchange: Exchange) -> None:
+def _create_mount_target(exchange: Exchange) -> Reply:
     groups = [("security group", group_id) for group_id in exchange.members.get("SecurityGroups", [])]
     references.check(exchange.state, exchange.scope, groups, "SecurityGroupNotFound")
+    reply = exchange.proceed()
+    if reply.status < 300:
+        target = next(reversed(exchange.backend("efs").mount_targets_by_id.values()))
+        hand_to_service(exchange.backend("ec2").enis[target.network_interface_id])
+    return reply
 
 
 ACTIONS: Actions = {
     "*": model_limits.checking("CreateAccessPoint", "CreateFileSystem", "CreateMountTarget", "PutBackupPolicy"),
     "CreateFileSystem": _check_modes,
-    "CreateMountTarget": _check_groups,
+    "CreateMountTarget": _create_mount_target,
+    "DeleteFileSystemPolicy": _delete_policy,
     "DescribeBackupPolicy": _describe_backup_policy,
+    "DescribeFileSystemPolicy": _check_exists,
+    "DescribeLifecycleConfiguration": _check_exists,
     "PutBackupPolicy": _put_backup_policy,
+    "PutFileSystemPolicy": _check_exists,
+    "PutLifecycleConfiguration": _check_exists,
 }

@@ -4,6 +4,7 @@ from pcs_emulator.cloudformation.language.schemas import is_custom
 from pcs_emulator.cloudformation.providers import (
     compute,
     configuration,
+    fsx,
     iam,
     monitoring,
     network,
@@ -17,7 +18,19 @@ from pcs_emulator.cloudformation.providers.base import Provider
 from pcs_emulator.cloudformation.providers.custom import CustomResourceProvider
 from pcs_emulator.cloudformation.providers.from_moto import FromMotoProvider
 
-_MODULES = (compute, configuration, iam, monitoring, network, pcs, resource_policies, security_groups, storage, waits)
+_MODULES = (
+    compute,
+    configuration,
+    fsx,
+    iam,
+    monitoring,
+    network,
+    pcs,
+    resource_policies,
+    security_groups,
+    storage,
+    waits,
+)
 # Each class of these modules that names a type.
 BY_TYPE: dict[str, Provider] = {
     member.type: member()

@@ -1,4 +1,4 @@
-"""File systems and buckets."""
+"""EFS's file systems, and buckets."""
 
 from pcs_emulator.cloudformation.account_client import AccountClient
 from pcs_emulator.cloudformation.language.schemas import Properties
@@ -15,7 +15,7 @@ class EfsFileSystemProvider(ApiProvider):
     setters = {
         "LifecyclePolicies": Setter("PutLifecycleConfiguration", "LifecyclePolicies", default=[]),
         "BackupPolicy": Setter("PutBackupPolicy", "BackupPolicy", default={"Status": "DISABLED"}),
-        "FileSystemPolicy": Setter("PutFileSystemPolicy", "Policy", default={}),
+        "FileSystemPolicy": Setter("PutFileSystemPolicy", "Policy", "DeleteFileSystemPolicy"),
     }
     tagging = Tagging("ResourceId", property="FileSystemTags")
 
@@ -32,26 +32,6 @@ class EfsAccessPointProvider(ApiProvider):
     id_path = "AccessPointId"
     attributes = {"Arn": "AccessPointArn"}
     tagging = Tagging("ResourceId", property="AccessPointTags")
-
-
-class FsxDataRepositoryAssociationProvider(ApiProvider):
-    type = "AWS::FSx::DataRepositoryAssociation"
-    update_call = "UpdateDataRepositoryAssociation"
-    id_member = "AssociationId"
-    id_path = "Association.AssociationId"
-    attributes = {"ResourceARN": "Association.ResourceARN"}
-
-
-class FsxFileSystemProvider(ApiProvider):
-    type = "AWS::FSx::FileSystem"
-    id_path = "FileSystem.FileSystemId"
-    attributes = {
-        "DNSName": "FileSystem.DNSName",
-        "LustreMountName": "FileSystem.LustreConfiguration.MountName",
-        "ResourceARN": "FileSystem.ResourceARN",
-        "RootVolumeId": "FileSystem.OpenZFSConfiguration.RootVolumeId",
-    }
-    tagging = Tagging("ResourceARN", "ResourceARN")
 
 
 def _bucket_attributes(scope: Scope, name: str) -> dict[str, str]:

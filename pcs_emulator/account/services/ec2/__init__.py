@@ -5,6 +5,7 @@ from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto import amis
 from pcs_emulator.account.services.ec2 import (
     fields,
+    in_use,
     instances,
     launch_templates,
     named,
@@ -41,6 +42,7 @@ def _add_default_images(exchange: Exchange) -> None:
 
 ACTIONS: Actions = {
     "*": _prepare,
+    **in_use.ACTIONS,
     **instances.ACTIONS,
     **launch_templates.ACTIONS,
     **network.ACTIONS,

@@ -43,6 +43,11 @@ def _create(exchange: Exchange) -> Reply:
 def _delete(exchange: Exchange) -> Reply:
     ec2 = exchange.backend("ec2")
     group = _find(ec2, "GroupName", exchange.members["GroupName"])
+    for instance in ec2.all_instances():
+        places = (instance.placement.group_name, getattr(instance.placement, "group_id", None))
+        if instance.state != "terminated" and (group["GroupName"] in places or group["GroupId"] in places):
+            message = f"The placement group '{group['GroupName']}' still has the instance {instance.id}."
+            raise Refusal("InvalidPlacementGroup.InUse", message)
     del kept(ec2, PlacementGroups)[group["GroupName"]]
     ec2.tags.pop(group["GroupId"], None)
     return exchange.reply()
