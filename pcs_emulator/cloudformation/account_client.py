@@ -229,6 +229,8 @@ def _fit(value: Any, shape: Any) -> Any:
             return [_fit({"Key": key, "Value": part}, shape.member) for key, part in value.items()]
         case "map", dict():
             return {key: _fit(part, shape.value) for key, part in value.items()}
+        case _, bytes():
+            return value
         case "string", _:
             return json.dumps(value) if isinstance(value, dict | list) else text(value)
         case "integer" | "long", str():

@@ -52,6 +52,10 @@ def find_subnet(ec2: Any, subnet_id: str) -> Any:
     return next((zone[subnet_id] for zone in zones if subnet_id in zone), None)
 
 
+def set_groups(interface: Any, groups: list[Any]) -> None:
+    interface._group_set = list(filter(None, groups))
+
+
 def every_backend(space: Space, service: str) -> Iterator[Any]:
     return (backend for places in space.accounts(service).values() for backend in places.values())
 

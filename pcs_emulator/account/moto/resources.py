@@ -17,8 +17,8 @@ from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
 
 _PACKAGES = {"elasticloadbalancing": "elb", "elasticloadbalancingv2": "elbv2", "lambda": "awslambda"}
-_SAME_NAME = """apigateway autoscaling batch cloudwatch datapipeline dynamodb ec2 ecr ecs emr events iam iot kinesis kms
-    logs rds redshift route53 sagemaker sns sqs stepfunctions""".split()  # noqa: SIM905
+_SAME_NAME = """apigateway autoscaling batch cloudwatch datapipeline ec2 ecr ecs emr events iam iot kinesis logs rds
+    redshift route53 sagemaker stepfunctions""".split()  # noqa: SIM905
 _LAUNCHERS = ("autoscaling", "ec2", "emr")
 
 
@@ -34,8 +34,17 @@ class Watched(dict[str, Any]):
     """Properties that remember which of them moto has looked at."""
 
     def __init__(self, properties: dict[str, Any]) -> None:
-        super().__init__(properties)
+        super().__init__({name: Watched(part) if isinstance(part, dict) else part for name, part in properties.items()})
         self.read: set[str] = set()
+
+    @property
+    def unread_parts(self) -> list[str]:
+        """The paths of what moto left in the maps that it picked from. One that it never opened it has kept whole."""
+        paths = []
+        for name, part in super().items():
+            if isinstance(part, Watched) and part.read:
+                paths += [f"{name}.{inner}" for inner in (*(part.keys() - part.read), *part.unread_parts)]
+        return paths
 
     def __getitem__(self, name: str) -> Any:
         self.read.add(name)
@@ -101,20 +110,9 @@ class MotoResource:
             self._made = self._model.create_from_cloudformation_json(name, entry, *self._scope, **names)
             return self._physical_id()
 
-    def adopt(self, physical_id: str, name: str) -> None:
-        """Find the object of a resource that was not made through this one."""
+    def update(self, name: str, properties: Watched) -> None:
         with self._calling():
-            newest_first = reversed(self._model.instances_tracked)
-            wanted = (physical_id, name)
-            self._made = next(made for made in newest_first if getattr(made, "physical_resource_id", None) in wanted)
-
-    def update(self, name: str, properties: Watched) -> str | None:
-        if "update_from_cloudformation_json" in vars(self._model):
-            entry = self._entry(properties)
-            with self._calling():
-                updated = self._model.update_from_cloudformation_json(self._made, name, entry, *self._scope)
-            self._made = updated or self._made
-        return self._physical_id()
+            self._model.update_from_cloudformation_json(self._made, name, self._entry(properties), *self._scope)
 
     def delete(self, physical_id: str, properties: dict[str, Any]) -> bool:
         """False if the model has no way to be deleted."""

@@ -6,12 +6,16 @@ from pcs_emulator.cloudformation.providers import (
     configuration,
     fsx,
     iam,
+    instances,
+    keys,
+    messaging,
     monitoring,
     network,
     pcs,
     resource_policies,
     security_groups,
     storage,
+    tables,
     waits,
 )
 from pcs_emulator.cloudformation.providers.base import Provider
@@ -19,17 +23,8 @@ from pcs_emulator.cloudformation.providers.custom import CustomResourceProvider
 from pcs_emulator.cloudformation.providers.from_moto import FromMotoProvider
 
 _MODULES = (
-    compute,
-    configuration,
-    fsx,
-    iam,
-    monitoring,
-    network,
-    pcs,
-    resource_policies,
-    security_groups,
-    storage,
-    waits,
+    *(compute, configuration, fsx, iam, instances, keys, messaging, monitoring, network),
+    *(pcs, resource_policies, security_groups, storage, tables, waits),
 )
 # Each class of these modules that names a type.
 BY_TYPE: dict[str, Provider] = {

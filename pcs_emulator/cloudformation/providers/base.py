@@ -85,8 +85,8 @@ class Order:
     def removed(self, name: str) -> list[Any]:
         return [item for item in self.old.get(name, []) if item not in self.properties.get(name, [])]
 
-    def tags(self, desired: Desired, name: str = "Tags") -> dict[str, str]:
-        return desired.inherited_tags | own_tags(desired.properties.get(name))
+    def tags(self, desired: Desired) -> dict[str, str]:
+        return desired.inherited_tags | own_tags(desired.properties.get("Tags"))
 
     @property
     def subject(self) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import jmespath
 
-from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.base import Order, Provider, own_tags
 from pcs_emulator.cloudformation.providers.common import Members, service_of, unless_gone, without_system_tags
 from pcs_emulator.cloudformation.records import Desired
 
@@ -45,6 +45,7 @@ class ApiProvider(Provider):
     defaults: Members = {}  # What `update_call` gets in the place of a property that was removed.
     setters: dict[str, Setter] = {}
     configured: tuple[str, ...] = ()  # The properties that `configure` sees to.
+    dropped: tuple[str, ...] = ()  # Those that a call takes, and moto then forgets.
     tagging: Tagging | None = None
     ec2_type: str | None = None  # In TagSpecifications.
     updates_by_recreating = False
@@ -82,6 +83,10 @@ class ApiProvider(Provider):
         """The members with which `create_call` tags, if it can. That spares a call."""
         return {"TagSpecifications": [{"ResourceType": self.ec2_type, "Tags": tags}]} if self.ec2_type else {}
 
+    def tags_as_members(self, tags: dict[str, str]) -> Any:
+        """A map also fits a list of Key and Value."""
+        return tags
+
     def tag_target(self, order: Order, tagging: Tagging) -> Members:
         return {tagging.member: order.attributes[tagging.attribute] if tagging.attribute else order.id}
 
@@ -97,7 +102,7 @@ class ApiProvider(Provider):
         if self.name_property:
             name = order.properties.get(self.name_property) or self.new_name(order)
             members[self._member(self.name_property)] = name
-        tags = order.tags(order.desired) if self.tagging else {}
+        tags = _tags(order, order.desired, self.tagging) if self.tagging else {}
         with_tags = self.tags_at_creation(tags) if tags else {}
         reply = order.client.call(self.service, self.creation(order), members | with_tags)
         order.id = jmespath.search(self.id_path, reply) if self.id_path else name or self.new_name(order)
@@ -140,7 +145,7 @@ class ApiProvider(Provider):
             self._tag(order, self.tagging)
         if main_call != self.create_call:  # Which overwrites: whatever is left out goes back to its default by itself.
             untaken |= order.old.keys() - order.properties.keys() - self.defaults.keys()
-        order.note_unapplied(untaken & self._changed_members(order))
+        order.note_unapplied(untaken.union(self.dropped) & self._changed_members(order))
 
     def _set(self, order: Order, name: str, setter: Setter) -> None:
         if setter.remove and name not in order.properties:
@@ -151,16 +156,19 @@ class ApiProvider(Provider):
         self.call_on(order, setter.put, **{outer: {inner: value} if inner else value})
 
     def _tag(self, order: Order, tagging: Tagging) -> None:
-        old = order.tags(order.before, tagging.property)
-        new = order.tags(order.desired, tagging.property)
-        if not tagging.system_tags:
-            old = without_system_tags(old)
-            new = without_system_tags(new)
+        old = _tags(order, order.before, tagging)
+        new = _tags(order, order.desired, tagging)
         target = self.tag_target(order, tagging)
         if removed := sorted(old.keys() - new.keys()):
             self.call(order, tagging.remove, **target, TagKeys=removed, Tags=dict.fromkeys(removed))
         if new and new != old:
-            self.call(order, tagging.add, **target, Tags=new)
+            self.call(order, tagging.add, **target, Tags=self.tags_as_members(new))
+
+
+def _tags(order: Order, desired: Desired, tagging: Tagging) -> dict[str, str]:
+    """A key of the template's own that starts with "aws:" is for the service to refuse."""
+    inherited = desired.inherited_tags if tagging.system_tags else without_system_tags(desired.inherited_tags)
+    return inherited | own_tags(desired.properties.get(tagging.property))
 
 
 class Ec2Provider(ApiProvider):

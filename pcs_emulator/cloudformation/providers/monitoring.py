@@ -1,4 +1,4 @@
-"""Logs and their delivery, event rules, alarms and subscriptions."""
+"""Logs and their delivery, event rules and alarms."""
 
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order
@@ -105,29 +105,3 @@ class AlarmProvider(ApiProvider):
 
     def created(self, order: Order, reply: Members) -> None:
         order.attributes["Arn"] = order.arn("cloudwatch", f"alarm:{order.id}")
-
-
-class SubscriptionProvider(ApiProvider):
-    type = "AWS::SNS::Subscription"
-    create_call = "Subscribe"
-    delete_call = "Unsubscribe"
-    id_member = "SubscriptionArn"
-    id_path = id_member
-    presets = {"ReturnSubscriptionArn": True}
-    attributes = {"Arn": id_path}
-    defaults = {
-        "FilterPolicyScope": "MessageAttributes",
-        "FilterPolicy": {},
-        "RawMessageDelivery": False,
-        "RedrivePolicy": {},
-    }
-    configured = tuple(defaults)
-
-    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
-        return True
-
-    def configure(self, order: Order) -> None:
-        for name, default in self.defaults.items():
-            if name in order.changed:
-                value = order.properties.get(name, default)
-                self.call_on(order, "SetSubscriptionAttributes", AttributeName=name, AttributeValue=value)

@@ -1,8 +1,10 @@
-"""The policies of secrets and queues, which can grant what a role's own do not."""
+"""The policies of secrets, queues and topics, which can grant what a role's own do not."""
 
+from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.common import unless_gone
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider
+from pcs_emulator.kernel.values import as_list
 
 
 class SecretPolicyProvider(ApiProvider):
@@ -13,28 +15,77 @@ class SecretPolicyProvider(ApiProvider):
     id_path = "ARN"
 
 
-class QueuePolicyProvider(Provider):
-    type = "AWS::SQS::QueuePolicy"
+class _AttributePolicyProvider(Provider):
+    """Of a policy that is an attribute of each of its holders."""
+
+    holders_property = ""
+
+    def put(self, order: Order, holder: str, policy: object) -> None:
+        raise NotImplementedError
+
+    def default(self, order: Order, holder: str) -> object:
+        return ""
+
+    def _holders(self, properties: Properties) -> list[str]:
+        return as_list(properties.get(self.holders_property, []))
 
     async def create(self, order: Order) -> None:
-        order.id = order.new_name(128)
+        holders = order.properties[self.holders_property]
+        order.id = holders if isinstance(holders, str) else order.new_name(128)
         order.attributes["Id"] = order.id
         await self.update(order)
 
     async def update(self, order: Order) -> None:
-        _take_away(order, order.removed("Queues"))
-        for url in order.properties["Queues"]:
-            _set(order, url, order.properties["PolicyDocument"])
+        holders = self._holders(order.properties)
+        self._take_away(order, [holder for holder in self._holders(order.old) if holder not in holders])
+        for holder in holders:
+            self.put(order, holder, order.properties["PolicyDocument"])
 
     async def delete(self, order: Order) -> None:
-        _take_away(order, order.properties["Queues"])
+        self._take_away(order, self._holders(order.properties))
+
+    def _take_away(self, order: Order, holders: list[str]) -> None:
+        for holder in holders:
+            with unless_gone():
+                self.put(order, holder, self.default(order, holder))
 
 
-def _set(order: Order, url: str, policy: object) -> None:
-    order.client.call("sqs", "SetQueueAttributes", {"QueueUrl": url, "Attributes": {"Policy": policy}})
+class QueuePolicyProvider(_AttributePolicyProvider):
+    type = "AWS::SQS::QueuePolicy"
+    holders_property = "Queues"
+
+    def put(self, order: Order, holder: str, policy: object) -> None:
+        order.client.call("sqs", "SetQueueAttributes", {"QueueUrl": holder, "Attributes": {"Policy": policy}})
 
 
-def _take_away(order: Order, urls: list[str]) -> None:
-    for url in urls:
-        with unless_gone():
-            _set(order, url, "")
+class QueueInlinePolicyProvider(QueuePolicyProvider):
+    type = "AWS::SQS::QueueInlinePolicy"
+    holders_property = "Queue"
+
+
+class TopicPolicyProvider(_AttributePolicyProvider):
+    type = "AWS::SNS::TopicPolicy"
+    holders_property = "Topics"
+
+    def put(self, order: Order, holder: str, policy: object) -> None:
+        members = {"TopicArn": holder, "AttributeName": "Policy", "AttributeValue": policy}
+        order.client.call("sns", "SetTopicAttributes", members)
+
+    def default(self, order: Order, holder: str) -> object:
+        """A topic cannot be without one."""
+        verbs = """AddPermission DeleteTopic GetTopicAttributes ListSubscriptionsByTopic Publish RemovePermission
+            SetTopicAttributes Subscribe""".split()  # noqa: SIM905
+        statement = {
+            "Sid": "__default_statement_ID",
+            "Effect": "Allow",
+            "Principal": {"AWS": "*"},
+            "Action": [f"SNS:{verb}" for verb in verbs],
+            "Resource": holder,
+            "Condition": {"StringEquals": {"AWS:SourceOwner": order.client.scope.account}},
+        }
+        return {"Version": "2008-10-17", "Id": "__default_policy_ID", "Statement": [statement]}
+
+
+class TopicInlinePolicyProvider(TopicPolicyProvider):
+    type = "AWS::SNS::TopicInlinePolicy"
+    holders_property = "TopicArn"

@@ -5,7 +5,6 @@ import sys
 from functools import partial
 
 from pcs_emulator.account.exchange import Actions, Exchange
-from pcs_emulator.account.launch_data import launch_data
 from pcs_emulator.account.moto import instance_types
 from pcs_emulator.account.services.ssm.dispatch import Dispatcher
 from pcs_emulator.kernel.errors import Refusal
@@ -31,28 +30,6 @@ def _terminate(exchange: Exchange) -> Reply:
     reply = _end("EXTERNALLY_TERMINATED", exchange)
     shortages.retry_now(exchange.state)  # Their addresses are free.
     return reply
-
-
-def _run(exchange: Exchange) -> Reply:
-    reply = exchange.proceed()
-    if reply.status != 200:
-        return reply
-    data = launch_data(exchange)
-    if data.get("UserData"):
-        exchange.state.unchecked.add("user data", "RunInstances", "It does not run.")
-    if data.get("IamInstanceProfile"):
-        _share_profile(exchange)
-    return reply
-
-
-def _share_profile(exchange: Exchange) -> None:
-    """moto gives it to the first instance of the reservation alone, and SSM would not manage the others."""
-    ec2 = exchange.backend("ec2")
-    first, *others = next(reversed(ec2.reservations.values())).instances
-    if association := ec2.iam_instance_profile_associations.get(first.id):
-        for instance in others:
-            if instance.id not in ec2.iam_instance_profile_associations:
-                ec2.associate_iam_instance_profile(instance.id, association.iam_instance_profile.name)
 
 
 def _describe(exchange: Exchange) -> Reply | None:
@@ -94,7 +71,6 @@ def _describe_offerings(exchange: Exchange) -> Reply:
 ACTIONS: Actions = {
     "DescribeInstances": _describe,
     "DescribeInstanceTypeOfferings": _describe_offerings,
-    "RunInstances": _run,
     "StopInstances": partial(_end, "UNHEALTHY_NODE"),
     "TerminateInstances": _terminate,
 }

@@ -1,6 +1,5 @@
 """Routes need an attached gateway, and subnets take the zones in turn."""
 
-
 from pcs_emulator.account.ec2_facts import next_zone
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.kernel.errors import Refusal

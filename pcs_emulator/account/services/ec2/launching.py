@@ -1,0 +1,60 @@
+"""What moto forgets of a user's own instances: parts of their launch template, and of the request itself."""
+
+from typing import Any
+
+import jmespath
+
+from pcs_emulator.account.exchange import Actions, Exchange, Members
+from pcs_emulator.account.launch_data import launch_data
+from pcs_emulator.account.moto.objects import set_groups
+from pcs_emulator.kernel.wire import Reply
+
+_LOGICAL_ID = "TagSpecifications[].Tags[] | [?Key == 'aws:cloudformation:logical-id'].Value | [0]"
+
+
+def _run(exchange: Exchange) -> Reply:
+    data = launch_data(exchange)
+    reply = exchange.proceed(**_from_template(exchange.readable_members, data))
+    if reply.status != 200:
+        return reply
+    if data.get("UserData"):
+        logical_id = jmespath.search(_LOGICAL_ID, data)
+        subject = f"{logical_id} (AWS::EC2::Instance)" if logical_id else "RunInstances"
+        exchange.state.unchecked.add("user data", subject, "It does not run.")
+    ec2 = exchange.backend("ec2")
+    instances = next(reversed(ec2.reservations.values())).instances
+    _share_profile(ec2, instances)
+    for instance in instances:
+        instance.placement.group_name = data.get("Placement", {}).get("GroupName", "")
+    return reply
+
+
+def _from_template(given: Members, data: Members) -> Members:
+    members: Members = {name: data[name] for name in ("IamInstanceProfile", "MetadataOptions") if name in data}
+    cards = [] if "NetworkInterfaces" in given else data.get("NetworkInterfaces", [])
+    if cards and "SubnetId" in given:  # moto takes no subnet beside interfaces.
+        members["SecurityGroupIds"] = cards[0].get("Groups")
+    elif cards:
+        members["NetworkInterfaces"] = [{"DeviceIndex": 0, **card} for card in cards]
+    return {name: value for name, value in members.items() if name not in given}
+
+
+def _share_profile(ec2: Any, instances: list[Any]) -> None:
+    """moto gives it to the first instance of the reservation alone, and SSM would not manage the others."""
+    first, *others = instances
+    if association := ec2.iam_instance_profile_associations.get(first.id):
+        for instance in others:
+            if instance.id not in ec2.iam_instance_profile_associations:
+                ec2.associate_iam_instance_profile(instance.id, association.iam_instance_profile.name)
+
+
+def _modify(exchange: Exchange) -> Reply:
+    """moto would leave the old groups on the instance's interface, where they would stay in use."""
+    reply = exchange.proceed()
+    if reply.status == 200 and exchange.readable_members.get("Groups"):
+        instance = exchange.backend("ec2").get_instance(exchange.members["InstanceId"])
+        set_groups(instance.nics[0], instance.security_groups)
+    return reply
+
+
+ACTIONS: Actions = {"ModifyInstanceAttribute": _modify, "RunInstances": _run}

@@ -1,0 +1,101 @@
+"""DynamoDB's tables."""
+
+from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.language.schemas import Properties
+from pcs_emulator.cloudformation.providers.base import Order
+from pcs_emulator.cloudformation.providers.common import Members
+from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Setter, Tagging
+
+_INDEXES = "GlobalSecondaryIndexes"
+_STREAM = "StreamSpecification"
+_PLAIN_SETTINGS = {
+    "BillingMode": "PROVISIONED",
+    "DeletionProtectionEnabled": False,
+    "ProvisionedThroughput": None,
+    "WarmThroughput": None,
+}
+
+
+class TableProvider(ApiProvider):
+    type = "AWS::DynamoDB::Table"
+    name_property = "TableName"
+    name_limit = 255
+    attributes = {"Arn": "TableDescription.TableArn", "StreamArn": "TableDescription.LatestStreamArn"}
+    volatile_attributes = "StreamArn"
+    setters = {
+        "PointInTimeRecoverySpecification": Setter(
+            "UpdateContinuousBackups", "PointInTimeRecoverySpecification", default={"PointInTimeRecoveryEnabled": False}
+        )
+    }
+    configured = (
+        *("AttributeDefinitions", "ResourcePolicy", "TimeToLiveSpecification", _INDEXES, _STREAM),
+        *_PLAIN_SETTINGS,
+    )
+    dropped = ("OnDemandThroughput", "TableClass", "VectorIndexes")
+    tagging = Tagging("ResourceArn", "Arn", system_tags=False)
+
+    def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
+        return True
+
+    def members(self, order: Order) -> Members:
+        members = super().members(order) | {"ResourcePolicy": None}
+        if stream := members.get(_STREAM):
+            members[_STREAM] = stream | {"StreamEnabled": True}
+        if encryption := members.get("SSESpecification"):
+            members["SSESpecification"] = encryption | {"Enabled": encryption["SSEEnabled"]}
+        return members | {name: None for name in (_INDEXES, "LocalSecondaryIndexes") if not members.get(name)}
+
+    def tags_at_creation(self, tags: dict[str, str]) -> Members:
+        return {"Tags": tags}
+
+    async def update(self, order: Order) -> None:
+        members = {
+            name: order.properties.get(name, _PLAIN_SETTINGS[name]) for name in order.changed & {*_PLAIN_SETTINGS}
+        }
+        if updates := _index_updates(order):
+            members["GlobalSecondaryIndexUpdates"] = updates
+            members["AttributeDefinitions"] = order.properties.get("AttributeDefinitions")
+        if members:
+            self.call_on(order, "UpdateTable", **members)
+        if _STREAM in order.changed:
+            self._restart_stream(order)
+        await super().update(order)
+
+    def _restart_stream(self, order: Order) -> None:
+        """A stream cannot change what it shows."""
+        order.attributes["StreamArn"] = None
+        if _STREAM in order.old:
+            self.call_on(order, "UpdateTable", StreamSpecification={"StreamEnabled": False})
+        if stream := order.properties.get(_STREAM):
+            reply = self.call_on(order, "UpdateTable", StreamSpecification=stream | {"StreamEnabled": True})
+            order.attributes["StreamArn"] = reply["TableDescription"].get("LatestStreamArn")
+
+    def configure(self, order: Order) -> None:
+        if "TimeToLiveSpecification" in order.changed:
+            ended = {**order.old.get("TimeToLiveSpecification", {}), "Enabled": False}
+            expiry = ended | order.properties.get("TimeToLiveSpecification", {})
+            if "AttributeName" in expiry:
+                self.call_on(order, "UpdateTimeToLive", TimeToLiveSpecification=expiry)
+        if "ResourcePolicy" in order.changed:
+            policy = order.properties.get("ResourcePolicy", {}).get("PolicyDocument")
+            operation = "PutResourcePolicy" if policy else "DeleteResourcePolicy"
+            self.call(order, operation, ResourceArn=order.attributes["Arn"], Policy=policy)
+        if "ResourcePolicy" in order.properties.get(_STREAM, {}):
+            order.note_unapplied([f"{_STREAM}.ResourcePolicy"])
+
+
+def _index_updates(order: Order) -> list[Members]:
+    old = {index["IndexName"]: index for index in order.old.get(_INDEXES, [])}
+    new = {index["IndexName"]: index for index in order.properties.get(_INDEXES, [])}
+    updates = [{"Delete": old[name]} for name in old if name not in new]
+    updates += [{"Create": new[name]} for name in new if name not in old]
+    if len(updates) > 1:
+        raise ResourceError("An update may create or delete only one global secondary index.")
+    for name in sorted(old.keys() & new.keys()):
+        changed = {key for key in old[name] | new[name] if old[name].get(key) != new[name].get(key)}
+        if changed & {"KeySchema", "Projection"}:
+            raise ResourceError(f"The key and the projection of the index {name} cannot change. Give it a new name.")
+        if "ProvisionedThroughput" in changed and "ProvisionedThroughput" in new[name]:
+            updates.append({"Update": new[name]})
+        order.note_unapplied([f"{_INDEXES}.{key}" for key in changed - {"ProvisionedThroughput"}])
+    return updates
