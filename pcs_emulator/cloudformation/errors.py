@@ -75,9 +75,9 @@ def refused(cause: str, message: str | None, hint: str = "") -> ResourceError:
     return ResourceError(message or cause, next(codes, "GeneralServiceException"), cause, hint)
 
 
-def already_exists(type_name: str, identifier: str) -> ResourceError:
+def already_exists(type_name: str, identifier: str, hint: str = "") -> ResourceError:
     message = f"Resource of type '{type_name}' with identifier '{identifier}' already exists."
-    return ResourceError(message, "AlreadyExists", "AlreadyExists")
+    return ResourceError(message, "AlreadyExists", "AlreadyExists", hint)
 
 
 def not_found(type_name: str, identifier: str) -> ResourceError:

@@ -72,6 +72,7 @@ class StackResource:
     desired: Desired = field(default_factory=Desired)
     attempted: Desired | None = None  # An update that failed, perhaps half-way.
     physical_id: str | None = None  # Also what Ref gives. Set as soon as there is something to delete.
+    names: frozenset[tuple[str, ...]] = frozenset()  # What the template chose that no other of its type may have.
     attributes: dict[str, Any] = field(default_factory=dict)
     status: str = "CREATE_IN_PROGRESS"
     reason: str | None = None
@@ -206,6 +207,7 @@ class Stack:
     outputs: dict[str, Output] = field(default_factory=dict)
     output_imports: frozenset[str] = frozenset()
     events: deque[Event] = field(default_factory=lambda: deque(maxlen=MAX_EVENTS))
+    last_millisecond: int = 0  # Of the latest event, its nested stacks' included.
     change_sets: dict[str, ChangeSet] = field(default_factory=dict)
     options: Members = field(default_factory=dict)  # Shown by DescribeStacks, by their names there.
     policy: str | None = None

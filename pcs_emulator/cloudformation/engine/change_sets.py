@@ -71,7 +71,8 @@ def _repeated(stack: Stack, request: Members) -> ChangeSet | None:
 
 
 def _store(registry: Registry, plan: Plan, name: str, request: Members, parent: ChangeSet | None) -> ChangeSet:
-    creation = StackOperation("CREATE_CHANGESET", request.get("ClientToken"), started=registry.now, ended=registry.now)
+    now = registry.time_for(plan.stack)
+    creation = StackOperation("CREATE_CHANGESET", request.get("ClientToken"), started=now, ended=now)
     if not request.get("DisableValidation"):
         creation.findings = plan.findings
     changes = [] if plan.definition.failure else list(plan.changes.values())
@@ -120,7 +121,7 @@ def execute(stacks: Stacks, change_set: ChangeSet, operation: StackOperation) ->
     check_updatable(stack, (*UPDATABLE, *LEFT_FAILED, "REVIEW_IN_PROGRESS"))
     plan = Plan(stacks.registry, stack, change_set.definition)
     change_set.execution_status = "EXECUTE_IN_PROGRESS"
-    stack.updated = stacks.registry.now
+    stack.updated = stacks.registry.time_for(stack)
     for member in stack.family():
         member.change_sets = {change_set.name: change_set} if member is stack else {}
     stacks.start(plan, change_set.options | {"ChangeSetId": change_set.id}, operation)

@@ -12,6 +12,7 @@ from pcs_emulator.cloudformation.errors import FailsLater, ResourceError, Valida
 from pcs_emulator.cloudformation.language import decode, parameters, references, schemas, transforms, validation
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, Evaluator, NoEnvironment, NotYetKnown
+from pcs_emulator.cloudformation.language.made_up import is_made_up
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.language.template import Template, check_capabilities, check_resources, iam_capability
 from pcs_emulator.cloudformation.records import Definition, Desired, Output, Stack, StackResource
@@ -137,7 +138,8 @@ def define(
     definition = Definition(template, document, given, values, graph, tags, capabilities, evaluator.conditions)
     try:
         for name, rule in document["Rules"].items():
-            located(f"Rules/{name}", _check_rule, evaluator, rule)
+            if not any(is_made_up(given.get(parameter)) for parameter in references.names_in(rule)):
+                located(f"Rules/{name}", _check_rule, evaluator, rule)
     except FailsLater as failure:
         return dataclasses.replace(definition, failure=failure)
     return definition
@@ -218,6 +220,7 @@ def desired(registry: Registry, stack: Stack, logical_id: str, checks_values: bo
     environment = StackEnvironment(registry, stack.resources)
     evaluator = stack.definition.evaluator(environment, stack.root.budget)
     entry = stack.definition.document["Resources"][logical_id]
+    evaluator.reads_secrets = not schemas.is_custom(entry["Type"])  # Its handler gets the reference as it is written.
 
     def evaluated() -> Any:
         value = evaluator.property(entry.get("Properties") or {})
@@ -228,8 +231,8 @@ def desired(registry: Registry, stack: Stack, logical_id: str, checks_values: bo
     if problems:
         message = f"Properties validation failed for resource {logical_id} with message: {problems[0]}"
         raise ResourceError(message, hint=problems[0].hint)
+    evaluator.reads_secrets = False
     if evaluator.has_read_secrets:
-        evaluator.reads_secrets = False
         written = evaluated()
     return Desired(
         properties=properties,
@@ -252,13 +255,14 @@ def active_outputs(definition: Definition, evaluator: Evaluator) -> dict[str, An
 
 def outputs(definition: Definition, environment: StackEnvironment, budget: Budget) -> dict[str, Output]:
     evaluator = definition.evaluator(environment, budget)
+    evaluator.reads_secrets = False
     active = active_outputs(definition, evaluator).items()
     found = {name: located(f"Outputs/{name}", _output, evaluator, name, entry) for name, entry in active}
     return {name: output for name, output in found.items() if output}
 
 
 def _output(evaluator: Evaluator, name: str, entry: dict[str, Any]) -> Output | None:
-    value = evaluator.value(entry["Value"])
+    value = evaluator.property(entry["Value"])
     export = evaluator.value(entry.get("Export"))
     export_name = schemas.at(export, ["Name"])
     if value is NO_VALUE:

@@ -14,6 +14,7 @@ from pcs_emulator.cloudformation.language.parameters import TypedValue
 from pcs_emulator.kernel.trust import Lack, refuse_or_trust
 
 _BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+){0,3}\.amazonaws\.com(?:\.cn)?|(.+?)(?:\.s3)?\.localhost")
+_NAME_AND_VERSION = re.compile(r"[a-zA-Z0-9_./-]+(:[0-9]+)?")
 # By parameter type: the EC2 call, the path to its items, and the member that a parameter's value is.
 _LISTINGS = {
     "AWS::EC2::AvailabilityZone::Name": ("DescribeAvailabilityZones", "AvailabilityZones", "ZoneName"),
@@ -87,14 +88,13 @@ class Lookups:
         with acting_as(self._client.caller._replace(reads_as_on_aws=True)):
             return self._client.call(service, operation, members)
 
-    def _parameter(self, name: str, if_secure: str | None = None) -> str:
-        """With `if_secure`, a SecureString fails in those words."""
+    def _parameter(self, name: str, if_other_kind: str, is_secure: bool = False) -> str:
         found = self._read_as_on_aws("ssm", "GetParameters", {"Names": [name], "WithDecryption": True})["Parameters"]
         if not found:
             raise ResourceError(f"Unable to fetch parameters [{name}] from parameter store for this account.")
         parameter = found[0]
-        if if_secure and parameter["Type"] == "SecureString":
-            raise ResourceError(if_secure)
+        if (parameter["Type"] == "SecureString") != is_secure:
+            raise ResourceError(if_other_kind)
         return str(parameter["Value"])
 
     def ssm_parameter(self, name: str) -> str:
@@ -102,14 +102,23 @@ class Lookups:
         return self._parameter(name, if_secure)
 
     def dynamic_reference(self, service: str, key: str) -> str:
+        if service == "secretsmanager":
+            return self._secret(key)
+        if not _NAME_AND_VERSION.fullmatch(key):
+            raise ResourceError(f"A reference to SSM takes a name and perhaps a version's number, not {key:.200}.")
         if service == "ssm":
-            return self._parameter(key, if_secure=f"Non-secure ssm prefix was used for secure parameter {key}")
-        if service != "secretsmanager":
-            return self._parameter(key)
+            return self._parameter(key, f"Non-secure ssm prefix was used for secure parameter {key}")
+        return self._parameter(key, f"The prefix ssm-secure needs a SecureString, and {key} is none.", is_secure=True)
+
+    def _secret(self, key: str) -> str:
         parts = key.split(":")
         id_length = 7 if key.startswith("arn:") else 1
         secret_id = ":".join(parts[:id_length])
-        _, json_key, stage, version, *_ = parts[id_length:] + [""] * 4  # All that follows the id is optional.
+        kind, json_key, stage, version, *_ = parts[id_length:] + [""] * 4  # All that follows the id is optional.
+        if kind not in ("", "SecretString") or (stage and version):
+            raise ResourceError(
+                f"The reference to {secret_id:.200} may name only SecretString, and a stage or a version."
+            )
         members = {"SecretId": secret_id, "VersionStage": stage or None, "VersionId": version or None}
         secret = self._read_as_on_aws("secretsmanager", "GetSecretValue", members).get("SecretString", "")
         try:

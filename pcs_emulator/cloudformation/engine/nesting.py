@@ -37,7 +37,7 @@ def new_stack(registry: Registry, parent: Stack, logical_id: str, desired: Desir
     definition = define(registry, parent, stack_id, desired)
     if len(definition.graph) + sum(len(member.definition.graph) for member in parent.root.family()) > MAX_RESOURCES:
         raise ResourceError(f"Nested stacks may hold at most {MAX_RESOURCES} resources in all.", "ServiceLimitExceeded")
-    stack = Stack(stack_id, name, registry.now, definition, parent, operation=parent.operation)
+    stack = Stack(stack_id, name, registry.time_for(parent), definition, parent, operation=parent.operation)
     registry.live[name] = stack
     if topics := desired.properties.get("NotificationARNs"):
         stack.options["NotificationARNs"] = topics

@@ -58,7 +58,7 @@ class Engine:
                 self.registry.set_status(stack, "CREATE_FAILED", failure.message, failure.hint)
             else:
                 verb = operation.on_failure
-                reason = f"{failure.message.rstrip('. ')}. {verb.title()} requested by user."
+                reason = f"{failure.message.removesuffix('. ')}. {verb.title()} requested by user."
                 self.registry.set_status(stack, f"{verb}_IN_PROGRESS", reason, failure.hint)
                 await self.delete(stack, verb, is_undoing_creation=True)
 
@@ -73,7 +73,8 @@ class Engine:
             elif operation.on_failure == "DO_NOTHING" and not stack.interruption:
                 self.registry.set_status(stack, "UPDATE_FAILED", failure.message, failure.hint)
             else:
-                self.registry.set_status(stack, "UPDATE_ROLLBACK_IN_PROGRESS", failure.message, failure.hint)
+                if stack.status == "UPDATE_IN_PROGRESS":  # One that was cancelled has turned back already.
+                    self.registry.set_status(stack, "UPDATE_ROLLBACK_IN_PROGRESS", failure.message, failure.hint)
                 await self._finish_rollback(stack)
 
         self.adopt(plan)
@@ -135,14 +136,14 @@ class Engine:
                 await work()
             except Exception as error:
                 self.registry.abandon(stack, report_fault(error))
-            operation.ended = self.registry.now
+            operation.ended = self.registry.time_for(stack)
             operation.has_failed |= stack.status.endswith("FAILED")
 
         for member in stack.family():
             member.interruption = None
             member.first_failure = None
             member.operation = operation
-        operation.started = self.registry.now
+        operation.started = self.registry.time_for(stack)
         stack.root.budget = Budget()
         self.registry.set_status(stack, f"{verb}_IN_PROGRESS", reason or "User Initiated")
         caller = self._client.caller.in_role(stack.options.get("RoleARN"), "AWSCloudFormation")
@@ -159,7 +160,7 @@ class Engine:
         stack = plan.stack
         stack.previous = stack.previous or stack.definition  # After a failure that was left, the last good one.
         stack.definition = plan.definition
-        stack.updated = self.registry.now
+        stack.updated = self.registry.time_for(stack)
         for change_set in stack.change_sets.values():
             if change_set.execution_status == "AVAILABLE":
                 change_set.execution_status = "OBSOLETE"

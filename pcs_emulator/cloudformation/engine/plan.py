@@ -5,10 +5,10 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from pcs_emulator.cloudformation import providers, records
-from pcs_emulator.cloudformation.engine import definitions, nesting
+from pcs_emulator.cloudformation.engine import definitions, nesting, taken_names
 from pcs_emulator.cloudformation.engine.registry import Registry
-from pcs_emulator.cloudformation.errors import ResourceError, ValidationError, already_exists
-from pcs_emulator.cloudformation.language import references, schemas
+from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
+from pcs_emulator.cloudformation.language import dynamic_references, references, schemas
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.decode import all_text
 from pcs_emulator.cloudformation.language.intrinsics import NO_VALUE, NotYetKnown, first_unknown
@@ -72,16 +72,16 @@ class Plan(definitions.StackEnvironment):
             for problem in problems:
                 path = f"/Resources/{name}/Properties{problem.path}"
                 found.append(Finding(PROPERTY_CHECK, name, change.type, path, problem.message, problem.hint))
-            if taken := self._taken_name(change, values):
-                reason = already_exists(change.type, taken).message
-                found.append(Finding(NAME_CHECK, name, change.type, f"/Resources/{name}", reason))
+            if clash := self._clash(change, values):
+                hint = clash.hint and f" {clash.hint}"
+                found.append(Finding(NAME_CHECK, name, change.type, f"/Resources/{name}", clash.message, hint))
         return found
 
-    def _taken_name(self, change: Change, values: dict[str, Any]) -> str | None:
+    def _clash(self, change: Change, values: dict[str, Any]) -> ResourceError | None:
         left_over = self._resources.get(change.logical_id)
         if change.action != "Add" or (left_over and left_over.physical_id):
             return None
-        return providers.of(change.type).taken_name(self._registry.client, values)
+        return taken_names.clash(self._registry.client, self._registry.live.values(), change.type, values)
 
     def ref(self, logical_id: str) -> Any:
         self._check_known(logical_id, None)
@@ -110,6 +110,8 @@ class Plan(definitions.StackEnvironment):
         entry = self._entries[name]
         known = self._evaluator.known_part(entry.get("Properties") or {})
         self.values[name] = {} if known is NO_VALUE else known
+        for properties in (entry.get("Properties"), known):
+            dynamic_references.check_places(entry["Type"], properties, self._evaluator.condition)
         values = known if isinstance(known, dict) else {}
         others = {key: definitions.policy(self._evaluator, entry, key) for key in _POLICY_NAMES}
         others |= {key: self._if_known(entry.get(key)) for key in ("Metadata", "CreationPolicy", "UpdatePolicy")}

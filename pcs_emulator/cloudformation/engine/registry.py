@@ -34,6 +34,10 @@ class Registry:
     def now(self) -> float:
         return self._timeline.now
 
+    def time_for(self, stack: Stack) -> float:
+        """Of its next event. Each is a millisecond after the last at least, since clients sort them by time."""
+        return max(int(self.now * 1000), stack.root.last_millisecond + 1) / 1000
+
     @property
     def known(self) -> list[Stack]:
         return [*self.deleted.values(), *self.live.values()]
@@ -56,7 +60,7 @@ class Registry:
         stack.reason = _shown(stack, reason)
         self.announce(stack, status, reason, hint)
         if status == "DELETE_COMPLETE":
-            stack.deleted = self.now
+            stack.deleted = stack.events[-1].time
             stack.outputs = {}
             stack.change_sets.clear()
             self.deleted[stack.id] = self.live.pop(stack.name)
@@ -74,7 +78,7 @@ class Registry:
     ) -> None:
         resource.status = status
         resource.reason = _shown(stack, reason)
-        resource.time = self.now
+        resource.time = self.time_for(stack)
         if status.endswith("FAILED"):
             description = f"{resource.logical_id} ({resource.type}) {status}: {resource.reason}"
             self.note_failure(stack, explained(description, hint))
@@ -101,7 +105,8 @@ class Registry:
         names = (resource.logical_id, resource.physical_id, resource.type)
         outcome = (resource.status, resource.reason, stack.definition.masked(hint))
         written = (resource.attempted or resource.desired).written
-        event = Event(request_id(), self.now, *names, *outcome, stack.operation, written)
+        event = Event(request_id(), self.time_for(stack), *names, *outcome, stack.operation, written)
+        stack.root.last_millisecond = round(event.time * 1000)
         stack.events.append(event)
         words = (event.logical_id, event.type, event.status, event.reason, event.hint)
         log_line(logging.INFO, "Stack", f"{stack.name}:", *words)

@@ -1,15 +1,15 @@
 """Creating, updating, replacing and deleting one resource of a stack, with an event for each step."""
 
 import dataclasses
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from functools import partial
 
 from pcs_emulator.cloudformation import providers
-from pcs_emulator.cloudformation.engine import definitions, stack_policy
+from pcs_emulator.cloudformation.engine import definitions, stack_policy, taken_names
 from pcs_emulator.cloudformation.engine.registry import Registry
-from pcs_emulator.cloudformation.errors import ResourceError, Setback, already_exists
+from pcs_emulator.cloudformation.errors import ResourceError, Setback
 from pcs_emulator.cloudformation.language import schemas
-from pcs_emulator.cloudformation.providers import waits
+from pcs_emulator.cloudformation.providers import placeholder, waits
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.handler_call import rely_on_reads
 from pcs_emulator.cloudformation.records import STACK_TYPE, Desired, Stack, StackResource
@@ -62,7 +62,7 @@ class ResourceSteps:
             if in_the_way:
                 await _delete_unless_gone(provider, self._order(in_the_way, "DELETE"))
                 self._stack.superseded.remove(in_the_way)
-            await create_unless_taken(provider, order)
+            await create_unless_taken(provider, order, self._registry.live.values())
             await waits.for_creation_policy(order)
 
         resource.desired = desired
@@ -94,10 +94,11 @@ class ResourceSteps:
         self._set(resource, "UPDATE_IN_PROGRESS")
         if desired.update_policy:
             order.note_unapplied(["UpdatePolicy"])
-        if not await self._run("UPDATE", provider.update, order):
+        if not await self._run("UPDATE", partial(placeholder.forgiving, provider.update), order):
             return False
         resource.desired = desired
         resource.attempted = None
+        resource.names = taken_names.names_of(resource.type, desired.properties)
         if order.has_replaced:
             self._stack.superseded.append(original)
         return True
@@ -170,7 +171,8 @@ class ResourceSteps:
         return False
 
     def _provider(self, resource: StackResource) -> Provider:
-        return self._nested if resource.type == STACK_TYPE else providers.of(resource.type)
+        provider = self._nested if resource.type == STACK_TYPE else providers.of(resource.type)
+        return placeholder.PlaceholderProvider(provider) if resource.is_placeholder else provider
 
     def _order(self, resource: StackResource, verb: str) -> Order:
         may_hurry = self._stack.operation.is_express and resource.logical_id not in self._awaited
@@ -183,15 +185,17 @@ class ResourceSteps:
         self._registry.set_resource_status(self._stack, resource, status, reason)
 
 
-async def create_unless_taken(provider: Provider, order: Order) -> None:
-    if name := provider.taken_name(order.client, order.properties):
-        raise already_exists(order.resource.type, name)
-    await provider.create(order)
+async def create_unless_taken(provider: Provider, order: Order, stacks: Iterable[Stack] = ()) -> None:
+    resource = order.resource
+    if clash := taken_names.clash(order.client, stacks, resource.type, order.properties):
+        raise clash
+    resource.names = taken_names.names_of(resource.type, order.properties)
+    await placeholder.forgiving(provider.create, order)
 
 
 async def _delete_unless_gone(provider: Provider, order: Order) -> None:
     try:
-        await provider.delete(order)
+        await placeholder.forgiving(provider.delete, order)
     except ResourceError as error:
         if error.code != "NotFound":
             raise

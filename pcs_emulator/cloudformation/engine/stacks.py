@@ -82,8 +82,9 @@ class Stacks:
     def cancel_update(self, stack: Stack, token: str | None) -> None:
         _check_callable(stack, "CancelUpdateStack", ("UPDATE_IN_PROGRESS",))
         if token:
-            stack.operation = StackOperation("ROLLBACK", token, started=self.registry.now, has_failed=True)
+            stack.operation = StackOperation("ROLLBACK", token, started=self.registry.time_for(stack), has_failed=True)
         self._engine.interrupt(stack, "User Initiated")
+        self.registry.set_status(stack, "UPDATE_ROLLBACK_IN_PROGRESS", "User Initiated")
 
     def roll_back(self, stack: Stack, operation: StackOperation, options: Members) -> None:
         _check_callable(stack, "RollbackStack", LEFT_FAILED)

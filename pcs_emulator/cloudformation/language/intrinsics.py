@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from pcs_emulator.cloudformation.errors import ResourceError, ValidationError
 from pcs_emulator.cloudformation.language.budget import NODE_COST, Budget
 from pcs_emulator.cloudformation.language.decode import nodes, text, with_leaves
+from pcs_emulator.cloudformation.language.made_up import MARK, is_made_up
 from pcs_emulator.kernel.values import as_list
 
 MAX_TEXT = 1_000_000
@@ -240,6 +241,8 @@ class Evaluator:
                 return self._environment.attribute(logical_id, ".".join(map(text, path)))
             case "Fn::Base64", str() | int():
                 return base64.b64encode(self._with_dynamic_references(text(argument)).encode()).decode()
+            case "Fn::Cidr", [str() as block, _, _] if is_made_up(block):
+                return [block]
             case "Fn::Cidr", [str() as block, count, bits]:
                 return _cidr(block, text(count), text(bits))
             case "Fn::GetAZs", str() | None:
@@ -253,7 +256,7 @@ class Evaluator:
             case "Fn::Join", [str() as delimiter, list() as items] if all(map(_is_scalar, items)):
                 return _joined(delimiter, map(text, items))
             case "Fn::Select", [index, list() as items]:
-                return _select(index, items)
+                return _select(index, items, beyond=next(filter(is_made_up, items), None))
             case "Fn::Split", [str() as delimiter, str() | int() as whole] if delimiter:
                 return text(whole).split(delimiter)
             case "Fn::Length", list():
@@ -323,6 +326,8 @@ class Evaluator:
             if not self.reads_secrets:
                 return match[0]
             self.has_read_secrets = True
+        if is_made_up(match[2]):
+            return f"value-of-{MARK}"
         self.budget.spend(_LOOKUP_COST)
         return self.budget.pay_for(self._environment.dynamic_reference(*match.groups()))
 
@@ -368,10 +373,14 @@ def _joined(delimiter: str, parts: Iterable[str]) -> str:
     return delimiter.join(kept)
 
 
-def _select(index: Any, items: list[Any]) -> Any:
-    if not re.fullmatch(r"[0-9]{1,9}", text(index)) or int(index) >= len(items):
-        raise ValidationError(f"Template error: Fn::Select cannot select nonexistent value at index {index!s:.50}")
-    return items[int(index)]
+def _select(index: Any, items: list[Any], beyond: str | None = None) -> Any:
+    """`beyond` stands for the items that a list may have on AWS, and lacks here."""
+    is_index = re.fullmatch(r"[0-9]{1,9}", text(index))
+    if is_index and int(index) < len(items):
+        return items[int(index)]
+    if is_index and beyond:
+        return beyond
+    raise ValidationError(f"Template error: Fn::Select cannot select nonexistent value at index {index!s:.50}")
 
 
 def _cidr(block: str, count: str, host_bits: str) -> list[str]:

@@ -4,10 +4,12 @@ import math
 import operator
 import time
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from pcs_emulator.cloudformation.errors import ValidationError, format_error
 from pcs_emulator.cloudformation.language.decode import number, text
+from pcs_emulator.cloudformation.language.made_up import is_made_up
 from pcs_emulator.kernel import patterns
 from pcs_emulator.kernel.values import as_list
 
@@ -77,11 +79,11 @@ def bind(
         kind, is_list = item_type(name, declaration)
         if len(given[name]) > MAX_VALUE_LENGTH:
             raise ValidationError(f"Parameter '{name}' must have at most {MAX_VALUE_LENGTH} characters.")
-        whole = read_ssm(given[name]) if is_from_ssm(declaration) else given[name]
+        whole = read_ssm(given[name]) if is_from_ssm(declaration) and not is_made_up(given[name]) else given[name]
         items = [item.strip() for item in whole.split(",")] if is_list else [whole]
         distinct = list(dict.fromkeys(items))
         constrained = [given[name]] if is_from_ssm(declaration) else distinct
-        for item in constrained:
+        for item in filterfalse(is_made_up, constrained):
             started = time.thread_time()
             broken = _broken_constraint(name, declaration, kind, item)
             seconds += time.thread_time() - started
@@ -106,7 +108,7 @@ def typed_values(declarations: Declarations, bound: dict[str, str | list[str]]) 
     for name, declaration in declarations.items():
         kind, _ = item_type(name, declaration)
         if kind in AWS_TYPES:
-            for item in dict.fromkeys(as_list(bound[name])):
+            for item in filterfalse(is_made_up, dict.fromkeys(as_list(bound[name]))):
                 yield TypedValue(name, kind, item, is_hidden(declaration))
 
 

@@ -57,6 +57,10 @@ def at(properties: Any, path: Iterable[str]) -> Any:
     return properties
 
 
+def _paths(pointers: list[str]) -> list[list[str]]:
+    return [pointer.split("/*")[0].split("/")[2:] for pointer in pointers]
+
+
 class Schema:
     def __init__(self, type_name: str) -> None:
         found = _BUNDLED.get_resource_schema(_REGION, type_name)
@@ -65,20 +69,26 @@ class Schema:
         self.create_only = self.paths("createOnlyProperties")
         self.conditionally_create_only = self.paths("conditionalCreateOnlyProperties")
         self.identifier = [path[-1] for path in self.paths("primaryIdentifier")]
+        others = self.document.get("additionalIdentifiers", [])
+        self.identifiers = [self.paths("primaryIdentifier"), *map(_paths, others)]  # Each is a list of paths.
         self.deletes_first = self.document.get("replacementStrategy") == "delete_then_create"
         self.read_only = {path[0] for path in self.paths("readOnlyProperties") if len(path) == 1}
 
     def paths(self, keyword: str) -> list[list[str]]:
-        return [pointer.split("/*")[0].split("/")[2:] for pointer in self.document.get(keyword, [])]
+        return _paths(self.document.get(keyword, []))
 
     def has_attribute(self, name: str) -> bool:
         return any(name == known or (known.endswith(".*") and re.fullmatch(known, name)) for known in self.attributes)
 
-    def type_of(self, name: str) -> Any:
+    def part(self, name: str) -> dict[str, Any]:
+        """The schema of a property or an attribute."""
         part = self.document
         for step in name.split("."):
             part = self.resolved(part.get("properties", {}).get(step, {}))
-        return part.get("type")
+        return part
+
+    def type_of(self, name: str) -> Any:
+        return self.part(name).get("type")
 
     def resolved(self, schema: dict[str, Any]) -> dict[str, Any]:
         while "$ref" in schema:

@@ -12,6 +12,7 @@ import jsonschema
 
 from pcs_emulator.cloudformation.language.decode import number, text
 from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, NotYetKnown, leaves
+from pcs_emulator.cloudformation.language.made_up import is_made_up
 from pcs_emulator.cloudformation.language.references import PSEUDO_PARAMETERS
 from pcs_emulator.cloudformation.language.schemas import Properties, Schema, suggestion
 from pcs_emulator.kernel import patterns
@@ -47,6 +48,10 @@ def conform(schema: Schema, properties: Any, checks_values: bool = True) -> tupl
     return conformed, problems[:MAX_PROBLEMS]
 
 
+def fits(whole: Schema, schema: dict[str, Any], value: Any) -> bool:
+    return not any(_validator(whole).descend(value, schema))
+
+
 def _is_pending(value: Any) -> bool:
     return isinstance(value, NotYetKnown) or (isinstance(value, str) and bool(DYNAMIC_REFERENCE.search(value)))
 
@@ -54,7 +59,7 @@ def _is_pending(value: Any) -> bool:
 def _can_be_judged(value: Any) -> bool:
     if isinstance(value, str) and (value in PSEUDO_PARAMETERS or _LIKE_A_REFERENCE.search(value)):
         return False
-    return not any(map(_is_pending, leaves(value)))
+    return not any(_is_pending(leaf) or is_made_up(leaf) for leaf in leaves(value))
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Errors:
@@ -138,6 +143,8 @@ def _conform(whole: Schema, value: Any, schema: dict[str, Any], path: str, probl
         scalar = _scalar(text(value), kinds, schema)
         if scalar is not None:
             return scalar
+        if is_made_up(value) and {*kinds} - {"array", "object"}:
+            return value
         found = f"'{text(value):.80}'"
     problems.append(Problem(path, f"expected type: {' or '.join(kinds)}, found: {found}"))
     return value

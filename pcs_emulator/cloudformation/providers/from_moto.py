@@ -55,7 +55,7 @@ class FromMotoProvider(Provider):
         handle(order, "create", self.custom_name(order.properties), self._create)
 
     async def update(self, order: Order) -> None:
-        call = None if order.resource.is_placeholder else moto_updates.BY_CALL.get(self.type)
+        call = moto_updates.BY_CALL.get(self.type)
         given = {name: order.properties[name] for name in call.applies if name in order.properties} if call else {}
         if call and order.changed & given.keys():
             order.client.call(call.service, call.operation, given | call.members(order))
@@ -65,7 +65,7 @@ class FromMotoProvider(Provider):
 
     async def delete(self, order: Order) -> None:
         deletion = _DELETIONS.get(self.type)
-        if deletion and not order.resource.is_placeholder:
+        if deletion:
             service, operation, member = deletion
             order.client.call(service, operation, {member: order.id})
         else:
@@ -89,9 +89,6 @@ class FromMotoProvider(Provider):
             order.note_unapplied(properties.unread_parts)
 
     def _update(self, order: Order) -> None:
-        if order.resource.is_placeholder:
-            placeholder.update(order)
-            return
         made, name = order.resource.kept
         properties = self._given(order)
         properties.pop(self.name_property or "", None)
@@ -105,8 +102,6 @@ class FromMotoProvider(Provider):
         self._note_ignored(order, applied)
 
     def _delete(self, order: Order) -> None:
-        if order.resource.is_placeholder:
-            return
         try:
             if not order.resource.kept.model.delete(order.id, order.properties):
                 raise Unable("moto has no way to delete this type.")

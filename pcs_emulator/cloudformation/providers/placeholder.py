@@ -1,49 +1,130 @@
 """Stands in for a real AWS type that cannot be made, and says so."""
 
-from pcs_emulator.cloudformation.language import schemas
-from pcs_emulator.cloudformation.providers.base import Order
+import string
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from pcs_emulator.cloudformation.errors import ResourceError
+from pcs_emulator.cloudformation.language import made_up, schemas, validation
+from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.handler_call import handle
+
+T = TypeVar("T")
+
+_ABOUT_A_VALUE = ("GeneralServiceException", "InvalidRequest", "NotFound")
+_NUMBERS = ("integer", "number")
+
+
+class PlaceholderProvider(Provider):
+    """Of a resource that has become one, whatever else could make its type."""
+
+    def __init__(self, real: Provider) -> None:
+        self.takes_tags = real.takes_tags
+        self.name_property = real.name_property
+        self.unique_within = real.unique_within
+
+    async def update(self, order: Order) -> None:
+        handle(order, "update", self.custom_name(order.properties))
+        _keep_given(order)
+        order.notes.append("This is a placeholder: nothing was changed.")
+
+    async def delete(self, order: Order) -> None:
+        handle(order, "delete", self.custom_name(order.properties))
 
 
 def create(order: Order, reason: str) -> None:
     resource = order.resource
     schema = schemas.of(resource.type)
-    _, service, kind = resource.type.split("::")
-    name = order.properties.get("Name") or order.properties.get(f"{kind}Name")
-    if not isinstance(name, str):
-        name = order.new_name(64)
-    arn = order.arn(service.lower(), f"{kind.lower()}/{name}")
-    for attribute in schema.attributes:
-        value = _plausible(order, attribute.rpartition(".")[2].lower(), name, arn)
-        by_type = {"array": [value], "integer": 1, "number": 1, "boolean": True}
-        order.attributes[attribute] = by_type.get(str(schema.type_of(attribute)), value)
-    identifier = next(iter(schema.identifier), "")
+    values = _Values(order)
+    order.attributes.update({attribute: values.of(attribute) for attribute in schema.attributes})
+    _keep_given(order)
+    # Of several parts, the one that the service would choose.
+    identifier = max(reversed(schema.identifier), key=schema.read_only.__contains__, default="Id")
     given = order.properties.get(identifier) or order.attributes.get(identifier)
-    order.id = given if isinstance(given, str) else name
+    order.id = given if isinstance(given, str) else values.text("Id", {})
     resource.is_placeholder = True
     resource.kept = None
-    _keep_given(order)
     order.note_unchecked("placeholder", f"This is a placeholder: {reason}")
 
 
-def update(order: Order) -> None:
-    _keep_given(order)
-    order.notes.append("This is a placeholder: nothing was changed.")
+async def forgiving(step: Callable[[Order], Awaitable[None]], order: Order) -> None:
+    """A service that refuses a placeholder's value, and names it, says nothing about the template."""
+    try:
+        await step(order)
+    except ResourceError as error:
+        if order.resource.nested or error.code not in _ABOUT_A_VALUE or not made_up.is_made_up(str(error)):
+            raise
+        reason = f"it needs another resource that is only a placeholder. {error.message}"
+        if order.id:
+            order.note_unchecked("property", f"It was not wholly applied: {reason}")
+        else:
+            create(order, reason)
 
 
 def _keep_given(order: Order) -> None:
-    order.attributes.update({name: value for name, value in order.properties.items() if name in order.attributes})
+    for attribute in order.attributes:
+        given = schemas.at(order.properties, attribute.split("."))
+        if given is not None:
+            order.attributes[attribute] = given
 
 
-def _plausible(order: Order, attribute: str, name: str, arn: str) -> str:
-    region = order.client.scope.region
-    if attribute == "imageid":  # Node groups launch from what Image Builder makes, so this one has to exist.
-        from pcs_emulator.account.images import pcs_images
+class _Values:
+    """They look as much like AWS's as the schema tells, and each text bears the mark."""
 
-        return pcs_images(region)[0].id
-    if attribute == "instanceid":
-        return order.new_ec2_id("i")
-    if "ipaddress" in attribute or attribute.endswith("ip"):
-        return "192.0.2.1"
-    host = f"{name.lower()}.{region}.placeholder.invalid"
-    by_word = {"arn": arn, "url": f"https://{host}", "dns": host, "endpoint": host, "address": host, "port": "443"}
-    return next((value for word, value in by_word.items() if word in attribute), name)
+    def __init__(self, order: Order) -> None:
+        self._order = order
+        self._region = order.client.scope.region
+        self._schema = schemas.of(order.resource.type)
+        _, self._service, self._kind = order.resource.type.lower().split("::")
+        ids = order.client.streams.next("stand-in", order.resource.logical_id)
+        self._digits = made_up.MARK + ids.letters(25, string.digits + "abcdef")
+        self._token = self._digits[:17]
+        names = (order.properties.get(name) for name in ("Name", order.resource.type.rpartition(":")[2] + "Name"))
+        self._name = next((name for name in names if isinstance(name, str)), order.resource.logical_id)
+
+    def of(self, attribute: str) -> Any:
+        declared = self._schema.part(attribute)
+        name = attribute.rpartition(".")[2]
+        if declared.get("type") == "array":
+            return [self._scalar(name.removesuffix("s"), self._schema.resolved(declared.get("items", {})))]
+        return self._scalar(name, declared)
+
+    def _scalar(self, name: str, declared: dict[str, Any]) -> Any:
+        if declared.get("type") == "boolean":
+            return True
+        if declared.get("type") not in _NUMBERS:
+            return self.text(name, declared)
+        usual = 443 if "port" in name.lower() else 1
+        choices = [usual, *declared.get("enum", ()), declared.get("minimum", 0), declared.get("maximum", 0)]
+        return self._fitting(choices, declared)
+
+    def _fitting(self, choices: list[T], declared: dict[str, Any]) -> T:
+        return next((choice for choice in choices if validation.fits(self._schema, declared, choice)), choices[0])
+
+    def text(self, name: str, declared: dict[str, Any]) -> str:
+        if name == "ImageId":  # Node groups launch from what Image Builder makes, so this one has to exist.
+            from pcs_emulator.account.images import pcs_images
+
+            return pcs_images(self._region)[0].id
+        return self._fitting(self._forms(name.lower()), declared)
+
+    def _forms(self, name: str) -> list[str]:
+        """The likeliest first."""
+        token = self._token
+        host = f"{token}.{self._region}.placeholder.invalid"
+        arn = self._order.arn(self._service, f"{self._kind}/{self._name}/{token}")
+        uuid = "-".join(self._digits[start:end] for start, end in ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32)))
+        if "arn" in name:
+            return [arn, self._order.arn(self._service, f"{self._kind}/{uuid}")]
+        if "cidr" in name:
+            return [made_up.IPV6_BLOCK if "ipv6" in name else made_up.BLOCK]
+        if "ipaddress" in name or name.endswith("ip"):
+            return [made_up.ADDRESS]
+        if name.endswith("port"):
+            return ["443"]
+        if name.endswith(("url", "uri")):
+            return [f"https://{host}"]
+        if any(word in name for word in ("dns", "domain", "endpoint", "address")) and not name.endswith("id"):
+            return [host]
+        prefix = "i" if name == "instanceid" else self._kind
+        return [f"{prefix}-{token}", f"{self._region}_{token}", uuid, token, token.upper(), arn]
