@@ -6,7 +6,7 @@ import platform
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, in_process, job_growth, jobs, login_node, over_http, servers
+from benchmarks import growth, in_process, job_growth, jobs, login_node, over_http, report_growth, servers
 
 GROUPS = (
     over_http.start_up,
@@ -23,6 +23,7 @@ GROUPS = (
     jobs.rest_api,
     jobs.scheduling,
     job_growth.ten_times_the_jobs,
+    report_growth.ten_times_the_reports,
     login_node.commands,
     login_node.sleeping_jobs,
 )

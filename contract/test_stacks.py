@@ -186,6 +186,18 @@ def test_a_broken_rule_is_accepted_and_then_rolled_back(new):
     assert "Parameter validation failed: assertion error: no. Rollback requested by user." in new.reasons()
 
 
+def test_a_rollback_adds_its_full_stop_to_one_that_its_cause_has(new):
+    rule = {"Assertions": [{"Assert": {"Fn::Equals": ["a", "b"]}, "AssertDescription": "No."}]}
+    new.run("create_stack", template({"Rules": {"R": rule}}))
+    assert "Parameter validation failed: assertion error: No.. Rollback requested by user." in new.reasons()
+
+
+def test_a_rollback_is_stamped_later_than_the_failure_behind_it(new):
+    new.run("create_stack", template(**clash()))
+    times = {event["ResourceStatus"]: event["Timestamp"] for event in new.events()}
+    assert times["CREATE_FAILED"] < times["ROLLBACK_IN_PROGRESS"]
+
+
 def test_a_value_against_the_schema_fails_the_stack_before_any_resource(new):
     assert new.run("create_stack", template(A=setting(Type="SecureString")), DisableRollback=True) == "CREATE_FAILED"
     assert new.describe_stack_resources()["StackResources"] == []

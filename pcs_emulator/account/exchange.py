@@ -31,6 +31,7 @@ Forward = Callable[["Exchange"], Reply]
 # A service's corrections by action. That of "*" comes before any other. One that gives None leaves the reply to moto.
 Actions = dict[str, Callable[["Exchange"], Reply | None]]
 
+MOTO_CRASHED = "moto could not serve"
 _INVOCATIONS = ("Invoke", "InvokeAsync", "InvokeWithResponseStream")
 
 
@@ -136,7 +137,7 @@ class Exchange:
         cause = f"{type(error).__name__}: {error!s:.500}"
         if isinstance(error, ModuleNotFoundError):
             cause = install_hint(error)
-        message = f"moto could not serve this {self.service} request: {cause}"
+        message = f"{MOTO_CRASHED} this {self.service} request: {cause}"
         log_line(logging.WARNING, message)
         return Refusal("NotImplemented" if isinstance(error, NotImplementedError) else "InvalidRequest", message)
 

@@ -114,7 +114,10 @@ class AccountClient:
         return (_caller.get() or Caller(self.scope))._replace(is_provider=True)
 
     def check_exist(self, named: list[references.Named]) -> None:
-        references.check(self._state, self.scope, named)
+        try:
+            references.check(self._state, self.scope, named)
+        except Refusal as refusal:
+            raise refused(refusal.code, refusal.message, refusal.hint) from None
 
     def check_role(self, arn: str) -> None:
         """One that CloudFormation is to act as."""

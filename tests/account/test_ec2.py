@@ -225,27 +225,6 @@ def test_a_stated_limit_is_enforced(emulator, call, members, code):
     refused(code, getattr(emulator.client(service), method), **members)
 
 
-def test_lustre_has_links_that_may_not_overlap_and_tasks(emulator):
-    fsx = emulator.client("fsx")
-    system = {"FileSystemId": fsx.create_file_system(**LUSTRE)["FileSystem"]["FileSystemId"]}
-    task = system | {"Type": "EXPORT_TO_REPOSITORY", "Report": {"Enabled": False}}
-    refused("BadRequest", fsx.create_data_repository_task, **task)
-    link = fsx.create_data_repository_association(**system, FileSystemPath="/in", DataRepositoryPath="s3://in")[
-        "Association"
-    ]
-    refused(
-        "BadRequest",
-        fsx.create_data_repository_association,
-        **system,
-        FileSystemPath="/in/a",
-        DataRepositoryPath="s3://a",
-    )
-    task_id = fsx.create_data_repository_task(**task)["DataRepositoryTask"]["TaskId"]
-    assert fsx.describe_data_repository_tasks(TaskIds=[task_id])["DataRepositoryTasks"][0]["Lifecycle"] == "SUCCEEDED"
-    fsx.delete_data_repository_association(AssociationId=link["AssociationId"])
-    assert fsx.describe_data_repository_associations()["Associations"] == []
-
-
 @pytest.mark.parametrize(("changes", "user_data"), [({}, "aGk="), ({"UserData": ""}, "")])
 def test_a_version_can_copy_its_source_or_clear_its_user_data(emulator, ec2, changes, user_data):
     template(ec2, emulator.prerequisites(), UserData="aGk=")

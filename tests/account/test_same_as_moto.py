@@ -161,7 +161,8 @@ def use_events_to_logs(client):
     logs.create_log_group(logGroupName="events")
     (group,) = logs.describe_log_groups()["logGroups"]
     bridge.put_rule(Name="jobs", EventPattern=json.dumps({"source": ["app"]}))
-    bridge.put_targets(Rule="jobs", Targets=[{"Id": "log", "Arn": group["logGroupArn"]}])
+    shape = {"InputPathsMap": {"from": "$.source"}, "InputTemplate": '{"from": "<from>"}'}  # A whole event differs.
+    bridge.put_targets(Rule="jobs", Targets=[{"Id": "log", "Arn": group["logGroupArn"], "InputTransformer": shape}])
     bridge.put_events(Entries=[{"Source": source, "DetailType": "done", "Detail": "{}"} for source in ("app", "other")])
     assert len(logs.filter_log_events(logGroupName="events")["events"]) == 1
     fails(bridge.delete_rule, Name="jobs")

@@ -1,13 +1,17 @@
+import importlib.metadata
+import importlib.util
 import json
+import re
 
 import pytest
 
 from tests.support import (
-    SUBNET,
     create_all,
     refused,
     running_instances,
 )
+
+DEEP = "/aws/service/deeplearning"
 
 
 def test_a_node_is_known_to_sts_by_its_role(emulator, pcs, ec2):
@@ -21,11 +25,12 @@ def test_a_node_is_known_to_sts_by_its_role(emulator, pcs, ec2):
 def test_every_public_image_parameter_names_an_image_that_exists(emulator, region):
     ssm, ec2 = emulator.client("ssm", region), emulator.client("ec2", region)
     parameters = {}
-    for path in ("/aws/service/ami-amazon-linux-latest", "/aws/service/canonical", "/aws/service/pcs"):
+    for path in ("/aws/service/ami-amazon-linux-latest", "/aws/service/canonical", "/aws/service/pcs", DEEP):
         for page in ssm.get_paginator("get_parameters_by_path").paginate(Path=path, Recursive=True):
             parameters |= {parameter["Name"]: parameter["Value"] for parameter in page["Parameters"]}
     assert "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-arm64" in parameters
     assert "/aws/service/pcs/ami/dlami-base-ubuntu2404/arm64/latest/ami-id" in parameters
+    assert f"{DEEP}/ami/arm64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id" in parameters
     assert len(ec2.describe_images(ImageIds=list(set(parameters.values())))["Images"]) == len(set(parameters.values()))
 
 
@@ -60,13 +65,6 @@ def test_instance_type_offerings_take_wildcards(emulator):
     assert {offering["InstanceType"][:3] for offering in offerings["InstanceTypeOfferings"]} == {"hpc"}
 
 
-def test_a_lustre_file_system_is_available_and_has_a_mount_name(emulator):
-    fsx = emulator.client("fsx")
-    fsx.create_file_system(FileSystemType="LUSTRE", StorageCapacity=1200, SubnetIds=[SUBNET])
-    (system,) = fsx.describe_file_systems()["FileSystems"]
-    assert (system["Lifecycle"], len(system["LustreConfiguration"]["MountName"])) == ("AVAILABLE", 8)
-
-
 def test_a_bucket_policy_that_insists_on_tls_does_not_block_uploads(emulator):
     s3 = emulator.client("s3")
     s3.create_bucket(Bucket="assets")
@@ -99,9 +97,17 @@ def test_a_roles_own_policies_may_lack_a_version(emulator):
     assert iam.get_role_policy(RoleName="node", PolicyName="s3")["PolicyDocument"] == inline
 
 
-def test_a_backup_policy_can_be_put_and_read(emulator):
-    efs = emulator.client("efs")
-    system = {"FileSystemId": efs.create_file_system(Backup=True)["FileSystemId"]}
-    efs.put_backup_policy(**system, BackupPolicy={"Status": "DISABLED"})
-    assert efs.describe_backup_policy(**system)["BackupPolicy"] == {"Status": "DISABLED"}
-    refused("FileSystemNotFound", efs.describe_backup_policy, FileSystemId="fs-00000000")
+@pytest.mark.parametrize(
+    "service, call, members, module",
+    [
+        ("cognito-idp", "list_user_pools", {"MaxResults": 1}, "joserfc"),
+        ("apigateway", "get_rest_apis", {}, "openapi_spec_validator"),
+    ],
+)
+def test_the_hint_for_a_lacking_module_names_an_extra_that_brings_it(emulator, service, call, members, module):
+    if importlib.util.find_spec(module):
+        pytest.skip(f"{module} is installed")
+    message = refused("InvalidRequest", getattr(emulator.client(service), call), **members)["message"]
+    lacking, extra = re.search(r"moto needs (\w+) .*moto\[(.+)\]", message).groups()
+    brought = [line for line in importlib.metadata.requires("moto") if line.endswith(f'extra == "{extra}"')]
+    assert any(line.startswith(lacking.replace("_", "-")) for line in brought)

@@ -7,6 +7,11 @@ from tests.support import SECURITY_GROUP, SUBNET
 TEMPLATES = Path(__file__).with_name("templates")
 CLUSTER = TEMPLATES / "cluster.yaml"
 IAM = ["CAPABILITY_IAM"]
+TABLE = {
+    "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+    "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
+    "BillingMode": "PAY_PER_REQUEST",
+}
 
 
 def cluster_template():
@@ -21,6 +26,31 @@ def lone_cluster(**properties):
 
 def setting(value="x", **members):
     return {"Type": "AWS::SSM::Parameter", "Properties": {"Type": "String", "Value": value}, **members}
+
+
+def resource(kind, **properties):
+    return {"Type": f"AWS::{kind}", "Properties": properties}
+
+
+def ref(name):
+    return {"Ref": name}
+
+
+def attribute(path):
+    return {"Fn::GetAtt": path}
+
+
+def outputs(**values):
+    return {name: {"Value": value} for name, value in values.items()}
+
+
+def remove(emulator, name="stack"):
+    """Gives the status in which the deletion ends."""
+    cfn = emulator.client("cloudformation")
+    stack_id = described(cfn, name)["StackId"]
+    cfn.delete_stack(StackName=name)
+    emulator.settle()
+    return described(cfn, stack_id)["StackStatus"]
 
 
 def body(resources, **sections):

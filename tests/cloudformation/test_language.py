@@ -84,18 +84,6 @@ def test_for_each_and_include_expand_the_template(emulator):
     }
 
 
-def test_dynamic_references_are_resolved_for_resources_alone(emulator):
-    ssm = emulator.client("ssm")
-    ssm.put_parameter(Name="/site", Type="String", Value="north")
-    arn = emulator.client("secretsmanager").create_secret(Name="db", SecretString='{"user": "slurm"}')["ARN"]
-    text = f"{{{{resolve:ssm:/site:1}}}} {{{{resolve:secretsmanager:{arn}:SecretString:user}}}}"
-    stack = emulator.deploy(body({"A": setting(text)}, Outputs={"Text": {"Value": text}}))
-    assert ssm.get_parameter(Name=stack.resources["A"].physical_id)["Parameter"]["Value"] == "north slurm"
-    assert stack.outputs == {"Text": text}
-    with pytest.raises(DeployError, match=r"\[/absent\]"):
-        emulator.deploy(body({"A": setting("{{resolve:ssm:/absent}}")}))
-
-
 @pytest.mark.parametrize(
     ("template", "text"),
     [

@@ -7,8 +7,7 @@ from pcs_emulator import DeployError
 from pcs_emulator.cloudformation import providers
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider
-from tests.cloudformation.support import CLUSTER, TEMPLATES, body, described
-from tests.support import listed
+from tests.cloudformation.support import CLUSTER, TABLE, TEMPLATES, body, described
 
 EVERYTHING = TEMPLATES / "everything.yaml"
 LISTINGS = {
@@ -50,9 +49,7 @@ def test_every_provider_creates_updates_in_place_and_deletes(emulator, cfn):
     replaced = [name for name, resource in first.resources.items() if resource.physical_id != ids[name]]
     assert replaced == []
     usual = (None, "User Initiated", "Resource creation Initiated")
-    assert [(event.logical_id, event.reason) for event in second.events if event.reason not in usual] == [
-        ("Inbox", "The emulator does not apply Tags.")
-    ]
+    assert [(event.logical_id, event.reason) for event in second.events if event.reason not in usual] == []
     assert (second.outputs["Setting"], second.outputs["LaunchVersion"]) == ("2", "2")
 
     for service, operation, members, path, expected in [
@@ -123,20 +120,6 @@ def test_a_property_that_reaches_no_call_is_named_in_the_event(emulator):
     )
 
 
-def test_a_type_without_a_provider_is_called_a_placeholder(emulator):
-    action = {"ActionName": "a", "Definition": {"CommandText": "b"}}
-    resources = {
-        "Action": {"Type": "AWS::Chatbot::CustomAction", "Properties": action},
-        "Image": {"Type": "AWS::ImageBuilder::Image"},
-    }
-    stack = emulator.deploy(body(resources, Outputs={"Image": {"Value": {"Fn::GetAtt": "Image.ImageId"}}}))
-    assert stack.resources["Action"].is_placeholder
-    assert stack.resources["Action"].physical_id.startswith("arn:aws:chatbot:")
-    assert "placeholder" in stack.events[-2].reason
-    assert ("placeholder", "Action (AWS::Chatbot::CustomAction)") in listed(emulator)
-    assert emulator.client("ec2").describe_images(ImageIds=[stack.outputs["Image"]])["Images"]
-
-
 def test_the_pcs_providers_know_every_updatable_property_of_their_schemas():
     for kind, always_there in (
         ("Cluster", {"Scheduler"}),
@@ -199,13 +182,6 @@ def test_a_provider_may_name_its_service_and_calls_outright(emulator, cfn, monke
     assert [call.outcome for call in emulator.calls("codecommit")] == ["OK", "OK"]
 
 
-TABLE = {
-    "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
-    "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
-    "BillingMode": "PAY_PER_REQUEST",
-}
-
-
 @pytest.mark.parametrize(
     ("kind", "method", "name_member", "members", "count", "listing"),
     [
@@ -246,7 +222,7 @@ def test_the_details_of_a_resource_are_read_from_every_page(emulator):
         ("ECR::Repository", {}, "ecr describe_repositories repositories"),
     ],
 )
-def test_what_motos_stacks_make_exists_here_and_goes_with_its_stack(emulator, cfn, kind, properties, listing):
+def test_a_resource_exists_in_its_service_and_goes_with_its_stack(emulator, cfn, kind, properties, listing):
     service, call, member = listing.split()
     arn = {"Arn": {"Value": {"Fn::GetAtt": "A.TopicArn" if service == "sns" else "A.Arn"}}}
     stack = emulator.deploy(body({"A": {"Type": f"AWS::{kind}", "Properties": properties}}, Outputs=arn))

@@ -76,10 +76,10 @@ def test_a_type_is_there_in_a_zone_where_moto_does_not_offer_it_and_no_zone_is_l
 
 def test_a_stacks_placeholders_and_unapplied_properties_are_there(emulator):
     for team in ("cfd", "fem"):
-        emulator.deploy(body({"Desks": PORTAL, "Inbox": {"Type": "AWS::SQS::Queue"}}), tags={"team": team})
+        emulator.deploy(body({"Desks": PORTAL, "Tasks": {"Type": "AWS::ECS::Cluster"}}), tags={"team": team})
     assert listed(emulator) == [
         ("placeholder", "Desks (AWS::WorkSpacesWeb::Portal)"),
-        ("property", "Tags of Inbox (AWS::SQS::Queue)"),
+        ("property", "Tags of Tasks (AWS::ECS::Cluster)"),
     ]
 
 

@@ -10,6 +10,7 @@ from pcs_emulator.account.moto.patching import list_unchecked
 from pcs_emulator.account.reports.target_input import Occasion, text_for
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.timeline import iso8601
+from pcs_emulator.kernel.wire import request_id
 
 _INGESTION_TIME = "ingestion-time"  # moto keeps it inside the event.
 
@@ -61,7 +62,7 @@ class _Sender:
     def _log(self, group: Arn, text: str, is_transformed: bool) -> None:
         """A template for a log group gives the timestamp and the message."""
         message = str(json.loads(text).get("message", text)) if is_transformed else text
-        reporting.put_log_event(group, self._event["id"], self._time, message)
+        reporting.put_log_event(group, request_id(), self._time, message)
 
     def _forward(self, bus: Arn, may_forward: bool) -> None:
         if not may_forward:

@@ -4,6 +4,7 @@ from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.services import (
     cloudtrail,
     cloudwatch,
+    dynamodb,
     ec2,
     efs,
     events,
@@ -21,6 +22,7 @@ from pcs_emulator.kernel.wire import Reply
 _BY_SIGNING_NAME: dict[str, Actions] = {
     "autoscaling": ec2.OF_LAUNCHERS,
     "cloudtrail": cloudtrail.ACTIONS,
+    "dynamodb": dynamodb.ACTIONS,
     "ec2": ec2.ACTIONS,
     "eks": ec2.OF_LAUNCHERS,
     "elasticfilesystem": efs.ACTIONS,

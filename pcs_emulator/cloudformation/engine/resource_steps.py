@@ -11,6 +11,7 @@ from pcs_emulator.cloudformation.errors import ResourceError, Setback
 from pcs_emulator.cloudformation.language import schemas
 from pcs_emulator.cloudformation.providers import placeholder, waits
 from pcs_emulator.cloudformation.providers.base import Order, Provider
+from pcs_emulator.cloudformation.providers.forgiveness import forgiving
 from pcs_emulator.cloudformation.providers.handler_call import rely_on_reads
 from pcs_emulator.cloudformation.records import STACK_TYPE, Desired, Stack, StackResource
 from pcs_emulator.cloudformation.tasks import Cancelled
@@ -94,7 +95,7 @@ class ResourceSteps:
         self._set(resource, "UPDATE_IN_PROGRESS")
         if desired.update_policy:
             order.note_unapplied(["UpdatePolicy"])
-        if not await self._run("UPDATE", partial(placeholder.forgiving, provider.update), order):
+        if not await self._run("UPDATE", partial(forgiving, provider.update), order):
             return False
         resource.desired = desired
         resource.attempted = None
@@ -190,12 +191,12 @@ async def create_unless_taken(provider: Provider, order: Order, stacks: Iterable
     if clash := taken_names.clash(order.client, stacks, resource.type, order.properties):
         raise clash
     resource.names = taken_names.names_of(resource.type, order.properties)
-    await placeholder.forgiving(provider.create, order)
+    await forgiving(provider.create, order)
 
 
 async def _delete_unless_gone(provider: Provider, order: Order) -> None:
     try:
-        await placeholder.forgiving(provider.delete, order)
+        await forgiving(provider.delete, order)
     except ResourceError as error:
         if error.code != "NotFound":
             raise

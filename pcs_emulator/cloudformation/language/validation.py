@@ -12,7 +12,7 @@ import jsonschema
 
 from pcs_emulator.cloudformation.language.decode import number, text
 from pcs_emulator.cloudformation.language.intrinsics import DYNAMIC_REFERENCE, NotYetKnown, leaves
-from pcs_emulator.cloudformation.language.made_up import is_made_up
+from pcs_emulator.cloudformation.language.made_up import MARK, Number, is_made_up
 from pcs_emulator.cloudformation.language.references import PSEUDO_PARAMETERS
 from pcs_emulator.cloudformation.language.schemas import Properties, Schema, suggestion
 from pcs_emulator.kernel import patterns
@@ -131,12 +131,14 @@ def _conform(whole: Schema, value: Any, schema: dict[str, Any], path: str, probl
     schema = whole.resolved(schema)
     declared = schema.get("type") or ([] if _is_free(schema) else "object")
     kinds = [declared] if isinstance(declared, str) else declared
+    if isinstance(value, dict) and MARK in value:
+        return value
     if isinstance(value, dict) and (not kinds or "object" in kinds):
         return _conform_object(whole, value, schema, path, problems)
     if isinstance(value, list) and (not kinds or "array" in kinds):
         items = schema.get("items", {})
         return [_conform(whole, item, items, f"{path}/{index}", problems) for index, item in enumerate(value)]
-    if not kinds or _is_pending(value):
+    if not kinds or _is_pending(value) or (isinstance(value, Number) and {"integer", "number"} & {*kinds}):
         return value
     found = _JSON_NAMES.get(type(value))
     if not found:

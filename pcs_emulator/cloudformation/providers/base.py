@@ -79,6 +79,11 @@ class Order:
     def changes_something(self) -> bool:
         return bool(self.changed) or self.desired.inherited_tags != self.before.inherited_tags
 
+    @property
+    def is_going_back(self) -> bool:
+        """From an update that failed, and of which any part may have been applied."""
+        return self.properties == self.resource.desired.properties and self.resource.attempted is not None
+
     def added(self, name: str) -> list[Any]:
         return [item for item in self.properties.get(name, []) if item not in self.old.get(name, [])]
 

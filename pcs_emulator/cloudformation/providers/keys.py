@@ -29,20 +29,26 @@ class KeyProvider(ApiProvider):
 
     async def update(self, order: Order) -> None:
         for name, default in _FIXED.items():
-            if order.old.get(name, default) != order.properties.get(name, default):
+            if order.old.get(name, default) != order.properties.get(name, default) and not order.is_going_back:
                 raise ResourceError(f"The {name} of a key cannot be changed.")
         if "KeyPolicy" in order.changed and "KeyPolicy" in order.properties:  # One that is left out stays.
             self.call_on(order, "PutKeyPolicy", PolicyName="default", Policy=order.properties["KeyPolicy"])
         await super().update(order)
 
     def configure(self, order: Order) -> None:
-        self._switch(order, "EnableKeyRotation", "KeyRotation", default=False)
-        self._switch(order, "Enabled", "Key", default=True)
+        """A key's rotation can change only while it is enabled."""
+        was_enabled = order.old.get("Enabled", True)
+        is_enabled = order.properties.get("Enabled", True)
+        rotates = order.properties.get("EnableKeyRotation", False)
+        if is_enabled and not was_enabled:
+            self.call_on(order, "EnableKey")
+        if rotates != order.old.get("EnableKeyRotation", False) and not self._is_so_already(order, rotates):
+            self.call_on(order, "EnableKeyRotation" if rotates else "DisableKeyRotation")
+        if was_enabled and not is_enabled:
+            self.call_on(order, "DisableKey")
 
-    def _switch(self, order: Order, name: str, noun: str, default: bool) -> None:
-        is_on = order.properties.get(name, default)
-        if is_on != order.old.get(name, default):
-            self.call_on(order, f"Enable{noun}" if is_on else f"Disable{noun}")
+    def _is_so_already(self, order: Order, rotates: bool) -> bool:
+        return order.is_going_back and self.call_on(order, "GetKeyRotationStatus")["KeyRotationEnabled"] == rotates
 
     async def delete(self, order: Order) -> None:
         days = order.properties.get("PendingWindowInDays", 30)

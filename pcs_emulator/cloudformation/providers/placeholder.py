@@ -1,17 +1,15 @@
 """Stands in for a real AWS type that cannot be made, and says so."""
 
 import string
-from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language import made_up, schemas, validation
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.handler_call import handle
 
 T = TypeVar("T")
 
-_ABOUT_A_VALUE = ("GeneralServiceException", "InvalidRequest", "NotFound")
+_PORT = 8443
 _NUMBERS = ("integer", "number")
 
 
@@ -47,20 +45,6 @@ def create(order: Order, reason: str) -> None:
     order.note_unchecked("placeholder", f"This is a placeholder: {reason}")
 
 
-async def forgiving(step: Callable[[Order], Awaitable[None]], order: Order) -> None:
-    """A service that refuses a placeholder's value, and names it, says nothing about the template."""
-    try:
-        await step(order)
-    except ResourceError as error:
-        if order.resource.nested or error.code not in _ABOUT_A_VALUE or not made_up.is_made_up(str(error)):
-            raise
-        reason = f"it needs another resource that is only a placeholder. {error.message}"
-        if order.id:
-            order.note_unchecked("property", f"It was not wholly applied: {reason}")
-        else:
-            create(order, reason)
-
-
 def _keep_given(order: Order) -> None:
     for attribute in order.attributes:
         given = schemas.at(order.properties, attribute.split("."))
@@ -92,11 +76,13 @@ class _Values:
     def _scalar(self, name: str, declared: dict[str, Any]) -> Any:
         if declared.get("type") == "boolean":
             return True
+        if declared.get("type") == "object" or "properties" in declared:
+            return {made_up.MARK: self._token}
         if declared.get("type") not in _NUMBERS:
             return self.text(name, declared)
-        usual = 443 if "port" in name.lower() else 1
+        usual = _PORT if "port" in name.lower() else 1
         choices = [usual, *declared.get("enum", ()), declared.get("minimum", 0), declared.get("maximum", 0)]
-        return self._fitting(choices, declared)
+        return made_up.Number(self._fitting(choices, declared))
 
     def _fitting(self, choices: list[T], declared: dict[str, Any]) -> T:
         return next((choice for choice in choices if validation.fits(self._schema, declared, choice)), choices[0])
@@ -121,7 +107,7 @@ class _Values:
         if "ipaddress" in name or name.endswith("ip"):
             return [made_up.ADDRESS]
         if name.endswith("port"):
-            return ["443"]
+            return [str(_PORT)]
         if name.endswith(("url", "uri")):
             return [f"https://{host}"]
         if any(word in name for word in ("dns", "domain", "endpoint", "address")) and not name.endswith("id"):

@@ -3,7 +3,7 @@
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order
-from pcs_emulator.cloudformation.providers.common import Members
+from pcs_emulator.cloudformation.providers.common import Members, unless_gone
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Setter, Tagging
 
 _INDEXES = "GlobalSecondaryIndexes"
@@ -49,26 +49,30 @@ class TableProvider(ApiProvider):
         return {"Tags": tags}
 
     async def update(self, order: Order) -> None:
+        table = self.call_on(order, "DescribeTable")["Table"]
         members = {
             name: order.properties.get(name, _PLAIN_SETTINGS[name]) for name in order.changed & {*_PLAIN_SETTINGS}
         }
-        if updates := _index_updates(order):
+        if updates := _index_updates(order, {index["IndexName"] for index in table.get(_INDEXES, [])}):
             members["GlobalSecondaryIndexUpdates"] = updates
             members["AttributeDefinitions"] = order.properties.get("AttributeDefinitions")
         if members:
             self.call_on(order, "UpdateTable", **members)
         if _STREAM in order.changed:
-            self._restart_stream(order)
+            self._change_stream(order, table.get(_STREAM, {}))
         await super().update(order)
 
-    def _restart_stream(self, order: Order) -> None:
-        """A stream cannot change what it shows."""
-        order.attributes["StreamArn"] = None
-        if _STREAM in order.old:
+    def _change_stream(self, order: Order, present: Members) -> None:
+        """One that is to show something else has to end, and another to begin."""
+        shown = present.get("StreamEnabled") and present["StreamViewType"]
+        wanted = order.properties.get(_STREAM, {}).get("StreamViewType")
+        if shown and shown != wanted:
             self.call_on(order, "UpdateTable", StreamSpecification={"StreamEnabled": False})
-        if stream := order.properties.get(_STREAM):
-            reply = self.call_on(order, "UpdateTable", StreamSpecification=stream | {"StreamEnabled": True})
-            order.attributes["StreamArn"] = reply["TableDescription"].get("LatestStreamArn")
+            order.attributes["StreamArn"] = None
+        if wanted and shown != wanted:
+            stream = {"StreamEnabled": True, "StreamViewType": wanted}
+            reply = self.call_on(order, "UpdateTable", StreamSpecification=stream)
+            order.attributes["StreamArn"] = reply["TableDescription"]["LatestStreamArn"]
 
     def configure(self, order: Order) -> None:
         if "TimeToLiveSpecification" in order.changed:
@@ -79,21 +83,22 @@ class TableProvider(ApiProvider):
         if "ResourcePolicy" in order.changed:
             policy = order.properties.get("ResourcePolicy", {}).get("PolicyDocument")
             operation = "PutResourcePolicy" if policy else "DeleteResourcePolicy"
-            self.call(order, operation, ResourceArn=order.attributes["Arn"], Policy=policy)
+            with unless_gone():
+                self.call(order, operation, ResourceArn=order.attributes["Arn"], Policy=policy)
         if "ResourcePolicy" in order.properties.get(_STREAM, {}):
             order.note_unapplied([f"{_STREAM}.ResourcePolicy"])
 
 
-def _index_updates(order: Order) -> list[Members]:
+def _index_updates(order: Order, present: set[str]) -> list[Members]:
     old = {index["IndexName"]: index for index in order.old.get(_INDEXES, [])}
     new = {index["IndexName"]: index for index in order.properties.get(_INDEXES, [])}
-    updates = [{"Delete": old[name]} for name in old if name not in new]
-    updates += [{"Create": new[name]} for name in new if name not in old]
+    updates = [{"Delete": old[name]} for name in old if name in present and name not in new]
+    updates += [{"Create": new[name]} for name in new if name not in present]
     if len(updates) > 1:
         raise ResourceError("An update may create or delete only one global secondary index.")
     for name in sorted(old.keys() & new.keys()):
         changed = {key for key in old[name] | new[name] if old[name].get(key) != new[name].get(key)}
-        if changed & {"KeySchema", "Projection"}:
+        if changed & {"KeySchema", "Projection"} and not order.is_going_back:
             raise ResourceError(f"The key and the projection of the index {name} cannot change. Give it a new name.")
         if "ProvisionedThroughput" in changed and "ProvisionedThroughput" in new[name]:
             updates.append({"Update": new[name]})

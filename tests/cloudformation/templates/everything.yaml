@@ -113,8 +113,24 @@ Resources:
       SecretId: !Ref Secret
       ResourcePolicy: &grant {Statement: [{Sid: !Sub "E${Edition}", Effect: Allow, Principal: {AWS: !GetAtt Role.Arn}, Action: "*", Resource: "*"}]}
   Senders: {Type: AWS::SQS::QueuePolicy, Properties: {Queues: [!Ref Inbox], PolicyDocument: *grant}}
-  Topic: {Type: AWS::SNS::Topic}
-  Inbox: {Type: AWS::SQS::Queue}
+  Topic: {Type: AWS::SNS::Topic, Properties: {DisplayName: !Ref Edition}}
+  Publishers: {Type: AWS::SNS::TopicPolicy, Properties: {Topics: [!Ref Topic], PolicyDocument: *grant}}
+  OtherTopic: {Type: AWS::SNS::Topic}
+  OtherPublishers: {Type: AWS::SNS::TopicInlinePolicy, Properties: {TopicArn: !Ref OtherTopic, PolicyDocument: *grant}}
+  Inbox: {Type: AWS::SQS::Queue, Properties: {DelaySeconds: !Ref Edition}}
+  OtherInbox: {Type: AWS::SQS::Queue}
+  OtherSenders: {Type: AWS::SQS::QueueInlinePolicy, Properties: {Queue: !Ref OtherInbox, PolicyDocument: *grant}}
+  Table:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      KeySchema: [{AttributeName: id, KeyType: HASH}]
+      AttributeDefinitions: [{AttributeName: id, AttributeType: S}]
+      ProvisionedThroughput: {ReadCapacityUnits: !Ref Edition, WriteCapacityUnits: 1}
+  Cipher: {Type: AWS::KMS::Key, Properties: {Description: !Ref Edition}}
+  CipherName: {Type: AWS::KMS::Alias, Properties: {AliasName: alias/cipher, TargetKeyId: !Ref Cipher}}
+  Login:
+    Type: AWS::EC2::Instance
+    Properties: {ImageId: ami-12c6146b, SubnetId: !Ref Subnet, SecurityGroupIds: [!Ref Firewall], InstanceType: !If [First, t3.small, t3.large]}
   Subscription: {Type: AWS::SNS::Subscription, Properties: {TopicArn: !Ref Topic, Protocol: sqs, Endpoint: !GetAtt Inbox.Arn}}
   Alarm:
     Type: AWS::CloudWatch::Alarm

@@ -135,6 +135,19 @@ def _delete_nat_gateway(exchange: Exchange) -> Reply:
     return reply
 
 
+def _delete_endpoints(exchange: Exchange) -> None:
+    """moto gives up, and keeps the endpoint, at a table that has lost its route or never got one."""
+    ec2 = exchange.backend("ec2")
+    for endpoint in _endpoints(ec2):
+        if endpoint.id in exchange.form.values() and exchange.form.get("DryRun") != "true":
+            tables = filter(None, map(ec2.route_tables.get, endpoint.route_table_ids or ()))
+            endpoint.route_table_ids = [table.id for table in tables if _leads_to(table, endpoint)]
+
+
+def _leads_to(table: Any, endpoint: Any) -> bool:
+    return any(route.vpc_endpoint_id == endpoint.id for route in table.routes)
+
+
 def _newest(by_id: dict[str, Any]) -> Any:
     return next(reversed(by_id.values()))
 
@@ -148,5 +161,6 @@ ACTIONS: Actions = {
     "DeleteSecurityGroup": _unless_dry_run(_check_security_group),
     "DeleteSubnet": _unless_dry_run(_check_subnet),
     "DeleteVpc": _unless_dry_run(_check_vpc),
+    "DeleteVpcEndpoints": _delete_endpoints,
     "ReleaseAddress": _unless_dry_run(_check_address),
 }

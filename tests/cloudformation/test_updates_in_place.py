@@ -1,0 +1,405 @@
+"""An update applies its properties, keeps what the resource holds, and lists what it cannot apply."""
+
+import base64
+import json
+
+import pytest
+
+from pcs_emulator import DeployError
+from pcs_emulator.account.moto.resources import model_of
+from pcs_emulator.cloudformation.providers import moto_updates
+from tests.cloudformation.support import TABLE, attribute, body, outputs, ref, remove, resource
+from tests.support import PROFILE, SECURITY_GROUP, SUBNET, listed
+
+GRANT = {"Statement": [{"Effect": "Allow", "Principal": "*", "Action": "*", "Resource": "*"}]}
+ROLE = "arn:aws:iam::123456789012:role/r"
+
+
+def tagged(**tags):
+    return {"Tags": [{"Key": key, "Value": value} for key, value in tags.items()]}
+
+
+def deploy(emulator, kind, properties, beside=None):
+    """Gives the physical id."""
+    return emulator.deploy(body({"It": resource(kind, **properties)} | (beside or {}))).resources["It"].physical_id
+
+
+def unapplied(emulator):
+    return [subject.partition(" of ")[0] for kind, subject in listed(emulator) if kind == "property"]
+
+
+def test_a_queue_keeps_its_messages_and_its_policy_and_a_removed_setting_goes_back(emulator):
+    sqs = emulator.client("sqs")
+    beside = {
+        "Policy": resource("SQS::QueuePolicy", Queues=[ref("It")], PolicyDocument=GRANT),
+        "Dead": resource("SQS::Queue"),
+    }
+    redrive = {"deadLetterTargetArn": attribute("Dead.Arn"), "maxReceiveCount": 3}
+    url = deploy(emulator, "SQS::Queue", {"VisibilityTimeout": 90, "RedrivePolicy": redrive, **tagged(a="1")}, beside)
+    assert "RedrivePolicy" in sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
+    sqs.send_message(QueueUrl=url, MessageBody="kept")
+    assert deploy(emulator, "SQS::Queue", {"MessageRetentionPeriod": 600, **tagged(b="2")}, beside) == url
+    found = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
+    assert (found["VisibilityTimeout"], found["MessageRetentionPeriod"], "RedrivePolicy" in found) == (
+        "30",
+        "600",
+        False,
+    )
+    assert (found["ApproximateNumberOfMessages"], json.loads(found["Policy"])) == ("1", GRANT)
+    assert (sqs.list_queue_tags(QueueUrl=url)["Tags"], listed(emulator)) == ({"b": "2"}, [])
+
+
+def test_a_topic_keeps_its_subscribers_and_follows_those_of_its_own_list(emulator):
+    sns = emulator.client("sns")
+    first, second, outside = ({"Protocol": "email", "Endpoint": f"{name}@example.invalid"} for name in "abc")
+    arn = deploy(emulator, "SNS::Topic", {"Subscription": [first], "DisplayName": "old", **tagged(a="1")})
+    sns.subscribe(TopicArn=arn, **outside)
+    assert deploy(emulator, "SNS::Topic", {"Subscription": [second], "KmsMasterKeyId": "k", **tagged(b="2")}) == arn
+    subscribers = [found["Endpoint"][0] for found in sns.list_subscriptions_by_topic(TopicArn=arn)["Subscriptions"]]
+    found = sns.get_topic_attributes(TopicArn=arn)["Attributes"]
+    assert (subscribers, found["DisplayName"], found["KmsMasterKeyId"]) == (["c", "b"], "", "k")
+    assert (sns.list_tags_for_resource(ResourceArn=arn)["Tags"], listed(emulator)) == (tagged(b="2")["Tags"], [])
+
+
+def test_a_topic_whose_policy_goes_has_its_first_one_again(emulator):
+    def policy():
+        return json.loads(emulator.client("sns").get_topic_attributes(TopicArn=arn)["Attributes"]["Policy"])
+
+    arn = deploy(emulator, "SNS::Topic", {})
+    first = policy()
+    deploy(
+        emulator, "SNS::Topic", {}, {"Policy": resource("SNS::TopicPolicy", Topics=[ref("It")], PolicyDocument=GRANT)}
+    )
+    assert policy() == GRANT
+    deploy(emulator, "SNS::Topic", {})
+    first["Statement"][0]["Action"].sort()
+    assert policy() == first
+
+
+@pytest.mark.parametrize("kind, switch", [("SQS::Queue", "FifoQueue"), ("SNS::Topic", "FifoTopic")])
+@pytest.mark.parametrize("is_ordered", [False, True])
+def test_an_ordered_queue_or_topic_gets_a_name_that_says_so(emulator, kind, switch, is_ordered):
+    assert deploy(emulator, kind, {switch: is_ordered}).endswith(".fifo") == is_ordered
+
+
+def index(name):
+    return {
+        "IndexName": name,
+        "KeySchema": [{"AttributeName": "job", "KeyType": "HASH"}],
+        "Projection": {"ProjectionType": "ALL"},
+    }
+
+
+INDEXED = TABLE | {
+    "AttributeDefinitions": [*TABLE["AttributeDefinitions"], {"AttributeName": "job", "AttributeType": "S"}]
+}
+
+
+def test_a_table_keeps_its_items_while_its_settings_come_and_go(emulator):
+    def settings():
+        table = dynamodb.describe_table(TableName=name)["Table"]
+        backups = dynamodb.describe_continuous_backups(TableName=name)["ContinuousBackupsDescription"]
+        return (
+            [found["IndexName"] for found in table.get("GlobalSecondaryIndexes", [])],
+            table.get("StreamSpecification", {}).get("StreamViewType"),
+            table["DeletionProtectionEnabled"],
+            dynamodb.describe_time_to_live(TableName=name)["TimeToLiveDescription"]["TimeToLiveStatus"],
+            backups["PointInTimeRecoveryDescription"]["PointInTimeRecoveryStatus"],
+            dynamodb.list_tags_of_resource(ResourceArn=table["TableArn"])["Tags"],
+        )
+
+    dynamodb = emulator.client("dynamodb")
+    full = INDEXED | {
+        "GlobalSecondaryIndexes": [index("jobs")],
+        "StreamSpecification": {"StreamViewType": "NEW_IMAGE"},
+        "DeletionProtectionEnabled": True,
+        "TimeToLiveSpecification": {"AttributeName": "until", "Enabled": True},
+        "PointInTimeRecoverySpecification": {"PointInTimeRecoveryEnabled": True},
+        "ResourcePolicy": {"PolicyDocument": GRANT},
+        **tagged(a="1"),
+    }
+    name = deploy(emulator, "DynamoDB::Table", full)
+    dynamodb.put_item(TableName=name, Item={"id": {"S": "kept"}})
+    with_all = (["jobs"], "NEW_IMAGE", True, "ENABLED", "ENABLED", tagged(a="1")["Tags"])
+    assert settings() == with_all
+    deploy(emulator, "DynamoDB::Table", TABLE)
+    assert settings() == ([], None, False, "DISABLED", "DISABLED", [])
+    deploy(emulator, "DynamoDB::Table", full)
+    assert (settings(), dynamodb.scan(TableName=name)["Count"], listed(emulator)) == (with_all, 1, [])
+    assert remove(emulator) == "DELETE_FAILED"
+
+
+def test_a_table_takes_one_new_index_an_update_and_a_new_key_replaces_it(emulator):
+    name = deploy(emulator, "DynamoDB::Table", TABLE)
+    with pytest.raises(DeployError, match="only one global secondary index") as failure:
+        deploy(emulator, "DynamoDB::Table", INDEXED | {"GlobalSecondaryIndexes": [index("one"), index("two")]})
+    assert failure.value.stack.status == "UPDATE_ROLLBACK_COMPLETE"
+    assert deploy(emulator, "DynamoDB::Table", json.loads(json.dumps(TABLE).replace('"id"', '"other"'))) != name
+
+
+def test_a_key_still_decrypts_after_an_update_and_waits_for_its_deletion(emulator):
+    kms = emulator.client("kms")
+    key = {"KeyId": deploy(emulator, "KMS::Key", {"Enabled": False, "Description": "old", **tagged(a="1")})}
+    assert kms.describe_key(**key)["KeyMetadata"]["KeyState"] == "Disabled"
+    wanted = {"EnableKeyRotation": True, "KeyPolicy": GRANT, "PendingWindowInDays": 7, **tagged(b="2")}
+    alias = {"Alias": resource("KMS::Alias", AliasName="alias/data", TargetKeyId=ref("It"))}
+    deploy(emulator, "KMS::Key", wanted, alias)
+    sealed = kms.encrypt(KeyId="alias/data", Plaintext=b"kept")["CiphertextBlob"]
+    with pytest.raises(DeployError, match="KeyUsage") as failure:
+        deploy(emulator, "KMS::Key", wanted | {"KeyUsage": "SIGN_VERIFY"}, alias)
+    assert (failure.value.stack.status, kms.decrypt(CiphertextBlob=sealed)["Plaintext"]) == (
+        "UPDATE_ROLLBACK_COMPLETE",
+        b"kept",
+    )
+    assert kms.get_key_rotation_status(**key)["KeyRotationEnabled"]
+    assert json.loads(kms.get_key_policy(**key, PolicyName="default")["Policy"]) == GRANT
+    assert (kms.list_resource_tags(**key)["Tags"], listed(emulator)) == ([{"TagKey": "b", "TagValue": "2"}], [])
+    remove(emulator)
+    assert kms.describe_key(**key)["KeyMetadata"]["KeyState"] == "PendingDeletion"
+
+
+def described_instance(emulator, instance_id):
+    return emulator.client("ec2").describe_instances(InstanceIds=[instance_id])["Reservations"][0]["Instances"][0]
+
+
+def test_an_instance_changes_its_type_groups_and_profile_in_place(emulator, ec2):
+    ids = emulator.prerequisites(subnet_id=SUBNET)
+    own = {"Own": resource("EC2::SecurityGroup", GroupDescription="own", VpcId=ids.vpc_id)}
+    disk = {"DeviceName": "/dev/xvda", "Ebs": {"Encrypted": True}}
+    base = {"ImageId": ids.ami_id, "SubnetId": SUBNET, "BlockDeviceMappings": [disk]}
+    script = {"UserData": {"Fn::Base64": "#!/bin/sh\n"}}
+    instance_id = deploy(
+        emulator, "EC2::Instance", base | script | {"SecurityGroupIds": [ref("Own")], **tagged(a="1")}, own
+    )
+    assert (
+        base64.b64decode(
+            ec2.describe_instance_attribute(InstanceId=instance_id, Attribute="userData")["UserData"]["Value"]
+        )
+        == b"#!/bin/sh\n"
+    )
+    changed = {"InstanceType": "c6i.large", "SecurityGroupIds": [SECURITY_GROUP], "IamInstanceProfile": "nodes"}
+    stack = emulator.deploy(
+        body({"It": resource("EC2::Instance", **base, **changed)}, Outputs=outputs(Ip=attribute("It.PrivateIp")))
+    )
+    found = described_instance(emulator, instance_id)
+    assert (found["State"]["Name"], found["InstanceType"], found["IamInstanceProfile"]["Arn"]) == (
+        "running",
+        "c6i.large",
+        PROFILE,
+    )
+    assert ([group["GroupId"] for group in found["SecurityGroups"]], stack.outputs["Ip"]) == (
+        [SECURITY_GROUP],
+        found["PrivateIpAddress"],
+    )
+    assert [tag["Key"] for tag in found["Tags"] if not tag["Key"].startswith("aws:cloudformation:")] == []
+    assert (stack.reason, listed(emulator)) == (None, [("user data", "It (AWS::EC2::Instance)")])
+    larger = disk | {"Ebs": {"VolumeSize": 50}}
+    assert deploy(emulator, "EC2::Instance", base | {"BlockDeviceMappings": [larger]}) != instance_id
+    assert described_instance(emulator, instance_id)["State"]["Name"] == "terminated"
+
+
+@pytest.mark.parametrize("subnet_of_its_own", [False, True])
+def test_an_instance_has_the_profile_and_network_of_its_launch_template(emulator, subnet_of_its_own):
+    card = {"DeviceIndex": 0, "Groups": [SECURITY_GROUP]} | ({} if subnet_of_its_own else {"SubnetId": SUBNET})
+    data = {"ImageId": "ami-12c6146b", "IamInstanceProfile": {"Arn": PROFILE}, "NetworkInterfaces": [card]}
+    template = {"Template": resource("EC2::LaunchTemplate", LaunchTemplateData=data)}
+    launch = {
+        "LaunchTemplate": {"LaunchTemplateId": ref("Template"), "Version": attribute("Template.LatestVersionNumber")}
+    }
+    launch |= {"SubnetId": SUBNET} if subnet_of_its_own else {}
+    found = described_instance(emulator, deploy(emulator, "EC2::Instance", launch, template))
+    groups = [group["GroupId"] for group in found["NetworkInterfaces"][0]["Groups"]]
+    assert (found["IamInstanceProfile"]["Arn"], found["SubnetId"], groups) == (PROFILE, SUBNET, [SECURITY_GROUP])
+
+
+def test_user_data_that_is_not_base64_fails_an_instance(emulator):
+    with pytest.raises(DeployError, match="Fn::Base64"):
+        deploy(emulator, "EC2::Instance", {"ImageId": "ami-12c6146b", "UserData": "#!/bin/sh"})
+
+
+@pytest.mark.parametrize(
+    "kind, properties, names",
+    [
+        ("SQS::Queue", {"RedriveAllowPolicy": {"redrivePermission": "denyAll"}}, ["RedriveAllowPolicy"]),
+        (
+            "SNS::Topic",
+            {"TracingConfig": "Active", "DataProtectionPolicy": {}},
+            ["DataProtectionPolicy", "TracingConfig"],
+        ),
+        ("DynamoDB::Table", TABLE | {"TableClass": "STANDARD"}, ["TableClass"]),
+        ("KMS::Key", {"RotationPeriodInDays": 90}, ["RotationPeriodInDays"]),
+        (
+            "EC2::Instance",
+            {"ImageId": "ami-12c6146b", "Tenancy": "default", "CpuOptions": {}},
+            ["CpuOptions", "Tenancy"],
+        ),
+        ("EC2::Volume", {"AvailabilityZone": "us-east-1a", "Size": 8, "Encrypted": True}, ["Encrypted"]),
+        (
+            "Route53::HealthCheck",
+            {"HealthCheckConfig": {"Type": "TCP", "Inverted": True}},
+            ["HealthCheckConfig.Inverted"],
+        ),
+    ],
+)
+def test_what_the_emulated_service_would_not_show_is_listed(emulator, kind, properties, names):
+    deploy(emulator, kind, properties)
+    assert unapplied(emulator) == names
+
+
+def test_a_bus_that_moto_would_make_anew_keeps_its_rules(emulator):
+    events = emulator.client("events")
+    deploy(emulator, "Events::EventBus", {"Name": "jobs"})
+    events.put_rule(Name="kept", EventBusName="jobs", EventPattern='{"source": ["app"]}')
+    deploy(emulator, "Events::EventBus", {"Name": "jobs", "Description": "new"})
+    assert (len(events.list_rules(EventBusName="jobs")["Rules"]), unapplied(emulator)) == (1, ["Description"])
+
+
+def machine(state):
+    return json.dumps({"StartAt": state, "States": {state: {"Type": "Succeed"}}})
+
+
+BALANCER = {
+    "Second": resource("EC2::Subnet", VpcId=ref("Vpc"), CidrBlock="10.9.1.0/24"),
+    "Vpc": resource("EC2::VPC", CidrBlock="10.9.0.0/16"),
+    "Balancer": resource("ElasticLoadBalancingV2::LoadBalancer", Subnets=[ref("Second")]),
+}
+ANSWER = [{"Type": "fixed-response", "FixedResponseConfig": {"StatusCode": "200", "ContentType": "text/plain"}}]
+LISTENER = {"LoadBalancerArn": ref("Balancer"), "Protocol": "HTTP", "Port": 80, "DefaultActions": ANSWER}
+FUNCTION = {
+    "Role": resource(
+        "IAM::Role",
+        AssumeRolePolicyDocument={
+            "Statement": [
+                {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "lambda.amazonaws.com"}}
+            ]
+        },
+    ),
+    "Function": resource(
+        "Lambda::Function", Role=attribute("Role.Arn"), Runtime="python3.12", Handler="index.f", Code={"ZipFile": "#"}
+    ),
+    "Queue": resource("SQS::Queue"),
+}
+TASKS = {
+    "Cluster": resource("ECS::Cluster", ClusterName="c"),
+    "Task": resource("ECS::TaskDefinition", ContainerDefinitions=[{"Name": "a", "Image": "a", "Memory": 128}]),
+}
+LAUNCH = {
+    "Launch": resource(
+        "EC2::LaunchTemplate", LaunchTemplateData={"ImageId": "ami-12c6146b", "InstanceType": "t3.small"}
+    )
+}
+# The properties, their change, the resources beside it, and a call whose reply shows the change.
+CHANGES = {
+    "AutoScaling::AutoScalingGroup": (
+        {
+            "MinSize": 1,
+            "MaxSize": 1,
+            "VPCZoneIdentifier": [SUBNET],
+            "LaunchTemplate": {"LaunchTemplateId": ref("Launch"), "Version": "1"},
+        },
+        {"MaxSize": 77},
+        LAUNCH,
+        lambda client, _: client("autoscaling").describe_auto_scaling_groups()["AutoScalingGroups"][0]["MaxSize"],
+    ),
+    "CloudWatch::Dashboard": (
+        {"DashboardBody": "{}"},
+        {"DashboardBody": '{"widgets": []}'},
+        {},
+        lambda client, name: client("cloudwatch").get_dashboard(DashboardName=name)["DashboardBody"],
+    ),
+    "ECR::Repository": (
+        {"RepositoryName": "images"},
+        {"ImageTagMutability": "IMMUTABLE"},
+        {},
+        lambda client, _: client("ecr").describe_repositories()["repositories"][0]["imageTagMutability"],
+    ),
+    "ECS::Service": (
+        {"Cluster": attribute("Cluster.Arn"), "TaskDefinition": ref("Task"), "DesiredCount": 1},
+        {"DesiredCount": 77},
+        TASKS,
+        lambda client, arn: client("ecs").describe_services(cluster="c", services=[arn])["services"][0]["desiredCount"],
+    ),
+    "ElasticLoadBalancingV2::Listener": (
+        LISTENER,
+        {"Port": 77},
+        BALANCER,
+        lambda client, arn: client("elbv2").describe_listeners(ListenerArns=[arn])["Listeners"][0]["Port"],
+    ),
+    "ElasticLoadBalancingV2::ListenerRule": (
+        {
+            "ListenerArn": ref("Listener"),
+            "Priority": 1,
+            "Actions": ANSWER,
+            "Conditions": [{"Field": "path-pattern", "Values": ["/a"]}],
+        },
+        {"Conditions": [{"Field": "path-pattern", "Values": ["/b"]}]},
+        BALANCER | {"Listener": resource("ElasticLoadBalancingV2::Listener", **LISTENER)},
+        lambda client, arn: client("elbv2").describe_rules(RuleArns=[arn])["Rules"][0]["Conditions"],
+    ),
+    "Events::Archive": (
+        {"ArchiveName": "all", "SourceArn": "arn:aws:events:us-east-1:123456789012:event-bus/default"},
+        {"Description": "new"},
+        {},
+        lambda client, _: client("events").describe_archive(ArchiveName="all")["Description"],
+    ),
+    "IAM::AccessKey": (
+        {"UserName": ref("User")},
+        {"Status": "Inactive"},
+        {"User": resource("IAM::User", UserName="u")},
+        lambda client, _: client("iam").list_access_keys(UserName="u")["AccessKeyMetadata"][0]["Status"],
+    ),
+    "Kinesis::Stream": (
+        {"Name": "records", "ShardCount": 1},
+        {"RetentionPeriodHours": 77},
+        {},
+        lambda client, _: client("kinesis").describe_stream(StreamName="records")["StreamDescription"][
+            "RetentionPeriodHours"
+        ],
+    ),
+    "Lambda::EventSourceMapping": (
+        {"FunctionName": ref("Function"), "EventSourceArn": attribute("Queue.Arn")},
+        {"BatchSize": 7},
+        FUNCTION,
+        lambda client, name: client("lambda").get_event_source_mapping(UUID=name)["BatchSize"],
+    ),
+    "Logs::ResourcePolicy": (
+        {"PolicyName": "p", "PolicyDocument": "{}"},
+        {"PolicyDocument": json.dumps(GRANT)},
+        {},
+        lambda client, _: client("logs").describe_resource_policies()["resourcePolicies"][0]["policyDocument"],
+    ),
+    "Route53::RecordSet": (
+        {
+            "HostedZoneId": ref("Zone"),
+            "Name": "a.hpc.invalid.",
+            "Type": "A",
+            "TTL": "60",
+            "ResourceRecords": ["10.0.0.1"],
+        },
+        {"TTL": 77},
+        {"Zone": resource("Route53::HostedZone", Name="hpc.invalid.")},
+        lambda client, _: next(
+            record["TTL"]
+            for zone in client("route53").list_hosted_zones()["HostedZones"]
+            for record in client("route53").list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"]
+            if record["Type"] == "A"
+        ),
+    ),
+    "StepFunctions::StateMachine": (
+        {"StateMachineName": "m", "RoleArn": ROLE, "DefinitionString": machine("A")},
+        {"DefinitionString": machine("B")},
+        {},
+        lambda client, arn: client("stepfunctions").describe_state_machine(stateMachineArn=arn)["definition"],
+    ),
+}
+
+
+@pytest.mark.parametrize("type_name", sorted({*moto_updates.IN_PLACE, *moto_updates.BY_CALL}))
+def test_a_type_of_motos_that_can_change_is_the_same_object_afterwards(emulator, monkeypatch, type_name):
+    kind = type_name.removeprefix("AWS::")
+    properties, change, beside, read = CHANGES[kind]
+    physical_id = deploy(emulator, kind, properties, beside)
+    before = unapplied(emulator)
+    monkeypatch.setattr(model_of(type_name), "create_from_cloudformation_json", None)
+    assert deploy(emulator, kind, properties | change, beside) == physical_id
+    assert ([read(emulator.client, physical_id)], unapplied(emulator)) == (list(change.values()), before)
