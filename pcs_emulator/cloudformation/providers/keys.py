@@ -17,7 +17,10 @@ class KeyProvider(ApiProvider):
     attributes = {"Arn": "KeyMetadata.Arn"}
     renames = {"KeyPolicy": "Policy"}
     setters = {"Description": Setter("UpdateKeyDescription", "Description", default="")}
-    configured = ("BypassPolicyLockoutSafetyCheck", "Enabled", "EnableKeyRotation", "KeyPolicy", "PendingWindowInDays")
+    configured = (
+        *("BypassPolicyLockoutSafetyCheck", "Enabled", "EnableKeyRotation", "KeyPolicy", "PendingWindowInDays"),
+        *_FIXED,
+    )
     dropped = ("RotationPeriodInDays",)
     tagging = Tagging("KeyId", system_tags=False)
 
