@@ -57,7 +57,7 @@ def test_a_queue_shows_its_groups_and_the_cluster_its_nodes(page, expect, emulat
 def test_what_is_unchecked_is_listed_as_text(page, expect, emulator, pcs):
     expect(page.locator("#unchecked-section")).to_be_hidden()
     create_all(emulator, pcs)
-    emulator.submit_job("jobs", name=MARKUP)
+    emulator.submit_job("jobs", "./solve", name=MARKUP)
     emulator.settle(jobs=True)
     expect(page.locator("#unchecked tbody tr")).to_contain_text([MARKUP])
     assert page.locator("main img, main b").count() == 0
