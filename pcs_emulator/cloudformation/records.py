@@ -78,6 +78,7 @@ class StackResource:
     reason: str | None = None
     time: float = 0
     is_placeholder: bool = False
+    could_be_real: bool = False  # It is a placeholder only for a value that its service refused.
     is_skipped: bool = False  # By the rollback under way.
     nested: "Stack | None" = None
     signals: Signals | None = None  # While it waits for any.

@@ -14,7 +14,18 @@ from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.cloudformation.records import Desired, StackResource
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.values import as_list
-from tests.cloudformation.support import CLUSTER, TEMPLATES, attribute, body, outputs, ref, remove, resource, setting
+from tests.cloudformation.support import (
+    CLUSTER,
+    TEMPLATES,
+    attribute,
+    body,
+    lone_cluster,
+    outputs,
+    ref,
+    remove,
+    resource,
+    setting,
+)
 from tests.support import listed
 
 PORTAL = resource("WorkSpacesWeb::Portal")
@@ -98,7 +109,11 @@ def with_each_reference_replaced(node):
     """Copies of the node, each with one Ref or Fn::GetAtt that leads to the portal."""
     if isinstance(node, dict) and node.keys() & {"Ref", "Fn::GetAtt"}:
         target = node.get("Ref", "")
-        if not target.startswith("AWS::") and target not in ("Edition", "Size") and "Blocks" not in json.dumps(node):
+        if (
+            not target.startswith("AWS::")
+            and target not in ("Edition", "Handle", "Size")
+            and "Blocks" not in json.dumps(node)
+        ):
             yield attribute("Portal.PortalArn" if "Arn" in json.dumps(node) else "Portal.RendererType")
     elif isinstance(node, dict | list):
         for key in node if isinstance(node, dict) else range(len(node)):
@@ -191,14 +206,61 @@ def test_a_resource_that_needs_a_placeholder_becomes_one_and_can_be_updated_and_
     assert remove(emulator) == "DELETE_COMPLETE"
 
 
+def test_it_becomes_real_once_it_needs_no_placeholder(emulator):
+    for key in ("Portal", "Key"):
+        alias = resource("KMS::Alias", AliasName="alias/data", TargetKeyId=ref(key))
+        stack = emulator.deploy(body({"Portal": PORTAL, "Key": resource("KMS::Key"), "Alias": alias}))
+        assert stack.resources["Alias"].is_placeholder == (key == "Portal")
+    assert (
+        emulator.client("kms").describe_key(KeyId="alias/data")["KeyMetadata"]["KeyId"]
+        == stack.resources["Key"].physical_id
+    )
+
+
+def allowing(*resources):
+    statements = [{"Effect": "Allow", "Action": "s3:*", "Resource": named} for named in resources]
+    return [{"PolicyName": "p", "PolicyDocument": {"Version": "2012-10-17", "Statement": statements}}]
+
+
+SCRIPT = {"Fn::Sub": "/fsx/${Portal}/prolog.sh"}
+SETTINGS = [{"ParameterName": "Prolog", "ParameterValue": SCRIPT}, {"ParameterName": "Bogus", "ParameterValue": "1"}]
+CODE = {"Runtime": "python3.12", "Handler": "index.f", "Code": {"ZipFile": "#"}}
+
+
 @pytest.mark.parametrize(
-    "properties, cause",
-    [({"CidrBlock": "wide"}, "wide"), ({"CidrBlock": "10.0.0.0/16", "InstanceTenancy": "mine"}, "mine")],
+    "faulty, cause",
+    [
+        (resource("EC2::VPC", CidrBlock="wide", Tags=[{"Key": "portal", "Value": ARN}]), "wide"),
+        (resource("IAM::User", Policies=allowing(ARN, "bucket/*")), "bucket/"),
+        (lone_cluster(SlurmConfiguration={"SlurmCustomSettings": SETTINGS}), "Bogus"),
+        (resource("EC2::Instance", ImageId="ami-12c6146b", UserData=SCRIPT), "Base64"),
+        (
+            resource(
+                "EC2::Instance", ImageId="ami-12c6146b", SubnetId="subnet-0aaaaaaa", UserData={"Fn::Base64": SCRIPT}
+            ),
+            "subnet",
+        ),
+        (
+            resource(
+                "Lambda::Function",
+                **CODE,
+                Role="arn:aws:iam::123456789012:role/absent",
+                Environment={"Variables": {"ROLE": ARN}},
+            ),
+            "role",
+        ),
+    ],
 )
-def test_a_fault_beside_a_placeholders_value_still_fails(emulator, properties, cause):
-    vpc = resource("EC2::VPC", Tags=[{"Key": "portal", "Value": ARN}], **properties)
+def test_a_fault_beside_a_placeholders_value_still_fails(emulator, faulty, cause):
     with pytest.raises(DeployError, match=cause):
-        emulator.deploy(body({"Portal": PORTAL, "Vpc": vpc}))
+        emulator.deploy(body({"Portal": PORTAL, "Faulty": faulty}))
+
+
+def test_an_id_that_is_cut_out_of_a_made_up_arn_passes_too(emulator):
+    last_part = {"Fn::Select": [5, {"Fn::Split": [":", attribute("Pool.Arn")]}]}
+    client = resource("Cognito::UserPoolClient", UserPoolId={"Fn::Select": [1, {"Fn::Split": ["/", last_part]}]})
+    stack = emulator.deploy(body({"Pool": resource("Cognito::UserPool", UserPoolName="people"), "Client": client}))
+    assert stack.status == "CREATE_COMPLETE"
 
 
 def test_two_placeholders_of_one_name_have_ids_of_their_own_in_the_schemas_form(emulator):

@@ -134,7 +134,8 @@ def test_a_table_takes_one_new_index_an_update_and_a_new_key_replaces_it(emulato
     with pytest.raises(DeployError, match="only one global secondary index") as failure:
         deploy(emulator, "DynamoDB::Table", INDEXED | {"GlobalSecondaryIndexes": [index("one"), index("two")]})
     assert failure.value.stack.status == "UPDATE_ROLLBACK_COMPLETE"
-    assert deploy(emulator, "DynamoDB::Table", json.loads(json.dumps(TABLE).replace('"id"', '"other"'))) != name
+    changes = [json.dumps(TABLE).replace('"S"', '"N"'), json.dumps(TABLE).replace('"id"', '"other"')]
+    assert len({name, *(deploy(emulator, "DynamoDB::Table", json.loads(change)) for change in changes)}) == 3
 
 
 def test_a_key_still_decrypts_after_an_update_and_waits_for_its_deletion(emulator):
@@ -210,6 +211,70 @@ def test_an_instance_has_the_profile_and_network_of_its_launch_template(emulator
     found = described_instance(emulator, deploy(emulator, "EC2::Instance", launch, template))
     groups = [group["GroupId"] for group in found["NetworkInterfaces"][0]["Groups"]]
     assert (found["IamInstanceProfile"]["Arn"], found["SubnetId"], groups) == (PROFILE, SUBNET, [SECURITY_GROUP])
+
+
+def test_an_instances_user_data_can_change_and_go(emulator, ec2):
+    found = []
+    for script in ("echo one", "echo two", None):
+        user_data = {"UserData": {"Fn::Base64": script}} if script else {}
+        instance_id = deploy(emulator, "EC2::Instance", {"ImageId": "ami-12c6146b", **user_data})
+        shown = ec2.describe_instance_attribute(InstanceId=instance_id, Attribute="userData")["UserData"]
+        found.append(base64.b64decode(shown.get("Value", "")))
+    assert found == [b"echo one", b"echo two", b""]
+    assert described_instance(emulator, instance_id)["State"]["Name"] == "running"
+
+
+def test_a_stack_with_an_attached_volume_can_be_deleted(emulator):
+    attachment = resource("EC2::VolumeAttachment", InstanceId=ref("It"), VolumeId=ref("Disk"), Device="/dev/sdf")
+    beside = {"Disk": resource("EC2::Volume", AvailabilityZone="us-east-1a", Size=8), "Attachment": attachment}
+    deploy(emulator, "EC2::Instance", {"ImageId": "ami-12c6146b"}, beside)
+    assert remove(emulator) == "DELETE_COMPLETE"
+
+
+@pytest.mark.parametrize(
+    "kind, properties",
+    [
+        ("EC2::Instance", {"ImageId": "ami-12c6146b", "SubnetId": "subnet-0aaaaaaa"}),
+        ("EC2::Instance", {"ImageId": "ami-12c6146b", "IamInstanceProfile": "absent"}),
+        ("EC2::Instance", {"LaunchTemplate": {"LaunchTemplateId": "lt-0aaaaaaa", "Version": "1"}}),
+        ("KMS::Alias", {"AliasName": "alias/a", "TargetKeyId": "11111111-2222-3333-4444-555555555555"}),
+        ("SNS::TopicPolicy", {"Topics": ["arn:aws:sns:us-east-1:123456789012:absent"], "PolicyDocument": GRANT}),
+    ],
+)
+def test_an_id_that_the_account_lacks_fails_a_resource_unless_strict_is_off(emulator, kind, properties):
+    with pytest.raises(DeployError):
+        deploy(emulator, kind, properties)
+    remove(emulator)
+    emulator.configure(strict=False)
+    deploy(emulator, kind, properties)
+    assert any("that the account lacks" in entry.detail for entry in emulator.unchecked())
+    assert remove(emulator) == "DELETE_COMPLETE"
+
+
+@pytest.mark.parametrize("zone", [{"HostedZoneId": ref("Zone")}, {"HostedZoneName": "hpc.invalid."}])
+@pytest.mark.parametrize("name", ["a.hpc.invalid", "a.hpc.invalid."])
+def test_a_record_changes_its_value_and_its_type_and_leaves_nothing_behind(emulator, zone, name):
+    route53 = emulator.client("route53")
+    for kind, value in (("A", "10.0.0.1"), ("A", "10.0.0.2"), ("CNAME", "b.hpc.invalid.")):
+        record = resource("Route53::RecordSet", **zone, Name=name, Type=kind, TTL="60", ResourceRecords=[value])
+        resources = {"Zone": resource("Route53::HostedZone", Name="hpc.invalid"), "It": record | {"DependsOn": "Zone"}}
+        zone_id = emulator.deploy(body(resources)).resources["Zone"].physical_id
+        found = route53.list_resource_record_sets(HostedZoneId=zone_id)["ResourceRecordSets"]
+        own = [(each["Type"], each["ResourceRecords"]) for each in found if each["Name"].startswith("a.")]
+        assert own == [(kind, [{"Value": value}])]
+    assert (remove(emulator), listed(emulator)) == ("DELETE_COMPLETE", [])
+
+
+def test_a_repository_has_its_settings(emulator):
+    for scans in (True, False):
+        settings = {
+            "ImageScanningConfiguration": {"ScanOnPush": scans},
+            "EncryptionConfiguration": {"EncryptionType": "KMS"},
+        }
+        deploy(emulator, "ECR::Repository", settings)
+        (found,) = emulator.client("ecr").describe_repositories()["repositories"]
+        assert found["imageScanningConfiguration"] == {"scanOnPush": scans}
+        assert found["encryptionConfiguration"]["encryptionType"] == "KMS"
 
 
 def test_user_data_that_is_not_base64_fails_an_instance(emulator):
@@ -307,12 +372,6 @@ CHANGES = {
         {},
         lambda client, name: client("cloudwatch").get_dashboard(DashboardName=name)["DashboardBody"],
     ),
-    "ECR::Repository": (
-        {"RepositoryName": "images"},
-        {"ImageTagMutability": "IMMUTABLE"},
-        {},
-        lambda client, _: client("ecr").describe_repositories()["repositories"][0]["imageTagMutability"],
-    ),
     "ECS::Service": (
         {"Cluster": attribute("Cluster.Arn"), "TaskDefinition": ref("Task"), "DesiredCount": 1},
         {"DesiredCount": 77},
@@ -367,23 +426,6 @@ CHANGES = {
         {"PolicyDocument": json.dumps(GRANT)},
         {},
         lambda client, _: client("logs").describe_resource_policies()["resourcePolicies"][0]["policyDocument"],
-    ),
-    "Route53::RecordSet": (
-        {
-            "HostedZoneId": ref("Zone"),
-            "Name": "a.hpc.invalid.",
-            "Type": "A",
-            "TTL": "60",
-            "ResourceRecords": ["10.0.0.1"],
-        },
-        {"TTL": 77},
-        {"Zone": resource("Route53::HostedZone", Name="hpc.invalid.")},
-        lambda client, _: next(
-            record["TTL"]
-            for zone in client("route53").list_hosted_zones()["HostedZones"]
-            for record in client("route53").list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"]
-            if record["Type"] == "A"
-        ),
     ),
     "StepFunctions::StateMachine": (
         {"StateMachineName": "m", "RoleArn": ROLE, "DefinitionString": machine("A")},

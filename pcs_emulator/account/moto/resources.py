@@ -17,7 +17,7 @@ from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.scope import Scope
 
 _PACKAGES = {"elasticloadbalancing": "elb", "elasticloadbalancingv2": "elbv2", "lambda": "awslambda"}
-_SAME_NAME = """apigateway autoscaling batch cloudwatch datapipeline ec2 ecr ecs emr events iam iot kinesis logs rds
+_SAME_NAME = """apigateway autoscaling batch cloudwatch datapipeline ec2 ecs emr events iam iot kinesis logs rds
     redshift route53 sagemaker stepfunctions""".split()  # noqa: SIM905
 _LAUNCHERS = ("autoscaling", "ec2", "emr")
 

@@ -13,7 +13,7 @@ from pcs_emulator.cloudformation.errors import ResourceError, Setback
 from pcs_emulator.cloudformation.language.budget import Budget
 from pcs_emulator.cloudformation.language.intrinsics import first_unknown
 from pcs_emulator.cloudformation.providers.base import Provider
-from pcs_emulator.cloudformation.records import Stack, StackOperation, StackResource
+from pcs_emulator.cloudformation.records import Finding, Stack, StackOperation, StackResource
 from pcs_emulator.cloudformation.tasks import Cancelled, Routine
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.log import report_fault
@@ -184,7 +184,7 @@ class Engine:
         failure = ResourceError(
             f"Validation failed with {len(plan.findings)} error(s). Call DescribeEvents to retrieve the full list of "
             "issues with resource and property details, resolve each error, then retry the operation.",
-            hint=" ".join(f"{found.path}: {found.reason.rstrip('.')}.{found.hint}" for found in plan.findings[:10]),
+            hint=" ".join(map(_described, plan.findings[:10])),
         )
         if operation.on_failure != "DO_NOTHING":
             self.registry.announce(plan.stack, f"{verb}_FAILED", failure.message, failure.hint)
@@ -335,6 +335,10 @@ class Engine:
         graph = {name: needed_by.get(name, set()) for name in by_name}
         walked = await self._tasks.walk(graph, visit, stop_at_failure=False)
         return walked.failed
+
+
+def _described(finding: Finding) -> str:
+    return f"{finding.path}: {finding.reason.rstrip('.')}. {finding.hint.strip()}".rstrip()
 
 
 def _policy_for_undoing(stack: Stack, resource: StackResource) -> str:

@@ -73,8 +73,7 @@ class Plan(definitions.StackEnvironment):
                 path = f"/Resources/{name}/Properties{problem.path}"
                 found.append(Finding(PROPERTY_CHECK, name, change.type, path, problem.message, problem.hint))
             if clash := self._clash(change, values):
-                hint = clash.hint and f" {clash.hint}"
-                found.append(Finding(NAME_CHECK, name, change.type, f"/Resources/{name}", clash.message, hint))
+                found.append(Finding(NAME_CHECK, name, change.type, f"/Resources/{name}", clash.message, clash.hint))
         return found
 
     def _clash(self, change: Change, values: dict[str, Any]) -> ResourceError | None:

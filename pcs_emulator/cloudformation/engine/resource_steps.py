@@ -95,7 +95,7 @@ class ResourceSteps:
         self._set(resource, "UPDATE_IN_PROGRESS")
         if desired.update_policy:
             order.note_unapplied(["UpdatePolicy"])
-        if not await self._run("UPDATE", partial(forgiving, provider.update), order):
+        if not await self._run("UPDATE", partial(forgiving, provider, provider.update), order):
             return False
         resource.desired = desired
         resource.attempted = None
@@ -173,7 +173,9 @@ class ResourceSteps:
 
     def _provider(self, resource: StackResource) -> Provider:
         provider = self._nested if resource.type == STACK_TYPE else providers.of(resource.type)
-        return placeholder.PlaceholderProvider(provider) if resource.is_placeholder else provider
+        return (
+            placeholder.PlaceholderProvider(provider, resource.could_be_real) if resource.is_placeholder else provider
+        )
 
     def _order(self, resource: StackResource, verb: str) -> Order:
         may_hurry = self._stack.operation.is_express and resource.logical_id not in self._awaited
@@ -191,12 +193,12 @@ async def create_unless_taken(provider: Provider, order: Order, stacks: Iterable
     if clash := taken_names.clash(order.client, stacks, resource.type, order.properties):
         raise clash
     resource.names = taken_names.names_of(resource.type, order.properties)
-    await forgiving(provider.create, order)
+    await forgiving(provider, provider.create, order)
 
 
 async def _delete_unless_gone(provider: Provider, order: Order) -> None:
     try:
-        await forgiving(provider.delete, order)
+        await forgiving(provider, provider.delete, order)
     except ResourceError as error:
         if error.code != "NotFound":
             raise

@@ -1,4 +1,8 @@
-"""Whether a new resource's name is another's already. Many services would take its creation for an update."""
+"""Whether a new resource's name is another's already. Many services would take its creation for an update.
+
+First the name: most schemas have it as their identifier, as a dashboard's does. A queue's has its URL instead, so
+`_NAMING` says it. Then its holder: a stack's resource, or one that the type's reader, getter or listing finds.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -33,7 +37,7 @@ _NAMING = {
     "AWS::SQS::Queue": ["QueueName"],
     "AWS::SecretsManager::ResourcePolicy": ["SecretId"],
 }
-# Types and whole services where a second resource of a name is its next revision, or simply another.
+# Types and whole services where a second resource of a name is its next revision, or may have another parent.
 _SHARING_NAMES = (
     "AWS::AppRunner::AutoScalingConfiguration",
     "AWS::AppRunner::ObservabilityConfiguration",
@@ -41,6 +45,7 @@ _SHARING_NAMES = (
     "AWS::IVS::",
     "AWS::Lambda::Layer",
     "AWS::MediaConnect::",
+    "AWS::StepFunctions::StateMachineAlias",
 )
 
 
@@ -55,6 +60,10 @@ _GETTERS = {
 }
 _LISTINGS = {
     "AWS::AutoScaling::AutoScalingGroup": ("DescribeAutoScalingGroups", "AutoScalingGroups[].AutoScalingGroupName"),
+    "AWS::AutoScaling::LaunchConfiguration": (
+        "DescribeLaunchConfigurations",
+        "LaunchConfigurations[].LaunchConfigurationName",
+    ),
     "AWS::ECS::Cluster": ("DescribeClusters", "clusters[?status == 'ACTIVE'].clusterName"),
     "AWS::Logs::ResourcePolicy": ("DescribeResourcePolicies", "resourcePolicies[].policyName"),
     "AWS::StepFunctions::StateMachine": ("ListStateMachines", "stateMachines[].name"),

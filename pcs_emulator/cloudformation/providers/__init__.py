@@ -4,6 +4,7 @@ from pcs_emulator.cloudformation.language.schemas import is_custom
 from pcs_emulator.cloudformation.providers import (
     compute,
     configuration,
+    dns,
     fsx,
     iam,
     instances,
@@ -23,7 +24,7 @@ from pcs_emulator.cloudformation.providers.custom import CustomResourceProvider
 from pcs_emulator.cloudformation.providers.from_moto import FromMotoProvider
 
 _MODULES = (
-    *(compute, configuration, fsx, iam, instances, keys, messaging, monitoring, network),
+    *(compute, configuration, dns, fsx, iam, instances, keys, messaging, monitoring, network),
     *(pcs, resource_policies, security_groups, storage, tables, waits),
 )
 # Each class of these modules that names a type.

@@ -122,6 +122,7 @@ class Order:
 class Provider:
     type = ""
     takes_tags = False
+    trusts_ids = False  # With `strict` off it becomes a placeholder, if moto misses something that it names.
     name_property: str | None = None
     unique_within: tuple[str, ...] = ()  # The properties that a name has to be unique together with.
     volatile_attributes = ""  # A pattern of those that an update in place may change.

@@ -1,4 +1,4 @@
-"""What instances are launched with, and Lambda functions."""
+"""What instances are launched with, Lambda functions, and repositories of images."""
 
 import io
 import zipfile
@@ -6,7 +6,7 @@ import zipfile
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.cloudformation.providers.common import Members, unless_gone
-from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Ec2Provider, Tagging
+from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Ec2Provider, Setter, Tagging
 
 
 class LaunchTemplateProvider(ApiProvider):
@@ -141,3 +141,24 @@ class CapacityReservationProvider(ApiProvider):
     async def update(self, order: Order) -> None:
         self.call_on(order, "ModifyCapacityReservation", **{name: order.properties.get(name) for name in order.changed})
         order.attributes["TotalInstanceCount"] = order.properties["InstanceCount"]
+
+
+class RepositoryProvider(ApiProvider):
+    type = "AWS::ECR::Repository"
+    name_property = "RepositoryName"
+    attributes = {"Arn": "repository.repositoryArn", "RepositoryUri": "repository.repositoryUri"}
+    setters = {
+        "ImageScanningConfiguration": Setter(
+            "PutImageScanningConfiguration", "imageScanningConfiguration", default={"scanOnPush": False}
+        ),
+        "ImageTagMutability": Setter("PutImageTagMutability", "imageTagMutability", default="MUTABLE"),
+        "RepositoryPolicyText": Setter("SetRepositoryPolicy", "policyText", "DeleteRepositoryPolicy"),
+    }
+    configured = ("EmptyOnDelete",)
+    tagging = Tagging("resourceArn", "Arn", system_tags=False)
+
+    def new_name(self, order: Order) -> str:
+        return super().new_name(order).lower()
+
+    async def delete(self, order: Order) -> None:
+        self.call_on(order, self.delete_call, force=order.properties.get("EmptyOnDelete"))

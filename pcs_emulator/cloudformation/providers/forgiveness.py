@@ -1,4 +1,4 @@
-"""A service that refuses a placeholder's value says nothing about the template."""
+"""A service that refuses a placeholder's value says nothing about the template. Any other refusal does."""
 
 import re
 from collections.abc import Awaitable, Callable, Iterator
@@ -8,37 +8,50 @@ from pcs_emulator.account.exchange import MOTO_CRASHED
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.made_up import is_made_up
 from pcs_emulator.cloudformation.providers import placeholder
-from pcs_emulator.cloudformation.providers.base import Order
+from pcs_emulator.cloudformation.providers.base import Order, Provider
 
 _ABOUT_A_VALUE = ("GeneralServiceException", "InvalidRequest", "NotFound")
-_PCS_HIDES_ABSENCE = "either the resource does not exist"
-_PLAIN_ENDING = re.compile(r"(Arn|ARN|Id|Key|Name|Value)?s?$")
+_PCS_ON_ABSENCE = re.compile("couldn't find|either the resource does not exist")
+_NAMING_PROPERTY = re.compile(r"(\w+?)(?:Arn|ARN|Id|Name)s?|(Bucket|Queue|Topic)s?")
 
 
-async def forgiving(step: Callable[[Order], Awaitable[None]], order: Order) -> None:
+async def forgiving(provider: Provider, step: Callable[[Order], Awaitable[None]], order: Order) -> None:
     """After such a refusal, what is not there yet becomes a placeholder too, and what is there stays as it is."""
     try:
         await step(order)
     except ResourceError as error:
-        if order.resource.nested or not _is_for_made_up_value(order, error):
+        if provider.trusts_ids and error.code == "NotFound" and not order.client.settings.strict:
+            reason = f"it needs something that the account lacks. {error.message}"
+        elif _is_for_made_up_value(order, error) and not order.resource.nested:
+            reason = f"it needs another resource that is only a placeholder. {error.message}"
+        else:
             raise
-        reason = f"it needs another resource that is only a placeholder. {error.message}"
         if order.id:
             order.note_unchecked("property", f"It was not wholly applied: {reason}")
         else:
             placeholder.create(order, reason)
+            order.resource.could_be_real = True
 
 
 def _is_for_made_up_value(order: Order, error: ResourceError) -> bool:
-    """The error names the value or the property that has it, or moto could not cope. Any other fault still counts."""
-    holders = list(_holders(order.properties, ""))
-    if not holders or not (error.code in _ABOUT_A_VALUE or _PCS_HIDES_ABSENCE in error.message):
+    holders = set(_holders(order.properties, ""))
+    is_absence = error.code == "NotFound" or bool(_PCS_ON_ABSENCE.search(error.message))
+    if not holders or not (is_absence or error.code in _ABOUT_A_VALUE):
         return False
-    if is_made_up(str(error)) or error.message.startswith(MOTO_CRASHED):
+    if is_made_up(error.message) or _names_a_member(error.message, holders):
         return True
-    words = error.message.lower().replace(" ", "")
-    nouns = filter(None, (_PLAIN_ENDING.sub("", holder).lower() for holder in holders))
-    return error.code in _ABOUT_A_VALUE and any(noun in words for noun in nouns)
+    # Some errors say only what kind of thing they miss, and moto meets some unknown ids with a crash.
+    nouns = [(found[1] or found[2]).lower() for found in map(_NAMING_PROPERTY.fullmatch, holders) if found]
+    if error.message.startswith(MOTO_CRASHED):
+        return bool(nouns)
+    return is_absence and any(noun in error.message.lower().replace(" ", "") for noun in nouns)
+
+
+def _names_a_member(message: str, holders: set[str]) -> bool:
+    """PCS gives the path of a value that breaks its model, and not the value."""
+    paths = [path.lower().split(".") for path in re.findall(r"Value at '([\w.]+)'", message)]
+    names = {holder.lower() for holder in holders}
+    return bool(paths) and all(names.intersection(path) for path in paths)
 
 
 def _holders(value: Any, name: str) -> Iterator[str]:

@@ -15,11 +15,13 @@ from pcs_emulator.cloudformation.providers.handler_call import handle
 from pcs_emulator.cloudformation.records import StackResource
 
 # Where moto's model cannot delete itself: the service, its call, and the member that takes the physical id.
+# Without such a member, the call gets the properties.
 _DELETIONS = {
     "AWS::Batch::JobDefinition": ("batch", "DeregisterJobDefinition", "jobDefinition"),
     "AWS::Batch::JobQueue": ("batch", "DeleteJobQueue", "jobQueue"),
     "AWS::EC2::TransitGateway": ("ec2", "DeleteTransitGateway", "TransitGatewayId"),
     "AWS::EC2::Volume": ("ec2", "DeleteVolume", "VolumeId"),
+    "AWS::EC2::VolumeAttachment": ("ec2", "DetachVolume", ""),
     "AWS::EC2::VPCPeeringConnection": ("ec2", "DeleteVpcPeeringConnection", "VpcPeeringConnectionId"),
     "AWS::EC2::VPNGateway": ("ec2", "DeleteVpnGateway", "VpnGatewayId"),
     "AWS::EC2::NetworkInterface": ("ec2", "DeleteNetworkInterface", "NetworkInterfaceId"),
@@ -67,7 +69,7 @@ class FromMotoProvider(Provider):
         deletion = _DELETIONS.get(self.type)
         if deletion:
             service, operation, member = deletion
-            order.client.call(service, operation, {member: order.id})
+            order.client.call(service, operation, {member: order.id} if member else order.properties)
         else:
             handle(order, "delete", self.custom_name(order.properties), self._delete)
 
@@ -119,7 +121,7 @@ class FromMotoProvider(Provider):
     def _new_name(self, order: Order) -> str:
         service = self.type.split("::")[1]
         name = order.new_name(32 if service.startswith("ElasticLoadBalancing") else 63)
-        return name.lower() if service in ("ECR", "RDS", "Redshift") else name
+        return name.lower() if service in ("RDS", "Redshift") else name
 
     def _given(self, order: Order) -> Watched:
         properties = copy.deepcopy(order.properties)

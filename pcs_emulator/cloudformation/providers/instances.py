@@ -33,6 +33,7 @@ class InstanceProvider(Ec2Provider):
     delete_call = "TerminateInstances"
     id_path = "Instances[0].InstanceId"
     ec2_type = "instance"
+    trusts_ids = True
     presets = {"MinCount": 1, "MaxCount": 1}
     volatile_attributes = "Public.*"
     configured = (
@@ -41,7 +42,8 @@ class InstanceProvider(Ec2Provider):
     )
     dropped = (
         *("AdditionalInfo", "CpuOptions", "CreditSpecification", "ElasticInferenceAccelerators", "EnclaveOptions"),
-        *("Ipv6Addresses", "KernelId", "LicenseSpecifications", "PrivateDnsNameOptions", "RamdiskId"),
+        *("Ipv6AddressCount", "Ipv6Addresses", "KernelId", "LicenseSpecifications", "PrivateDnsNameOptions"),
+        "RamdiskId",
     )
 
     def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
@@ -88,9 +90,11 @@ class InstanceProvider(Ec2Provider):
         wanted = _WHILE_STOPPED | order.properties | _translated(order)
         order.client.check_exist([("instance type", str(wanted["InstanceType"]))])
         self.call_on(order, "StopInstances")
-        for name in sorted(order.changed & _WHILE_STOPPED.keys()):
-            self._modify(order, name, wanted[name])
-        self.call_on(order, "StartInstances")
+        try:
+            for name in sorted(order.changed & _WHILE_STOPPED.keys()):
+                self._modify(order, name, wanted[name])
+        finally:
+            self.call_on(order, "StartInstances")
         _remember(order, self._described(order))
         if "UserData" in order.changed and "UserData" in order.properties:
             order.client.unchecked.add("user data", order.subject, "It does not run.")

@@ -61,4 +61,5 @@ class KeyProvider(ApiProvider):
 class AliasProvider(ApiProvider):
     type = "AWS::KMS::Alias"
     update_call = "UpdateAlias"
+    trusts_ids = True
     name_property = "AliasName"

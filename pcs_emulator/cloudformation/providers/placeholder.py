@@ -4,6 +4,8 @@ import string
 from typing import Any, TypeVar
 
 from pcs_emulator.cloudformation.language import made_up, schemas, validation
+from pcs_emulator.cloudformation.language.intrinsics import leaves
+from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order, Provider
 from pcs_emulator.cloudformation.providers.handler_call import handle
 
@@ -16,10 +18,21 @@ _NUMBERS = ("integer", "number")
 class PlaceholderProvider(Provider):
     """Of a resource that has become one, whatever else could make its type."""
 
-    def __init__(self, real: Provider) -> None:
+    def __init__(self, real: Provider, could_be_real: bool) -> None:
+        self._real = real
+        self._could_be_real = could_be_real
         self.takes_tags = real.takes_tags
         self.name_property = real.name_property
-        self.unique_within = real.unique_within
+
+    def replaces(self, type_name: str, old: Properties, new: Properties) -> bool:
+        return self._is_mended(old, new) or self._real.replaces(type_name, old, new)
+
+    def name_in_the_way(self, old: Properties, new: Properties) -> Any:
+        return None if self._is_mended(old, new) else self._real.name_in_the_way(old, new)
+
+    def _is_mended(self, old: Properties, new: Properties) -> bool:
+        """Then its creation is worth another try."""
+        return self._could_be_real and old != new and not any(map(made_up.is_made_up, leaves(new)))
 
     async def update(self, order: Order) -> None:
         handle(order, "update", self.custom_name(order.properties))
@@ -63,8 +76,9 @@ class _Values:
         ids = order.client.streams.next("stand-in", order.resource.logical_id)
         self._digits = made_up.MARK + ids.letters(25, string.digits + "abcdef")
         self._token = self._digits[:17]
-        names = (order.properties.get(name) for name in ("Name", order.resource.type.rpartition(":")[2] + "Name"))
-        self._name = next((name for name in names if isinstance(name, str)), order.resource.logical_id)
+        # Templates cut an id out of an ARN, so that part is the given identifier, or else it bears the mark.
+        given = [order.properties.get(name) for name in self._schema.identifier]
+        self._path = "/".join([self._kind, *(part for part in given if isinstance(part, str)), self._token])
 
     def of(self, attribute: str) -> Any:
         declared = self._schema.part(attribute)
@@ -98,7 +112,7 @@ class _Values:
         """The likeliest first."""
         token = self._token
         host = f"{token}.{self._region}.placeholder.invalid"
-        arn = self._order.arn(self._service, f"{self._kind}/{self._name}/{token}")
+        arn = self._order.arn(self._service, self._path)
         uuid = "-".join(self._digits[start:end] for start, end in ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32)))
         if "arn" in name:
             return [arn, self._order.arn(self._service, f"{self._kind}/{uuid}")]

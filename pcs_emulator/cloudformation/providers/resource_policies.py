@@ -19,6 +19,7 @@ class _AttributePolicyProvider(Provider):
     """Of a policy that is an attribute of each of its holders."""
 
     holders_property = ""
+    trusts_ids = True
 
     def put(self, order: Order, holder: str, policy: object) -> None:
         raise NotImplementedError

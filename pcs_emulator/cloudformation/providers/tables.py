@@ -1,5 +1,7 @@
 """DynamoDB's tables."""
 
+import jmespath
+
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order
@@ -33,6 +35,12 @@ class TableProvider(ApiProvider):
     )
     dropped = ("OnDemandThroughput", "TableClass", "VectorIndexes")
     tagging = Tagging("ResourceArn", "Arn", system_tags=False)
+
+    def replaces(self, type_name: str, old: Properties, new: Properties) -> bool:
+        """Also when an attribute that stays gets another type, of which the schema says nothing."""
+        old_types = _attribute_types(old)
+        is_retyped = any(old_types.get(name, kind) != kind for name, kind in _attribute_types(new).items())
+        return is_retyped or super().replaces(type_name, old, new)
 
     def needs_replacement(self, name: str, old: Properties, new: Properties) -> bool:
         return True
@@ -87,6 +95,11 @@ class TableProvider(ApiProvider):
                 self.call(order, operation, ResourceArn=order.attributes["Arn"], Policy=policy)
         if "ResourcePolicy" in order.properties.get(_STREAM, {}):
             order.note_unapplied([f"{_STREAM}.ResourcePolicy"])
+
+
+def _attribute_types(properties: Properties) -> dict[str, str]:
+    pairs = jmespath.search("AttributeDefinitions[].[AttributeName, AttributeType]", properties) or []
+    return {str(name): str(kind) for name, kind in pairs}
 
 
 def _index_updates(order: Order, present: set[str]) -> list[Members]:

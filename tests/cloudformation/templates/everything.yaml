@@ -126,6 +126,9 @@ Resources:
       KeySchema: [{AttributeName: id, KeyType: HASH}]
       AttributeDefinitions: [{AttributeName: id, AttributeType: S}]
       ProvisionedThroughput: {ReadCapacityUnits: !Ref Edition, WriteCapacityUnits: 1}
+  Images: {Type: AWS::ECR::Repository, Properties: {ImageScanningConfiguration: {ScanOnPush: !If [First, true, false]}}}
+  Zone: {Type: AWS::Route53::HostedZone, Properties: {Name: hpc.invalid}}
+  Record: {Type: AWS::Route53::RecordSet, Properties: {HostedZoneId: !Ref Zone, Name: login.hpc.invalid, Type: A, TTL: !Ref Edition, ResourceRecords: [10.7.0.9]}}
   Cipher: {Type: AWS::KMS::Key, Properties: {Description: !Ref Edition}}
   CipherName: {Type: AWS::KMS::Alias, Properties: {AliasName: alias/cipher, TargetKeyId: !Ref Cipher}}
   Login:

@@ -1,5 +1,6 @@
 """What moto forgets of a user's own instances: parts of their launch template, and of the request itself."""
 
+import base64
 from typing import Any
 
 import jmespath
@@ -7,12 +8,14 @@ import jmespath
 from pcs_emulator.account.exchange import Actions, Exchange, Members
 from pcs_emulator.account.launch_data import launch_data
 from pcs_emulator.account.moto.objects import set_groups
+from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 
 _LOGICAL_ID = "TagSpecifications[].Tags[] | [?Key == 'aws:cloudformation:logical-id'].Value | [0]"
 
 
 def _run(exchange: Exchange) -> Reply:
+    _check_template(exchange)
     data = launch_data(exchange)
     reply = exchange.proceed(**_from_template(exchange.readable_members, data))
     if reply.status != 200:
@@ -26,7 +29,16 @@ def _run(exchange: Exchange) -> Reply:
     _share_profile(ec2, instances)
     for instance in instances:
         instance.placement.group_name = data.get("Placement", {}).get("GroupName", "")
+        if any(card.get("Groups") for card in data.get("NetworkInterfaces", [])) and 0 in instance.nics:
+            instance.security_groups = list(instance.nics[0].group_set)
     return reply
+
+
+def _check_template(exchange: Exchange) -> None:
+    """moto would crash."""
+    template_id = exchange.readable_members.get("LaunchTemplate", {}).get("LaunchTemplateId")
+    if template_id and template_id not in exchange.backend("ec2").launch_templates:
+        raise Refusal("InvalidLaunchTemplateId.NotFound", f"The launch template '{template_id:.200}' does not exist")
 
 
 def _from_template(given: Members, data: Members) -> Members:
@@ -49,10 +61,17 @@ def _share_profile(ec2: Any, instances: list[Any]) -> None:
 
 
 def _modify(exchange: Exchange) -> Reply:
-    """moto would leave the old groups on the instance's interface, where they would stay in use."""
-    reply = exchange.proceed()
-    if reply.status == 200 and exchange.readable_members.get("Groups"):
-        instance = exchange.backend("ec2").get_instance(exchange.members["InstanceId"])
+    given = exchange.readable_members
+    if "UserData" in given:  # moto would decode it a second time.
+        encoded = base64.b64encode(given["UserData"].get("Value", b""))
+        reply = exchange.proceed(UserData={"Value": encoded})
+    else:
+        reply = exchange.proceed()
+    if reply.status != 200 or not given:
+        return reply
+    instance = exchange.backend("ec2").get_instance(given["InstanceId"])
+    instance.user_data = instance.user_data or None
+    if given.get("Groups"):  # moto would leave the old ones on the interface, where they would stay in use.
         set_groups(instance.nics[0], instance.security_groups)
     return reply
 
