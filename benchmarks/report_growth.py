@@ -44,8 +44,9 @@ def _events(emulator, count, way):
     emulator.scale("compute", count)
     emulator.advance(1000)
     yield
+    assert len(sqs.receive_message(QueueUrl=inbox.url, MaxNumberOfMessages=10)["Messages"]) == 10
     counted = sqs.get_queue_attributes(QueueUrl=inbox.url, AttributeNames=["All"])["Attributes"]
-    assert counted["ApproximateNumberOfMessages"] == str(4 * count)
+    assert counted["ApproximateNumberOfMessages"] == str(4 * count - 10)
 
 
 def events_into_a_queue(emulator, count):
@@ -62,7 +63,7 @@ SIZES = {alarm_of_many_periods: 16, alarm_of_a_long_period: 16, events_into_a_qu
 
 
 def _milliseconds(work, count):
-    """The work prepares up to its `yield`. The rest is the call that first looks, and so pays for all."""
+    """The work prepares up to its `yield`. The rest first looks, and so pays for all."""
     with Emulator(timing="manual") as emulator:
         steps = work(emulator, count)
         next(steps)

@@ -107,4 +107,6 @@ class Gateway:
             with self._space:
                 for mirror in self._mirrors:
                     mirror.withdraw()
+                for end in list(self._space.unfinished):
+                    end()
         self._space.close()

@@ -23,15 +23,14 @@ _UBUNTU = "/aws/service/canonical/ubuntu/server/{}/stable/current/{}/hvm/ebs-{}/
 _UBUNTU_DISKS = (("22.04", "gp2"), ("24.04", "gp3"))
 _DEEP_LEARNING = "Deep learning base image for AWS PCS. Slurm: 24.11.7-1, 25.05.7-1, 25.11.2-1"
 _BASE_FOR_GPUS = "/aws/service/deeplearning/ami/{}/base-{}/latest/ami-id"
-_BASE_SYSTEMS = {
-    "amazon-linux-2023": "Amazon Linux 2023",
-    "ubuntu-22.04": "Ubuntu 22.04",
-    "ubuntu-24.04": "Ubuntu 24.04",
-}
-_BASE_KINDS = {
+_BASES = {
     "oss-nvidia-driver-gpu": "Base OSS Nvidia Driver GPU AMI",
     "with-single-cuda": "Base AMI with Single CUDA",
+    "oss-nvidia-driver": "Base OSS Nvidia Driver AMI",
 }
+_BASE_KINDS = ("oss-nvidia-driver-gpu", "with-single-cuda")
+_BASE_SYSTEMS = ("amazon-linux-2023", "ubuntu-22.04", "ubuntu-24.04")
+_OLDER_BASES = (("x86_64", "oss-nvidia-driver", "amazon-linux-2"), ("arm64", "oss-nvidia-driver-gpu", "amazon-linux-2"))
 
 
 class PublicImage(NamedTuple):
@@ -76,8 +75,8 @@ def linux_images(region: str, ids_by_parameter: dict[str, str]) -> list[PublicIm
 def _deep_learning_images(region: str) -> list[PublicImage]:
     """The bases that images for PCS are built from. They have neither its agent nor Slurm."""
     images = []
-    for arch, kind, system in product(_ARCHITECTURES, _BASE_KINDS, _BASE_SYSTEMS):
+    for arch, kind, system in [*product(_ARCHITECTURES, _BASE_KINDS, _BASE_SYSTEMS), *_OLDER_BASES]:
         family = "Deep Learning ARM64" if arch == "arm64" else "Deep Learning"
-        name = f"{family} {_BASE_KINDS[kind]} ({_BASE_SYSTEMS[system]}) {PUBLISHED:%Y%m%d}"
+        name = f"{family} {_BASES[kind]} ({system.replace('-', ' ').title()}) {PUBLISHED:%Y%m%d}"
         images.append(PublicImage(_image_id(region, name), name, arch, _BASE_FOR_GPUS.format(arch, f"{kind}-{system}")))
     return images

@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -91,10 +91,7 @@ class Core:
 
     def send_deliveries(self) -> None:
         """For whoever has just let go of the lock."""
-        waiting = self._world.space.deliveries
-        while waiting:
-            with suppress(IndexError):  # Another thread took the last one.
-                waiting.pop(0)()
+        self._world.space.deliveries.send()
 
     def settle(self, jobs: bool = False) -> None:
         with self as world:
@@ -110,8 +107,7 @@ class Core:
                 if clock.steps >= last_step:
                     raise timeline.TooManySteps
                 self._report_to_outsiders(world)
-                if world.space.deliveries and not world.outside.is_busy:  # What they cause is part of settling.
-                    world.outside.start(self.send_deliveries, lambda _: None, str)
+                world.send_deliveries_aside()
                 if world.outside.is_busy:
                     world.outside.wait()
                 elif not clock.skip_to_next_deadline(jobs and clock.is_settled and world.state.has_jobs_under_way):

@@ -66,6 +66,11 @@ class World:
         if "enforce_eol" in changes:
             lifecycle.enforce_end_of_life(state)
 
+    def send_deliveries_aside(self) -> None:
+        """As outside work, so that settling waits for them and for what they cause."""
+        if self.space.deliveries.needs_a_sender and not self.outside.is_busy:
+            self.outside.start(self.space.deliveries.send, then=lambda result: None, on_fault=str)
+
     def close(self) -> None:
         self.outside.end()
         self.account.release_all()

@@ -39,13 +39,14 @@ def add_rule(emulator, pattern, *targets):
 
 
 @contextmanager
-def subscriber(emulator):
+def subscriber(emulator, react=lambda: None):
     """A topic's ARN, and the messages that its HTTP subscriber on loopback has been sent."""
     heard = queue.SimpleQueue()
 
     class Hook(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             heard.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            react()
             self.send_response(200)
             self.end_headers()
 

@@ -64,7 +64,7 @@ def shaped(template):
         (shaped('{"a": <state>, "b": "is <state>", "c": <gone>}'), '{"a": "running", "b": "is running", "c": ""}'),
         (shaped('{"a": "\\"", "b": <all>}'), '{"a": "\\"", "b": {"instance-id":"ID","state":"running"}}'),
         (shaped('"<all> by <aws.events.rule-name>"'), '"{instance-id:ID,state:running} by all"'),
-        (shaped("<kind>: <state> <b>"), "EC2 Instance State-change Notification: running <b>"),
+        (shaped("[!] <kind>: <state> <b>"), "[!] EC2 Instance State-change Notification: running <b>"),
     ],
 )
 def test_a_target_gets_the_input_that_it_asks_for(emulator, site, way, shape, text):
@@ -111,12 +111,13 @@ def test_a_receiver_that_refuses_is_listed_and_the_others_get_theirs(emulator, s
     gone = ARN.format("sqs", "gone")
     sns.subscribe(TopicArn=sns.create_topic(Name="inbox")["TopicArn"], Protocol="sqs", Endpoint=gone)
     inbox = Inbox(emulator)
+    sns.subscribe(TopicArn=inbox.topic, Protocol="email", Endpoint="a@example.invalid")
     ordered = sns.create_topic(Name="a.fifo", Attributes={"FifoTopic": "true"})["TopicArn"]
     function = ARN.format("lambda", "function:f")
     add_rule(emulator, RUNNING, ordered, function, {"Arn": inbox.arn, "InputPath": "$.["}, inbox.topic)
     emulator.scale("compute", 2)
     assert len(inbox.messages()) == 1
-    assert listed(emulator) == [("delivery", arn) for arn in (ordered, function, inbox.arn, gone)]
+    assert listed(emulator) == [("delivery", arn) for arn in (ordered, function, inbox.arn, gone, "a@example.invalid")]
 
 
 @pytest.mark.parametrize("step", ["interrupt", "advance", "settle", "call"])
@@ -139,6 +140,17 @@ def test_an_http_subscriber_has_heard_when_the_step_that_caused_it_returns(emula
             emulator.settle()
         notification = heard.get_nowait()
     assert notification["Timestamp"][:19] == json.loads(notification["Message"])["time"][:19]
+
+
+def test_a_subscriber_that_calls_back_hears_all_in_order(emulator, site):
+    def tag_the_cluster():
+        site.pcs.tag_resource(resourceArn=get_cluster(site.pcs)["arn"], tags={"heard": "yes"})
+
+    with subscriber(emulator, tag_the_cluster) as (topic, heard):
+        add_rule(emulator, {"detail-type": ["EC2 Instance State-change Notification"]}, topic)
+        emulator.interrupt("compute-1")
+        states = [json.loads(heard.get_nowait()["Message"])["detail"]["state"] for _ in range(4)]
+    assert (states, listed(emulator)) == (["shutting-down", "terminated", "pending", "running"], [])
 
 
 @pytest.mark.pcs(timing="fast")

@@ -130,3 +130,36 @@ def test_a_vpc_stays_for_its_groups_and_gateway_and_takes_its_default_group_alon
     (default,) = ec2.describe_security_groups(Filters=[{"Name": "vpc-id", "Values": [network.vpc]}])["SecurityGroups"]
     refused("CannotDelete", ec2.delete_security_group, GroupId=default["GroupId"])
     ec2.delete_vpc(VpcId=network.vpc)
+
+
+def test_an_endpoint_that_moves_holds_its_new_subnet_alone(ec2, network):
+    endpoint = network.endpoint().keywords["VpcEndpointIds"][0]
+    other = ec2.create_subnet(VpcId=network.vpc, CidrBlock="10.9.1.0/24")["Subnet"]["SubnetId"]
+    ec2.modify_vpc_endpoint(VpcEndpointId=endpoint, AddSubnetIds=[other], RemoveSubnetIds=[network.subnet])
+    refused("DependencyViolation", ec2.delete_subnet, SubnetId=other)
+    ec2.delete_subnet(SubnetId=network.subnet)
+
+
+def test_a_rule_that_is_changed_holds_the_group_that_it_names_now(ec2, network):
+    holder, new = network.new_group("holder"), network.new_group("new")
+    (rule,) = ec2.authorize_security_group_ingress(GroupId=holder, IpPermissions=[network.naming_group])[
+        "SecurityGroupRules"
+    ]
+    update = {
+        "SecurityGroupRuleId": rule["SecurityGroupRuleId"],
+        "SecurityGroupRule": {"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "ReferencedGroupId": new},
+    }
+    ec2.modify_security_group_rules(GroupId=holder, SecurityGroupRules=[update])
+    refused("DependencyViolation", ec2.delete_security_group, GroupId=new)
+    ec2.delete_security_group(GroupId=network.group)
+
+
+def test_an_interface_can_be_told_to_go_with_its_instance(ec2, network):
+    terminate = network.instance()
+    interface = network.interface().keywords
+    attached = ec2.attach_network_interface(**interface, InstanceId=terminate.keywords["InstanceIds"][0], DeviceIndex=1)
+    ec2.modify_network_interface_attribute(
+        **interface, Attachment={"AttachmentId": attached["AttachmentId"], "DeleteOnTermination": True}
+    )
+    terminate()
+    ec2.delete_subnet(SubnetId=network.subnet)

@@ -149,6 +149,18 @@ def test_records_for_a_receiver_that_is_gone_are_listed(emulator, site, absent):
     assert listed(emulator) == [("delivery", absent)]
 
 
+def test_a_metric_filter_is_listed(emulator, site):
+    logs = emulator.client("logs")
+    logs.create_log_group(logGroupName="pcs")
+    count = {"metricName": "Steps", "metricNamespace": "Own", "metricValue": "1"}
+    logs.put_metric_filter(
+        logGroupName="pcs", filterName="steps", filterPattern="ACTIVE", metricTransformations=[count]
+    )
+    deliver(emulator, "PCS_SCALING_LOGS", ARN.format("logs", "log-group:pcs"))
+    emulator.scale("compute", 2)
+    assert listed(emulator) == [("setting", "metric filter steps")]
+
+
 def test_the_ends_of_a_delivery_stay_until_it_is_deleted(emulator, site):
     logs = emulator.client("logs")
     delivery = deliver(emulator, "PCS_SCALING_LOGS", BUCKET)

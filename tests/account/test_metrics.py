@@ -78,6 +78,15 @@ def test_a_job_that_ran_shows_in_the_metrics_and_to_an_alarm(emulator, site, wat
     assert (len(inbox.messages()), states(watch)) == (1, ["OK"])
 
 
+def test_short_jobs_do_not_hide_that_a_node_is_idle(emulator, site, watch):
+    emulator.advance(70 - emulator.now().second)
+    put_alarm(emulator, Statistic="Minimum", EvaluationPeriods=5)
+    for _ in range(10):
+        emulator.submit_job("jobs", "sleep 1")
+        emulator.advance(60)
+    assert states(watch) == ["ALARM"]
+
+
 def test_statistics_are_plain_or_extended(emulator, site, watch):
     asked = metric(emulator, "IdleCapacity") | {
         "Period": 7200,

@@ -164,7 +164,7 @@ def use_events_to_logs(client):
     shape = {"InputPathsMap": {"from": "$.source"}, "InputTemplate": '{"from": "<from>"}'}  # A whole event differs.
     bridge.put_targets(Rule="jobs", Targets=[{"Id": "log", "Arn": group["logGroupArn"], "InputTransformer": shape}])
     bridge.put_events(Entries=[{"Source": source, "DetailType": "done", "Detail": "{}"} for source in ("app", "other")])
-    assert len(logs.filter_log_events(logGroupName="events")["events"]) == 1
+    assert logs.describe_log_groups()["logGroups"][0]["storedBytes"] == len('{"from": "app"}')
     fails(bridge.delete_rule, Name="jobs")
     fails(logs.create_log_group, logGroupName="events")
 

@@ -3,10 +3,11 @@
 import json
 
 import pytest
+from moto import mock_aws
 
-from pcs_emulator import ControlError, DeployError
+from pcs_emulator import ControlError, DeployError, Emulator
 from tests.cloudformation.support import body, ref, remove, resource
-from tests.support import SUBNET, listed, refused
+from tests.support import SUBNET, listed, prepare, refused
 
 LUSTRE = {"FileSystemType": "LUSTRE", "StorageCapacity": 1200, "SubnetIds": [SUBNET]}
 EXPORT = {"Type": "EXPORT_TO_REPOSITORY", "Report": {"Enabled": False}}
@@ -56,6 +57,24 @@ def test_a_token_makes_one_file_system_and_serves_no_other_request(emulator, fsx
     assert create(fsx, ClientRequestToken="once") == create(fsx, ClientRequestToken="once")
     refused("IncompatibleParameterError", create, fsx, ClientRequestToken="once", StorageCapacity=2400)
     assert len(lifecycles(fsx)) == 1
+
+
+def test_a_deletion_can_be_repeated_with_its_token(emulator, fsx):
+    system = create(fsx)
+    for _ in range(2):
+        assert fsx.delete_file_system(**system, ClientRequestToken="once")["Lifecycle"] == "DELETING"
+        emulator.settle()
+    refused("FileSystemNotFound", fsx.create_backup, **system)
+
+
+def test_an_emulator_that_leaves_a_mock_ends_what_it_had_begun():
+    with mock_aws():
+        with Emulator(timing="manual") as first:
+            fsx = prepare(first).client("fsx")
+            create(fsx)
+            fsx.delete_file_system(**create(fsx))
+        with Emulator(timing="manual") as second:
+            assert lifecycles(second.client("fsx")) == ["AVAILABLE"]
 
 
 def test_a_creation_and_a_deletion_fail_if_a_test_asks(emulator, fsx):

@@ -30,7 +30,7 @@ def defer(original: Any, method: str, url: str, **options: Any) -> requests.Resp
     host = urlsplit(prepared.url or "").hostname or ""
     space = current_space.get()
     if space and _is_near(host):
-        space.deliveries.append(partial(_send, prepared, host, space.unchecked))
+        space.deliveries.add(partial(_send, prepared, host, space.unchecked))
     else:
         list_unchecked("delivery", host, "It was dropped: only loopback and dotless host names get any.")
     accepted = requests.Response()

@@ -153,8 +153,9 @@ PATCHES: dict[str, list[Patch | _Descriptor]] = {
         Patch("moto.sns.models:Subscription", "publish", reporting.notify_subscriber, _is_reporting),
     ],
     "sqs": [
-        Patch("moto.sqs.models:SQSBackend", "send_message", reporting.send_without_counting),
-        *(Patch("moto.sqs.models:Queue", name, lambda *_: 0, reporting.is_sending.get) for name in _MESSAGE_COUNTS),
+        Patch("moto.sqs.models:SQSBackend", "receive_message", reporting.without_counting),
+        Patch("moto.sqs.models:SQSBackend", "send_message", reporting.without_counting),
+        *(Patch("moto.sqs.models:Queue", name, lambda *_: 0, reporting.skips_counts.get) for name in _MESSAGE_COUNTS),
     ],
     "stepfunctions": [
         Patch("moto.stepfunctions.models:Execution", "get_execution_history", executions.history),

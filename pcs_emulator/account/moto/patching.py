@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from pcs_emulator.kernel.outgoing import Outgoing
 from pcs_emulator.kernel.unchecked import Kind, Ledger
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ T = TypeVar("T")
 
 class ActiveSpace(Protocol):
     private: dict[Any, Any] | None
-    deliveries: list[Callable[[], None]]
+    deliveries: Outgoing
     unchecked: Ledger
 
 

@@ -11,8 +11,9 @@ from pcs_emulator.kernel.arn import Arn
 
 # Of the report that is being handed over. That may be long after, and moto would stamp it with the wall clock.
 reported_time: ContextVar[float | None] = ContextVar("reported_time", default=None)
-is_sending: ContextVar[bool] = ContextVar("is_sending", default=False)  # A message, to a queue.
+skips_counts: ContextVar[bool] = ContextVar("skips_counts", default=False)  # Of the messages in a queue.
 
+_SERVED_BY_TOPICS = ("http", "https", "lambda", "sqs")
 _SERVED_BY_FIREHOSE = {"ExtendedS3", "HttpEndpoint", "S3"}
 
 
@@ -50,8 +51,11 @@ def publish(topic: str, message: str, subject: str | None = None) -> None:
 
 
 def put_log_event(group_arn: Arn, stream: str, time: float, message: str) -> None:
-    if not (group := backend_of(group_arn).groups.get(group_arn.name)):
+    logs = backend_of(group_arn)
+    if not (group := logs.groups.get(group_arn.name)):
         raise NoReceiver("The log group does not exist.")
+    for metric_filter in logs.filters.get_matching_filters(log_group_name=group.name):
+        list_unchecked("setting", f"metric filter {metric_filter['filterName']}", "It makes no metric.")
     if stream not in group.streams:
         group.create_log_stream(stream)
     group.streams[stream].put_log_events([{"timestamp": int(time * 1000), "message": message}])
@@ -90,10 +94,12 @@ def dated_text(original: Any, time: Any = None) -> Any:
 def notify_subscriber(original: Any, subscription: Any, *arguments: Any, **options: Any) -> None:
     """moto gives up on a topic's other subscribers when one fails."""
     with delivering(subscription.endpoint, f"A notification from {subscription.topic.name}"):
+        if subscription.protocol not in _SERVED_BY_TOPICS:
+            raise NoReceiver(f"The emulator serves no subscriber by {subscription.protocol}.")
         original(subscription, *arguments, **options)
 
 
-def send_without_counting(original: Any, *arguments: Any, **options: Any) -> Any:
-    """For speed alone, but needed: moto counts all of a queue's messages for each that it takes, and uses no count."""
-    with setting(is_sending, True):
+def without_counting(original: Any, *arguments: Any, **options: Any) -> Any:
+    """For speed alone, but needed: moto counts all of a queue's messages for each that comes or goes, to no end."""
+    with setting(skips_counts, True):
         return original(*arguments, **options)

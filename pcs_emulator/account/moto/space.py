@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pcs_emulator.account.moto.patching import current_space, is_fault_of_patch, setting
 from pcs_emulator.kernel.errors import Refusal
+from pcs_emulator.kernel.outgoing import Outgoing
 from pcs_emulator.kernel.scope import Scope
 from pcs_emulator.kernel.unchecked import Ledger
 
@@ -52,7 +53,8 @@ class Space:
         self.ownership = ownership
         self.unchecked = unchecked
         self.private: dict[Any, Any] | None = {} if ownership == "private" else None
-        self.deliveries: list[Callable[[], None]] = []  # HTTP requests of moto's, to send once no lock is held.
+        self.deliveries = Outgoing()  # moto's.
+        self.unfinished: set[Callable[[], None]] = set()  # Each ends a transition. A borrowed account outlives timers.
         self._lock = threading.RLock() if ownership == "private" else _PROCESS_LOCK
         self._entered: list[Token[Any]] = []
 

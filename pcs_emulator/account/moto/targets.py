@@ -73,7 +73,7 @@ class _Sender:
     def _leave_to_moto(self, rule: Any, target: dict[str, Any]) -> None:
         """An archive, or an API destination."""
         if ":api-destination/" in target["Arn"]:
-            list_unchecked("delivery", target["Arn"], "An API destination gets no event's body.")
+            list_unchecked("delivery", target["Arn"], "An API destination gets no event, and at most an empty request.")
         alone = copy.copy(rule)
         alone.targets = [target]
         self._send_as_moto(alone, self._given)

@@ -98,8 +98,7 @@ class Evaluation:
     def _judge(self, meter: Meter | None, minute: int) -> str | None:
         """None to keep the present state."""
         alarm = self._alarm
-        reading = meter and (meter.hidden_peak((minute - 1) * 60) or meter.at(minute * 60))
-        self._values.add(metrics.METRICS[alarm.metric_name](reading) if reading else None)
+        self._values.add(metrics.point(meter, alarm.metric_name, minute * 60, (minute - 1) * 60) if meter else None)
         verdicts = self._verdicts[minute % self._period]
         verdicts.add(self._verdict())
         if verdicts.tally.keys() == {_Verdict.MISSING}:

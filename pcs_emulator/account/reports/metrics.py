@@ -17,6 +17,7 @@ METRICS: dict[str, Callable[[Reading], float]] = {
     "IdleCapacity": lambda now: now.idle,
     "UtilizedCapacity": lambda now: now.utilized,
 }
+_OF_USE = ("CapacityUtilization", "UtilizedCapacity")
 Tally = Counter[float]  # How many points have each value.
 
 
@@ -44,8 +45,14 @@ def values(meter: Meter, name: str, start: float, end: float, now: float) -> Tal
     """One for each whole minute from `start` up to, but without, `end`."""
     first = max(math.ceil(start / 60), int(meter.readings[0].time // 60))
     last = min(math.ceil(end / 60) - 1, int((meter.end or now) // 60))
-    readings = (meter.hidden_peak(minute * 60) or meter.at(minute * 60) for minute in range(first, last + 1))
-    return Counter(METRICS[name](reading) for reading in readings if reading)
+    points = (point(meter, name, minute * 60, minute * 60) for minute in range(first, last + 1))
+    return Counter(value for value in points if value is not None)
+
+
+def point(meter: Meter, name: str, time: int, busy_minute: int) -> float | None:
+    """The value at a whole minute. For what is in use, jobs count that ran wholly within `busy_minute`."""
+    reading = (name in _OF_USE and meter.hidden_peak(busy_minute)) or meter.at(time)
+    return METRICS[name](reading) if reading else None
 
 
 def is_statistic(name: str) -> bool:

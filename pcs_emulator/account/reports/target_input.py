@@ -51,9 +51,17 @@ def _transformed(transformer: dict[str, Any], occasion: Occasion) -> str:
     return _filled(transformer["InputTemplate"], values)
 
 
+def _is_json(template: str) -> bool:
+    try:
+        json.loads(_TEMPLATE_PART.sub(lambda part: "0" if part[1] else part[0], template), strict=False)
+    except ValueError:
+        return False
+    return True
+
+
 def _filled(template: str, values: dict[str, Any]) -> str:
     """A value is JSON where the template needs JSON, and bare text within a string or a sentence."""
-    is_json = template.lstrip().startswith(("{", "[")) or bool(_TEMPLATE_PART.fullmatch(template.strip()))
+    is_json = _is_json(template)
     is_in_string = False
 
     def fill(part: re.Match[str]) -> str:

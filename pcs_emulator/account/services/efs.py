@@ -6,7 +6,7 @@ from pcs_emulator.account import model_limits
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto.objects import kept
 from pcs_emulator.account.services import references
-from pcs_emulator.account.services.ec2.in_use import hand_to_service
+from pcs_emulator.account.services.ec2.uses import hand_to_service
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 

@@ -13,6 +13,7 @@ from pcs_emulator.account.services.ec2 import (
     network,
     placement_groups,
     reservations,
+    uses,
 )
 
 _ACTIONS_ON_IMAGES = frozenset(
@@ -50,5 +51,6 @@ ACTIONS: Actions = {
     **network.ACTIONS,
     **placement_groups.ACTIONS,
     **reservations.ACTIONS,
+    **uses.ACTIONS,
 }
 OF_LAUNCHERS: Actions = {"*": _add_default_images}  # Other services that launch instances from moto's default images.

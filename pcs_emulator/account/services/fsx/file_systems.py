@@ -6,17 +6,21 @@ from typing import Any
 
 from pcs_emulator.account.exchange import Actions, Exchange, Members
 from pcs_emulator.account.moto.objects import find_subnet, kept
-from pcs_emulator.account.services.ec2.in_use import hand_to_service
+from pcs_emulator.account.services.ec2.uses import hand_to_service
 from pcs_emulator.account.services.fsx import rules
 from pcs_emulator.account.services.fsx.transitions import Life
 from pcs_emulator.kernel.errors import Refusal
-from pcs_emulator.kernel.wire import Reply, json_reply
+from pcs_emulator.kernel.wire import Reply, json_reply, request_id
 
 _DROPPED_BY_MOTO = ("FileSystemTypeVersion", "NetworkType")
 
 
 class _Interfaces(list[str]):
     """The ids of a file system's."""
+
+
+class _Deletions(dict[tuple[str, str], Reply]):
+    """The reply to each, by the file system's id and the client's token."""
 
 
 def find(exchange: Exchange, system_id: str) -> Any:
@@ -61,6 +65,9 @@ def _add_interfaces(exchange: Exchange, system: Any) -> None:
 
 def _delete(exchange: Exchange) -> Reply:
     fsx = exchange.backend("fsx")
+    request = (exchange.members["FileSystemId"], exchange.members.get("ClientRequestToken") or request_id())
+    if earlier := kept(fsx, _Deletions).get(request):
+        return earlier
     system = find(exchange, exchange.members["FileSystemId"])
     systems = dict(fsx.file_systems)
     reply = exchange.proceed()
@@ -68,6 +75,7 @@ def _delete(exchange: Exchange) -> Reply:
     life = kept(system, Life)
     if reply.status == 200 and life.status != "DELETING":
         life.move(exchange, _subjects(system), "DELETING", "DELETED", partial(_remove, exchange, system))
+        kept(fsx, _Deletions)[request] = reply
     return reply
 
 
@@ -84,6 +92,11 @@ def _describe(exchange: Exchange) -> Reply:
     page = exchange.page(systems, given.get("NextToken"), given.get("MaxResults"), "BadRequest", name=_id_of)
     more = {"NextToken": page.token} if page.token else {}
     return json_reply({"FileSystems": [_view(exchange, system) for system in page.items], **more})
+
+
+def _check_backup(exchange: Exchange) -> None:
+    if "FileSystemId" in exchange.members:
+        find(exchange, exchange.members["FileSystemId"])
 
 
 def _id_of(system: Any) -> str:
@@ -104,4 +117,9 @@ def _view(exchange: Exchange, system: Any) -> Members:
     return view
 
 
-ACTIONS: Actions = {"CreateFileSystem": _create, "DeleteFileSystem": _delete, "DescribeFileSystems": _describe}
+ACTIONS: Actions = {
+    "CreateBackup": _check_backup,
+    "CreateFileSystem": _create,
+    "DeleteFileSystem": _delete,
+    "DescribeFileSystems": _describe,
+}

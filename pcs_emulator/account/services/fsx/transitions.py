@@ -58,6 +58,7 @@ class Life:
             state.failures.spend(asked)
 
         def end() -> None:
+            exchange.space.unfinished.discard(end)
             self.ended = state.timeline.now
             if asked:
                 self.status = "FAILED"
@@ -67,7 +68,10 @@ class Life:
             with exchange.space:
                 then()
 
-        state.timeline.cancel(self.timer)
+        if self.timer and self.timer.action in exchange.space.unfinished:
+            exchange.space.unfinished.remove(self.timer.action)
+            state.timeline.cancel(self.timer)
+        exchange.space.unfinished.add(end)
         self.status = during
         self.failure = None
         self.timer = state.timeline.after(state.duration(SECONDS[exchange.action]), end)
