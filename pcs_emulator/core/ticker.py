@@ -15,16 +15,15 @@ def start(world: World, lock: threading.Condition) -> None:
 
 
 def _run(world: World, lock: threading.Condition) -> None:
+    were_waiting = False
     while not world.ended.wait(_SECONDS_APART):
         with lock:
-            if _is_needed(world):
+            # Requests that have only just come belong to the call that caused them, which is about to send them.
+            are_new = world.space.deliveries.needs_a_sender and not were_waiting
+            is_running = not (world.ended.is_set() or world.state.timeline.manual)
+            if is_running and world.gateway.is_heard_outside and not are_new:
                 _tick(world)
-
-
-def _is_needed(world: World) -> bool:
-    """Requests that wait already belong to the call that caused them, which is about to send them."""
-    is_running = not (world.ended.is_set() or world.state.timeline.manual)
-    return is_running and world.gateway.is_heard_outside and not world.space.deliveries.needs_a_sender
+            were_waiting = are_new
 
 
 def _tick(world: World) -> None:

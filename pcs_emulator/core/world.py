@@ -68,7 +68,7 @@ class World:
 
     def send_deliveries_aside(self) -> None:
         """As outside work, so that settling waits for them and for what they cause."""
-        if self.space.deliveries.needs_a_sender and not self.outside.is_busy:
+        if self.space.deliveries.needs_a_sender:
             self.outside.start(self.space.deliveries.send, then=lambda result: None, on_fault=str)
 
     def close(self) -> None:

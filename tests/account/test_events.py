@@ -8,6 +8,7 @@ import pytest
 
 from pcs_emulator.kernel.outside import OutsideWork
 from tests.account.support import ARN, Inbox, add_rule, subscriber
+from tests.cloudformation.support import body
 from tests.slurm.support import Site
 from tests.support import create_cluster, create_group, get_cluster, listed, refused
 
@@ -164,6 +165,20 @@ def test_an_http_subscriber_hears_of_what_the_wall_clock_brings_about(emulator):
     emulator.reset()
     ticker.join(60)
     assert not ticker.is_alive()
+
+
+@pytest.mark.pcs(timing="fast")
+def test_it_hears_while_a_custom_resource_is_at_work(emulator):
+    site = Site(emulator)
+    with subscriber(emulator) as (topic, heard):
+        add_rule(emulator, RUNNING, topic)
+        has_heard = threading.Event()
+        emulator.register_custom_resource("Custom::Slow", lambda event: {"Heard": has_heard.wait(60)})
+        template = body({"Slow": {"Type": "Custom::Slow", "Properties": {"ServiceToken": "unused"}}})
+        emulator.client("cloudformation").create_stack(StackName="slow", TemplateBody=template)
+        create_group(site.pcs, least=1)
+        assert heard.get(timeout=30)
+        has_heard.set()
 
 
 def test_the_trail_has_callers_replies_and_errors_in_pages_and_no_secret(emulator, site):

@@ -49,7 +49,9 @@ def test_every_provider_creates_updates_in_place_and_deletes(emulator, cfn):
     replaced = [name for name, resource in first.resources.items() if resource.physical_id != ids[name]]
     assert replaced == []
     usual = (None, "User Initiated", "Resource creation Initiated")
-    assert [(event.logical_id, event.reason) for event in second.events if event.reason not in usual] == []
+    assert [(event.logical_id, event.reason) for event in second.events if event.reason not in usual] == [
+        ("Disk", "The emulator does not apply Tags.")  # It is one of moto's, and both deployments say so.
+    ] * 2
     assert (second.outputs["Setting"], second.outputs["LaunchVersion"]) == ("2", "2")
 
     for service, operation, members, path, expected in [

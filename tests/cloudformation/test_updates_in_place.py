@@ -224,10 +224,12 @@ def test_an_instances_user_data_can_change_and_go(emulator, ec2):
     assert described_instance(emulator, instance_id)["State"]["Name"] == "running"
 
 
-def test_a_stack_with_an_attached_volume_can_be_deleted(emulator):
+def test_an_attached_volume_goes_to_no_second_instance_and_goes_with_its_stack(emulator):
     attachment = resource("EC2::VolumeAttachment", InstanceId=ref("It"), VolumeId=ref("Disk"), Device="/dev/sdf")
     beside = {"Disk": resource("EC2::Volume", AvailabilityZone="us-east-1a", Size=8), "Attachment": attachment}
     deploy(emulator, "EC2::Instance", {"ImageId": "ami-12c6146b"}, beside)
+    with pytest.raises(DeployError, match="is attached to.*UPDATE_ROLLBACK_COMPLETE"):
+        deploy(emulator, "EC2::Instance", {"ImageId": emulator.prerequisites().ami_id}, beside)
     assert remove(emulator) == "DELETE_COMPLETE"
 
 
@@ -246,7 +248,9 @@ def test_an_id_that_the_account_lacks_fails_a_resource_unless_strict_is_off(emul
         deploy(emulator, kind, properties)
     remove(emulator)
     emulator.configure(strict=False)
-    deploy(emulator, kind, properties)
+    physical_id = deploy(emulator, kind, properties)
+    if kind == "EC2::Instance":
+        assert deploy(emulator, kind, properties | tagged(a="1")) == physical_id
     assert any("that the account lacks" in entry.detail for entry in emulator.unchecked())
     assert remove(emulator) == "DELETE_COMPLETE"
 
@@ -265,10 +269,39 @@ def test_a_record_changes_its_value_and_its_type_and_leaves_nothing_behind(emula
     assert (remove(emulator), listed(emulator)) == ("DELETE_COMPLETE", [])
 
 
+def test_a_record_keeps_itself_under_another_spelling_and_leaves_anothers_alone(emulator):
+    def names():
+        found = route53.list_resource_record_sets(HostedZoneId=zone_id)["ResourceRecordSets"]
+        return [(record["Name"], record["TTL"]) for record in found if record["Type"] == "A"]
+
+    def deploy_as(name):
+        deploy(
+            emulator,
+            "Route53::RecordSet",
+            {"HostedZoneId": zone_id, "Name": name, "Type": "A", "TTL": "60", "ResourceRecords": ["10.0.0.1"]},
+        )
+
+    route53 = emulator.client("route53")
+    zone_id = route53.create_hosted_zone(Name="hpc.invalid", CallerReference="a")["HostedZone"]["Id"]
+    other = {"Name": "b.hpc.invalid.", "Type": "A", "TTL": 5, "ResourceRecords": [{"Value": "10.9.9.9"}]}
+    route53.change_resource_record_sets(
+        HostedZoneId=zone_id, ChangeBatch={"Changes": [{"Action": "CREATE", "ResourceRecordSet": other}]}
+    )
+    deploy_as("a.hpc.invalid")
+    deploy_as("a.hpc.invalid.")
+    with pytest.raises(DeployError, match="already exists.*UPDATE_ROLLBACK_COMPLETE"):
+        deploy_as("b.hpc.invalid")
+    assert names() == [("a.hpc.invalid.", 60), ("b.hpc.invalid.", 5)]
+    remove(emulator)
+    with pytest.raises(DeployError, match="already exists"):
+        deploy_as("b.hpc.invalid")
+    assert names() == [("b.hpc.invalid.", 5)]
+
+
 def test_a_repository_has_its_settings(emulator):
     for scans in (True, False):
         settings = {
-            "ImageScanningConfiguration": {"ScanOnPush": scans},
+            "ImageScanningConfiguration": {"ScanOnPush": True} if scans else {},
             "EncryptionConfiguration": {"EncryptionType": "KMS"},
         }
         deploy(emulator, "ECR::Repository", settings)

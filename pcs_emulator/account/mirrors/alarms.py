@@ -18,7 +18,7 @@ _ACTIONS = {"ALARM": "alarm_actions", "INSUFFICIENT_DATA": "insufficient_data_ac
 
 
 @dataclass
-class Watch:
+class Monitoring:
     evaluation: Evaluation | None = None  # None for an alarm that is not on one of PCS's metrics.
 
 
@@ -34,7 +34,7 @@ def due_changes(state: State, space: Space) -> list[StateChange]:
     for watch in every_backend(space, "cloudwatch"):
         scope = Scope(watch.account_id, watch.region_name)
         for alarm in watch.alarms.values():
-            if evaluation := kept(alarm, Watch).evaluation:
+            if evaluation := kept(alarm, Monitoring).evaluation:
                 dimensions = {dimension.name: dimension.value for dimension in alarm.dimensions}
                 meter = state.meters.get((scope, metrics.cluster_id(alarm.metric_name, dimensions, alarm.unit)))
                 changes += [

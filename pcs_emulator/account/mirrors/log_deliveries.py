@@ -28,7 +28,7 @@ class _Batch(NamedTuple):
     hour: int
 
 
-class _Line(NamedTuple):
+class _Written(NamedTuple):
     time: float
     text: str
 
@@ -36,7 +36,7 @@ class _Line(NamedTuple):
 class LogDeliveries:
     def __init__(self, space: Space) -> None:
         self._space = space
-        self._batches: defaultdict[_Batch, list[_Line]] = defaultdict(list)
+        self._batches: defaultdict[_Batch, list[_Written]] = defaultdict(list)
         self._objects = count(1)
 
     def take(self, fact: NodeChanged | JobChanged) -> None:
@@ -47,7 +47,7 @@ class LogDeliveries:
                 if record.log.type == log_type:
                     fields = {name: record.fields[name] for name in delivery.record_fields if name in record.fields}
                     batch = _Batch(destination, cluster, record.log, int(fact.time // 3600))
-                    self._add(batch, _Line(fact.time, json.dumps(fields)))
+                    self._add(batch, _Written(fact.time, json.dumps(fields)))
 
     def _deliveries(self, cluster: Cluster) -> Iterator[tuple[Any, str, str]]:
         """Each from the cluster, with its type of log and the ARN of what receives it."""
@@ -63,7 +63,7 @@ class LogDeliveries:
                     destination.delivery_destination_configuration["destinationResourceArn"],
                 )
 
-    def _add(self, batch: _Batch, line: _Line) -> None:
+    def _add(self, batch: _Batch, line: _Written) -> None:
         receiver = Arn.parse(batch.destination)
         if receiver.service != "logs":
             self._batches[batch].append(line)

@@ -16,32 +16,32 @@ class Log(NamedTuple):
     version: str = ""  # Of Slurm.
 
 
-class _Place(NamedTuple):
+class _Layout(NamedTuple):
     stream: str
     folder: str
     file: str
 
 
-_PLACES = {
-    AUDIT: _Place(
+_LAYOUTS = {
+    AUDIT: _Layout(
         "slurmctld_{version}_audit", "scheduler_audit/slurmctld", "PCS_slurmctld_{version}_audit_{hour}_{cluster}"
     ),
-    COMPLETION: _Place("jobcomp_{version}", "jobcomp/{version}", "PCS_jobcomp_{version}_{hour}_{cluster}"),
-    SCALING: _Place("node_lifecycle", "node_lifecycle", "PCS_{cluster}_node_lifecycle_{hour}"),
-    SCHEDULER: _Place("slurmctld_{version}", "slurmctld/{version}", "PCS_slurmctld_{version}_{hour}_{cluster}"),
+    COMPLETION: _Layout("jobcomp_{version}", "jobcomp/{version}", "PCS_jobcomp_{version}_{hour}_{cluster}"),
+    SCALING: _Layout("node_lifecycle", "node_lifecycle", "PCS_{cluster}_node_lifecycle_{hour}"),
+    SCHEDULER: _Layout("slurmctld_{version}", "slurmctld/{version}", "PCS_slurmctld_{version}_{hour}_{cluster}"),
 }
 
 
 def stream(cluster: Cluster, log: Log) -> str:
-    name = _PLACES[log.type].stream.format(version=log.version)
+    name = _LAYOUTS[log.type].stream.format(version=log.version)
     return f"AWSLogs/PCS/{cluster.id}/{name}.log"
 
 
 def key(cluster: Cluster, log: Log, when: float, suffix: str) -> str:
     scope = cluster.region.scope
-    place = _PLACES[log.type]
+    layout = _LAYOUTS[log.type]
     hour = time.strftime("%Y-%m-%d-%H", time.gmtime(when))
-    folder = place.folder.format(version=log.version)
-    file = place.file.format(version=log.version, hour=hour, cluster=cluster.id)
+    folder = layout.folder.format(version=log.version)
+    file = layout.file.format(version=log.version, hour=hour, cluster=cluster.id)
     root = f"AWSLogs/{scope.account}/PCS/{scope.region}/{cluster.id}"
     return f"{root}/{folder}/{hour.replace('-', '/')}/{file}_{suffix}.log.gz"

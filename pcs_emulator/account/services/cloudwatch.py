@@ -4,7 +4,7 @@ import datetime
 from typing import NamedTuple
 
 from pcs_emulator.account.exchange import Actions, Exchange, Members
-from pcs_emulator.account.mirrors.alarms import Watch
+from pcs_emulator.account.mirrors.alarms import Monitoring
 from pcs_emulator.account.moto.objects import cluster_metric, kept, moment, timestamp
 from pcs_emulator.account.reports import metrics
 from pcs_emulator.account.reports.alarms import Evaluation, can_evaluate
@@ -122,7 +122,7 @@ def _put_alarm(exchange: Exchange) -> Reply:
         return reply
     if can_evaluate(alarms[name]):
         alarms[name].state_value = state
-        kept(alarms[name], Watch).evaluation = Evaluation(alarms[name], exchange.now)
+        kept(alarms[name], Monitoring).evaluation = Evaluation(alarms[name], exchange.now)
     else:
         detail = f"It is never evaluated. That takes one metric of {NAMESPACE}, whole minutes and a fixed threshold."
         exchange.state.unchecked.add("setting", f"alarm {name}", detail)

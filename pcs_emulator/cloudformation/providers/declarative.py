@@ -153,6 +153,8 @@ class ApiProvider(Provider):
             return
         outer, _, inner = setter.member.partition(".")
         value = order.properties.get(name, setter.default)
+        if value == {}:
+            value = setter.default or value
         self.call_on(order, setter.put, **{outer: {inner: value} if inner else value})
 
     def _tag(self, order: Order, tagging: Tagging) -> None:

@@ -15,13 +15,11 @@ from pcs_emulator.cloudformation.providers.handler_call import handle
 from pcs_emulator.cloudformation.records import StackResource
 
 # Where moto's model cannot delete itself: the service, its call, and the member that takes the physical id.
-# Without such a member, the call gets the properties.
 _DELETIONS = {
     "AWS::Batch::JobDefinition": ("batch", "DeregisterJobDefinition", "jobDefinition"),
     "AWS::Batch::JobQueue": ("batch", "DeleteJobQueue", "jobQueue"),
     "AWS::EC2::TransitGateway": ("ec2", "DeleteTransitGateway", "TransitGatewayId"),
     "AWS::EC2::Volume": ("ec2", "DeleteVolume", "VolumeId"),
-    "AWS::EC2::VolumeAttachment": ("ec2", "DetachVolume", ""),
     "AWS::EC2::VPCPeeringConnection": ("ec2", "DeleteVpcPeeringConnection", "VpcPeeringConnectionId"),
     "AWS::EC2::VPNGateway": ("ec2", "DeleteVpnGateway", "VpnGatewayId"),
     "AWS::EC2::NetworkInterface": ("ec2", "DeleteNetworkInterface", "NetworkInterfaceId"),
@@ -69,7 +67,7 @@ class FromMotoProvider(Provider):
         deletion = _DELETIONS.get(self.type)
         if deletion:
             service, operation, member = deletion
-            order.client.call(service, operation, {member: order.id} if member else order.properties)
+            order.client.call(service, operation, {member: order.id})
         else:
             handle(order, "delete", self.custom_name(order.properties), self._delete)
 

@@ -26,7 +26,6 @@ _TAGGING = re.compile(r".*:(Tag[A-Z].*|(Add|Change|Create|CreateOrUpdate)Tags.*)
 _UNTAGGING = re.compile(r".*:(Un[Tt]ag.*|(Delete|Remove)Tags.*)")
 _INCIDENTAL = re.compile(r".*:(PassRole|CreateServiceLinkedRole|BatchGet.*|View.*)")
 _NAMES_A_ROLE = re.compile(r".*(Role|RoleArn|RoleARN|InstanceProfile)")
-_LENDS_ITS_HANDLERS = {"AWS::Route53::RecordSetGroup": "AWS::Route53::RecordSet"}
 
 
 class HandlerCall(Call[None]):
@@ -71,7 +70,7 @@ def _passed_roles(order: Order) -> list[str | None]:
 
 def _demanded(order: Order, handler: HandlerName) -> list[str]:
     """The registry lists all that a handler may ever need. Demanding all of it would refuse what AWS allows."""
-    type_name = _LENDS_ITS_HANDLERS.get(order.resource.type, order.resource.type)
+    type_name = order.resource.type
     listed = _changing_actions(type_name, handler)
     others = [action for action in listed if not (_TAGGING.fullmatch(action) or _UNTAGGING.fullmatch(action))]
     choices = _likeliest(type_name, handler, others)

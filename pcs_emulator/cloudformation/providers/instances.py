@@ -1,4 +1,4 @@
-"""EC2's instances."""
+"""EC2's instances, and the volumes that are attached to them."""
 
 import base64
 import binascii
@@ -9,7 +9,7 @@ from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.language.schemas import Properties
 from pcs_emulator.cloudformation.providers.base import Order
 from pcs_emulator.cloudformation.providers.common import Members, unless_gone
-from pcs_emulator.cloudformation.providers.declarative import Ec2Provider
+from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Ec2Provider
 
 _ROOT_DISK_GIB = 8  # For a disk that takes its size from the image.
 _PLACEMENT = {"AvailabilityZone": "AvailabilityZone", "HostId": "HostId", "PlacementGroupName": "GroupName"}
@@ -121,6 +121,16 @@ class InstanceProvider(Ec2Provider):
     def _described(self, order: Order) -> Members:
         instance: Members = self.call_on(order, "DescribeInstances")["Reservations"][0]["Instances"][0]
         return instance
+
+
+class VolumeAttachmentProvider(ApiProvider):
+    type = "AWS::EC2::VolumeAttachment"
+    create_call = "AttachVolume"
+    delete_call = "DetachVolume"
+    id_path = "join('|', [VolumeId, InstanceId])"
+
+    def identity(self, order: Order) -> Members:
+        return order.properties
 
 
 def _fixed_parts_of_disks(properties: Properties) -> object:

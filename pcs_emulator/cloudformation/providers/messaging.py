@@ -36,7 +36,7 @@ def _changed_attributes(order: Order, defaults: Members) -> dict[str, Any]:
     return {name: order.properties.get(name, default) for name, default in defaults.items() if name in order.changed}
 
 
-class QueueProvider(ApiProvider):
+class MessageQueueProvider(ApiProvider):
     type = "AWS::SQS::Queue"
     id_member = "QueueUrl"
     id_path = id_member

@@ -31,8 +31,9 @@ class PlaceholderProvider(Provider):
         return None if self._is_mended(old, new) else self._real.name_in_the_way(old, new)
 
     def _is_mended(self, old: Properties, new: Properties) -> bool:
-        """Then its creation is worth another try."""
-        return self._could_be_real and old != new and not any(map(made_up.is_made_up, leaves(new)))
+        """With its made-up values gone, its creation is worth another try."""
+        had_one, has_one = (any(map(made_up.is_made_up, leaves(properties))) for properties in (old, new))
+        return self._could_be_real and had_one and not has_one
 
     async def update(self, order: Order) -> None:
         handle(order, "update", self.custom_name(order.properties))

@@ -129,6 +129,11 @@ Resources:
   Images: {Type: AWS::ECR::Repository, Properties: {ImageScanningConfiguration: {ScanOnPush: !If [First, true, false]}}}
   Zone: {Type: AWS::Route53::HostedZone, Properties: {Name: hpc.invalid}}
   Record: {Type: AWS::Route53::RecordSet, Properties: {HostedZoneId: !Ref Zone, Name: login.hpc.invalid, Type: A, TTL: !Ref Edition, ResourceRecords: [10.7.0.9]}}
+  Aliases:
+    Type: AWS::Route53::RecordSetGroup
+    Properties: {HostedZoneId: !Ref Zone, RecordSets: [{Name: !Sub "e${Edition}.hpc.invalid", Type: A, AliasTarget: {DNSName: !Ref Record, HostedZoneId: !Ref Zone}}]}
+  Disk: {Type: AWS::EC2::Volume, Properties: {AvailabilityZone: !GetAtt Login.AvailabilityZone, Size: 8}}
+  DiskOfLogin: {Type: AWS::EC2::VolumeAttachment, Properties: {InstanceId: !Ref Login, VolumeId: !Ref Disk, Device: /dev/sdf}}
   Cipher: {Type: AWS::KMS::Key, Properties: {Description: !Ref Edition}}
   CipherName: {Type: AWS::KMS::Alias, Properties: {AliasName: alias/cipher, TargetKeyId: !Ref Cipher}}
   Login:

@@ -1,11 +1,11 @@
-"""What is in use cannot be deleted."""
+"""What is in use cannot be deleted, or given to another."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from pcs_emulator.account.exchange import Actions, Exchange
 from pcs_emulator.account.moto.objects import kept
-from pcs_emulator.account.services.ec2.uses import Origin, live_endpoints
+from pcs_emulator.account.services.ec2.uses import Maker, live_endpoints
 from pcs_emulator.kernel.errors import Refusal
 from pcs_emulator.kernel.wire import Reply
 from pcs_emulator.pcs.fleet import shortages
@@ -18,7 +18,7 @@ def _is_attached(interface: Any) -> bool:
 
 
 def _interfaces(ec2: Any) -> Iterator[Any]:
-    return (interface for interface in ec2.enis.values() if _is_attached(interface) or kept(interface, Origin).is_users)
+    return (interface for interface in ec2.enis.values() if _is_attached(interface) or kept(interface, Maker).is_user)
 
 
 def _refuse_for(users: list[str], message: str) -> None:
@@ -70,6 +70,12 @@ def _check_address(ec2: Any, given: dict[str, str]) -> None:
             raise Refusal("InvalidIPAddress.InUse", f"The address {address.public_ip} is in use by {address.eni.id}.")
 
 
+def _check_volume(ec2: Any, given: dict[str, str]) -> None:
+    volume = ec2.volumes.get(given.get("VolumeId"))
+    if volume and volume.attachment and not volume.multi_attach_enabled:
+        raise Refusal("VolumeInUse", f"The volume {volume.id} is attached to {volume.attachment.instance.id}.")
+
+
 def _unless_dry_run(check: Check) -> Callable[[Exchange], None]:
     def correction(exchange: Exchange) -> None:
         if exchange.form.get("DryRun") != "true":
@@ -86,6 +92,7 @@ def _delete_interface(exchange: Exchange) -> Reply:
 
 
 ACTIONS: Actions = {
+    "AttachVolume": _unless_dry_run(_check_volume),
     "DeleteNetworkInterface": _delete_interface,
     "DeleteSecurityGroup": _unless_dry_run(_check_security_group),
     "DeleteSubnet": _unless_dry_run(_check_subnet),

@@ -10,10 +10,10 @@ from pcs_emulator.kernel.wire import Reply
 
 
 @dataclass
-class Origin:
+class Maker:
     """moto leaves some services' interfaces behind, so a loose one counts only if a user made it."""
 
-    is_users: bool = False
+    is_user: bool = False
 
 
 def hand_to_service(interface: Any) -> None:
@@ -29,7 +29,7 @@ def live_endpoints(ec2: Any) -> Iterator[Any]:
 def _create_interface(exchange: Exchange) -> Reply:
     reply = exchange.proceed()
     if reply.status == 200:
-        kept(_newest(exchange.backend("ec2").enis), Origin).is_users = True
+        kept(_newest(exchange.backend("ec2").enis), Maker).is_user = True
     return reply
 
 

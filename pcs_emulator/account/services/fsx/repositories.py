@@ -18,7 +18,7 @@ _TASK_FILTERS = {**_LINK_FILTERS, "task-lifecycle": "Lifecycle"}
 _TASK_UNDER_WAY = ("EXECUTING", "CANCELING")
 
 
-class _Record(NamedTuple):
+class _LinkOrTask(NamedTuple):
     id: str
     members: Members
     life: Life
@@ -35,11 +35,11 @@ class _Record(NamedTuple):
         return view
 
 
-class _Records(dict[str, dict[str, _Record]]):
+class _Records(dict[str, dict[str, _LinkOrTask]]):
     """By noun, which is "Association" or "Task", and then by id."""
 
 
-def _stored(exchange: Exchange, noun: str) -> dict[str, _Record]:
+def _stored(exchange: Exchange, noun: str) -> dict[str, _LinkOrTask]:
     """Without those that have gone, by themselves or with their file system."""
     fsx = exchange.backend("fsx")
     records = kept(fsx, _Records).setdefault(noun, {})
@@ -49,7 +49,7 @@ def _stored(exchange: Exchange, noun: str) -> dict[str, _Record]:
     return records
 
 
-def _find(exchange: Exchange, noun: str, name: str) -> _Record:
+def _find(exchange: Exchange, noun: str, name: str) -> _LinkOrTask:
     if record := _stored(exchange, noun).get(name):
         return record
     raise Refusal(f"DataRepository{noun}NotFound", f"{noun} '{name}' does not exist.")
@@ -63,7 +63,7 @@ def _links(exchange: Exchange) -> list[Members]:
     return [link for link in every if link["FileSystemId"] == system_id]
 
 
-def _repeated(exchange: Exchange, noun: str) -> _Record | None:
+def _repeated(exchange: Exchange, noun: str) -> _LinkOrTask | None:
     return next((record for record in _stored(exchange, noun).values() if record.life.is_repeated_by(exchange)), None)
 
 
@@ -89,7 +89,7 @@ def _associate(exchange: Exchange) -> Reply:
         "AssociationId": link_id,
         "ResourceARN": exchange.scope.arn("fsx", f"association/{given['FileSystemId']}/{link_id}"),
     }
-    link = _Record(link_id, members, Life())
+    link = _LinkOrTask(link_id, members, Life())
     link.life.start(exchange, link.subjects, "CREATING", "AVAILABLE")
     _stored(exchange, "Association")[link_id] = link
     return exchange.reply(Association=link.view)
@@ -123,7 +123,7 @@ def _start_task(exchange: Exchange) -> Reply:
         "Status": {"TotalCount": 0, "SucceededCount": 0, "FailedCount": 0, "LastUpdatedTime": exchange.now},
         "StartTime": exchange.now,
     }
-    task = _Record(task_id, members, Life())
+    task = _LinkOrTask(task_id, members, Life())
     task.life.start(exchange, task.subjects, "EXECUTING", "SUCCEEDED")
     _stored(exchange, "Task")[task_id] = task
     exchange.state.unchecked.add("delivery", f"data repository tasks of {system_id}", "They move no data.")
