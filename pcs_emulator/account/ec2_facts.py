@@ -8,6 +8,7 @@ from pcs_emulator.account.moto.objects import kept
 from pcs_emulator.pcs.account import FirewallRule, Image, LaunchTemplate, Reservation, SecurityGroup
 
 PREREQUISITES = "AWSPCS-prerequisites-"  # How the names of what that control makes begin.
+STAND_IN = "placeholder-"  # Likewise, of the image that a placeholder is to have built.
 
 _FORBIDDEN_TEMPLATE_FIELDS = ("ElasticGpuSpecifications", "ElasticInferenceAccelerators", "SecurityGroups")
 _EVERY_PORT = range(65_536)
@@ -93,7 +94,7 @@ def has_way_to_pcs(ec2: Any, subnet: Any) -> bool:
 
 def image(ami: Any) -> Image:
     name = str(ami.name)
-    if name.startswith(PREREQUISITES):
+    if name.startswith(PREREQUISITES) or name == f"{STAND_IN}{ami.id}":
         return Image(None, has_agent=True)  # It stands for any that a test names, so it fits every instance type.
     architecture = ami.architecture if ami.architecture in ("arm64", "x86_64") else None
     return Image(architecture, name.startswith("aws-pcs-") if ami.owner_id in _PUBLISHERS else None)

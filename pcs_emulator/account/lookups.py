@@ -6,6 +6,7 @@ from typing import Any
 
 from pcs_emulator.account import ec2_facts, principals, regions, resource_policies
 from pcs_emulator.account.ec2_facts import PlacementGroups, Reservations
+from pcs_emulator.account.images import PublicImage
 from pcs_emulator.account.moto import amis, instance_types
 from pcs_emulator.account.moto.objects import bucket_owner, every_backend, find_role, find_subnet, kept
 from pcs_emulator.account.moto.space import Space, is_moto_loaded
@@ -92,6 +93,11 @@ class MotoAccount:
         with self._space as space:
             ami = amis.find(space, scope, image_id)
             return ec2_facts.image(ami) if ami else None
+
+    def add_stand_in_image(self, scope: Scope, image_id: str) -> None:
+        with self._space as space:
+            image = PublicImage(image_id, f"{ec2_facts.STAND_IN}{image_id}", "x86_64")
+            amis.add(amis.ec2_backend(space, scope, with_default_images=False), [image])
 
     def launch_template(self, scope: Scope, template_id: str) -> dict[str, LaunchTemplate] | None:
         with self._existing("ec2", scope) as ec2:

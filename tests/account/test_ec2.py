@@ -4,6 +4,7 @@ import base64
 import datetime
 
 import pytest
+from botocore.exceptions import ClientError
 
 from tests.pcs.support import UP, states, template
 from tests.support import (
@@ -243,3 +244,20 @@ def test_a_page_of_instances_is_refused_as_a_whole_listing_is(ec2):
         "DryRunOperation", ec2.describe_instances, MaxResults=5, DryRun=True, Filters=[{"Name": "x", "Values": ["y"]}]
     )
     refused("InvalidParameterValue", ec2.describe_instances, MaxResults=5, Filters=[{"Values": ["y"]}])
+
+
+@pytest.mark.parametrize(
+    "absent",
+    [
+        {"IamInstanceProfile": {"Name": "absent"}},
+        {"NetworkInterfaces": [{"DeviceIndex": 0, "SubnetId": "subnet-0aaaaaaa"}]},
+    ],
+)
+def test_an_instance_needs_what_its_template_names_unless_strict_is_off(emulator, ec2, absent):
+    ec2.create_launch_template(LaunchTemplateName="own", LaunchTemplateData={"ImageId": "ami-12c6146b", **absent})
+    launch = {"MinCount": 1, "MaxCount": 1, "LaunchTemplate": {"LaunchTemplateName": "own"}}
+    with pytest.raises(ClientError, match="NoSuchEntity|NotFound"):
+        ec2.run_instances(**launch)
+    emulator.configure(strict=False)
+    assert ec2.run_instances(**launch)["Instances"]
+    assert [entry.kind for entry in emulator.unchecked()] == ["id"]

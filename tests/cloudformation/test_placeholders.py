@@ -26,7 +26,7 @@ from tests.cloudformation.support import (
     resource,
     setting,
 )
-from tests.support import listed
+from tests.support import create_all, listed
 
 PORTAL = resource("WorkSpacesWeb::Portal")
 
@@ -43,6 +43,15 @@ def test_a_type_without_a_provider_is_called_a_placeholder(emulator):
     assert "placeholder" in stack.events[-2].reason
     assert ("placeholder", "Action (AWS::Chatbot::CustomAction)") in listed(emulator)
     assert emulator.client("ec2").describe_images(ImageIds=[stack.outputs["Image"]])["Images"]
+
+
+@pytest.mark.parametrize("instance_type", ["c6i.large", "c7g.large"])
+def test_nodes_of_either_architecture_join_from_an_image_that_a_placeholder_built(emulator, pcs, instance_type):
+    stack = emulator.deploy(
+        body({"Image": resource("ImageBuilder::Image")}, Outputs=outputs(Id=attribute("Image.ImageId")))
+    )
+    create_all(emulator, pcs, least=1, amiId=stack.outputs["Id"], instanceConfigs=[{"instanceType": instance_type}])
+    assert emulator.nodes("demo")[0].state == "IDLE+CLOUD"
 
 
 def values_of_every_type(emulator):

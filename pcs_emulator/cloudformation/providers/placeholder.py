@@ -104,9 +104,9 @@ class _Values:
 
     def text(self, name: str, declared: dict[str, Any]) -> str:
         if name == "ImageId":  # Node groups launch from what Image Builder makes, so this one has to exist.
-            from pcs_emulator.account.images import pcs_images
-
-            return pcs_images(self._region)[0].id
+            client = self._order.client
+            client.account.add_stand_in_image(client.scope, f"ami-{self._token}")
+            return f"ami-{self._token}"
         return self._fitting(self._forms(name.lower()), declared)
 
     def _forms(self, name: str) -> list[str]:

@@ -17,7 +17,7 @@ _LOGICAL_ID = "TagSpecifications[].Tags[] | [?Key == 'aws:cloudformation:logical
 def _run(exchange: Exchange) -> Reply:
     _check_template(exchange)
     data = launch_data(exchange)
-    reply = exchange.proceed(**_from_template(exchange.readable_members, data))
+    reply = exchange.proceed(**_from_template(exchange, data))
     if reply.status != 200:
         return reply
     if data.get("UserData"):
@@ -41,14 +41,40 @@ def _check_template(exchange: Exchange) -> None:
         raise Refusal("InvalidLaunchTemplateId.NotFound", f"The launch template '{template_id:.200}' does not exist")
 
 
-def _from_template(given: Members, data: Members) -> Members:
+def _from_template(exchange: Exchange, data: Members) -> Members:
+    given = exchange.readable_members
     members: Members = {name: data[name] for name in ("IamInstanceProfile", "MetadataOptions") if name in data}
     cards = [] if "NetworkInterfaces" in given else data.get("NetworkInterfaces", [])
     if cards and "SubnetId" in given:  # moto takes no subnet beside interfaces.
         members["SecurityGroupIds"] = cards[0].get("Groups")
     elif cards:
         members["NetworkInterfaces"] = [{"DeviceIndex": 0, **card} for card in cards]
-    return {name: value for name, value in members.items() if name not in given}
+    members = {name: value for name, value in members.items() if name not in given}
+    return members if exchange.state.settings.strict else _without_absent(exchange, members)
+
+
+def _without_absent(exchange: Exchange, members: Members) -> Members:
+    """moto would refuse what is to be taken on trust."""
+    account = exchange.state.account
+    scope = exchange.scope
+    profile = members.get("IamInstanceProfile", {})
+    profile_arn = (
+        profile.get("Arn") or f"arn:{scope.partition}:iam::{scope.account}:instance-profile/{profile.get('Name')}"
+    )
+    subnet_ids = [card["SubnetId"] for card in members.get("NetworkInterfaces", []) if "SubnetId" in card]
+    exists = {
+        "IamInstanceProfile": account.profile_role_arns(scope, profile_arn) is not None,
+        "NetworkInterfaces": all(account.subnet(scope, subnet_id) for subnet_id in subnet_ids),
+        "SecurityGroupIds": all(
+            account.security_group(scope, group) for group in members.get("SecurityGroupIds") or ()
+        ),
+    }
+    absent = [name for name in members if not exists.get(name, True)]
+    for name in absent:
+        exchange.state.unchecked.add(
+            "id", f"{name} of an instance's launch template", "The account lacks it: it is left out."
+        )
+    return {name: value for name, value in members.items() if name not in absent}
 
 
 def _share_profile(ec2: Any, instances: list[Any]) -> None:
