@@ -42,8 +42,10 @@ class LogDeliveries:
     def take(self, fact: NodeChanged | JobChanged) -> None:
         """A log group gets its records at once, and the others at `flush`."""
         cluster = log_records.cluster_of(fact)
-        for delivery, log_type, destination in self._deliveries(cluster):
-            for record in log_records.records(fact):
+        deliveries = list(self._deliveries(cluster))
+        records = list(log_records.records(fact)) if deliveries else []
+        for delivery, log_type, destination in deliveries:
+            for record in records:
                 if record.log.type == log_type:
                     fields = {name: record.fields[name] for name in delivery.record_fields if name in record.fields}
                     batch = _Batch(destination, cluster, record.log, int(fact.time // 3600))

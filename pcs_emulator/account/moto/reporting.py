@@ -7,6 +7,7 @@ from typing import Any
 
 from pcs_emulator.account.moto.objects import moment
 from pcs_emulator.account.moto.patching import is_fault_of_patch, list_unchecked, setting
+from pcs_emulator.account.moto.space import backends_of
 from pcs_emulator.kernel.arn import Arn
 
 # Of the report that is being handed over. That may be long after, and moto would stamp it with the wall clock.
@@ -38,9 +39,7 @@ def delivering(receiver: str, what: str) -> Iterator[None]:
 
 
 def backend_of(arn: Arn) -> Any:
-    from moto.backends import get_backend
-
-    return get_backend(arn.service)[arn.account][arn.region]
+    return backends_of(arn.service)[arn.account][arn.region]
 
 
 def publish(topic: str, message: str, subject: str | None = None) -> None:

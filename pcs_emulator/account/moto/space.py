@@ -110,11 +110,11 @@ class Space:
 
     def _load(self, service: str) -> Any:
         assert current_space.get() is self, "moto's state is reached inside `with space:` alone"
-        return _backends(service)
+        return backends_of(service)
 
 
 @functools.cache
-def _backends(service: str) -> Any:
+def backends_of(service: str) -> Any:
     """The one object for all accounts and all spaces. Finding it again would be most of the cost of a look-up."""
     from moto.backends import get_backend
 

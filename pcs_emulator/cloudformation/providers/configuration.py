@@ -24,12 +24,10 @@ class ParameterProvider(_SsmProvider):
     update_call = create_call
     volatile_attributes = "Type|Value"
     defaults = {"Description": "", "AllowedPattern": ""}
+    creates_with_tags = True
 
     def members(self, order: Order) -> Members:
         return super().members(order) | {"Overwrite": bool(order.old)}
-
-    def tags_at_creation(self, tags: dict[str, str]) -> Members:
-        return {"Tags": tags}
 
     def created(self, order: Order, reply: Members) -> None:
         order.attributes["Arn"] = order.arn("ssm", f"parameter/{order.id.removeprefix('/')}")

@@ -47,6 +47,7 @@ class ApiProvider(Provider):
     configured: tuple[str, ...] = ()  # The properties that `configure` sees to.
     dropped: tuple[str, ...] = ()  # Those that a call takes, and moto then forgets.
     tagging: Tagging | None = None
+    creates_with_tags = False  # Whether `create_call` has a member Tags.
     ec2_type: str | None = None  # In TagSpecifications.
     updates_by_recreating = False
 
@@ -81,6 +82,8 @@ class ApiProvider(Provider):
 
     def tags_at_creation(self, tags: dict[str, str]) -> Members:
         """The members with which `create_call` tags, if it can. That spares a call."""
+        if self.creates_with_tags:
+            return {"Tags": self.tags_as_members(tags)}
         return {"TagSpecifications": [{"ResourceType": self.ec2_type, "Tags": tags}]} if self.ec2_type else {}
 
     def tags_as_members(self, tags: dict[str, str]) -> Any:

@@ -49,6 +49,4 @@ class FileSystemProvider(_FsxProvider):
         "RootVolumeId": "FileSystem.OpenZFSConfiguration.RootVolumeId",
     }
     tagging = Tagging("ResourceARN", "ResourceARN")
-
-    def tags_at_creation(self, tags: dict[str, str]) -> dict[str, dict[str, str]]:
-        return {"Tags": tags}
+    creates_with_tags = True

@@ -1,7 +1,6 @@
 """EC2's instances, and the volumes that are attached to them."""
 
 import base64
-import binascii
 
 import jmespath
 
@@ -156,7 +155,7 @@ def _translated(order: Order) -> Members:
     if "UserData" in given:
         try:
             members["UserData"] = base64.b64decode("".join(given["UserData"].split()), validate=True)
-        except (binascii.Error, ValueError):
+        except ValueError:
             raise ResourceError("UserData must be in Base64. Put it inside Fn::Base64.") from None
     return members
 

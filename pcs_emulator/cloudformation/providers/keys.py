@@ -4,7 +4,6 @@ from typing import Any
 
 from pcs_emulator.cloudformation.errors import ResourceError
 from pcs_emulator.cloudformation.providers.base import Order
-from pcs_emulator.cloudformation.providers.common import Members
 from pcs_emulator.cloudformation.providers.declarative import ApiProvider, Setter, Tagging
 
 # AWS fails an update of these, where another type would be replaced: a new key could not read the old one's data.
@@ -23,9 +22,7 @@ class KeyProvider(ApiProvider):
     )
     dropped = ("RotationPeriodInDays",)
     tagging = Tagging("KeyId", system_tags=False)
-
-    def tags_at_creation(self, tags: dict[str, str]) -> Members:
-        return {"Tags": self.tags_as_members(tags)}
+    creates_with_tags = True
 
     def tags_as_members(self, tags: dict[str, str]) -> Any:
         return [{"TagKey": key, "TagValue": value} for key, value in tags.items()]

@@ -43,6 +43,7 @@ class MessageQueueProvider(ApiProvider):
     name_property = "QueueName"
     configured = ("FifoQueue", *_OF_QUEUES)
     tagging = Tagging("QueueUrl", add="TagQueue", remove="UntagQueue", system_tags=False)
+    creates_with_tags = True
 
     def new_name(self, order: Order) -> str:
         return order.new_name(75) + (".fifo" if order.properties.get("FifoQueue") else "")
@@ -50,9 +51,6 @@ class MessageQueueProvider(ApiProvider):
     def members(self, order: Order) -> Members:
         kind = {"FifoQueue": True} if order.properties.get("FifoQueue") else {}
         return {"Attributes": _changed_attributes(order, _OF_QUEUES) | kind}
-
-    def tags_at_creation(self, tags: dict[str, str]) -> Members:
-        return {"tags": tags}
 
     def created(self, order: Order, reply: Members) -> None:
         name = order.id.rpartition("/")[2]
@@ -73,6 +71,7 @@ class TopicProvider(ApiProvider):
     configured = ("FifoTopic", "Subscription", *_OF_TOPICS)
     dropped = ("DataProtectionPolicy",)
     tagging = Tagging("ResourceArn", system_tags=False)
+    creates_with_tags = True
 
     def new_name(self, order: Order) -> str:
         return order.new_name(250) + (".fifo" if order.properties.get("FifoTopic") else "")
@@ -81,9 +80,6 @@ class TopicProvider(ApiProvider):
         """Without what is off, since moto takes the word "false" for true."""
         given = {name: order.properties.get(name) for name in ("FifoTopic", *_OF_TOPICS)}
         return {"Attributes": {name: value for name, value in given.items() if value}}
-
-    def tags_at_creation(self, tags: dict[str, str]) -> Members:
-        return {"Tags": tags}
 
     def created(self, order: Order, reply: Members) -> None:
         order.attributes["TopicName"] = order.id.rpartition(":")[2]

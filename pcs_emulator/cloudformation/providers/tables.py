@@ -35,6 +35,7 @@ class TableProvider(ApiProvider):
     )
     dropped = ("OnDemandThroughput", "TableClass", "VectorIndexes")
     tagging = Tagging("ResourceArn", "Arn", system_tags=False)
+    creates_with_tags = True
 
     def replaces(self, type_name: str, old: Properties, new: Properties) -> bool:
         """Also when an attribute that stays gets another type, of which the schema says nothing."""
@@ -52,9 +53,6 @@ class TableProvider(ApiProvider):
         if encryption := members.get("SSESpecification"):
             members["SSESpecification"] = encryption | {"Enabled": encryption["SSEEnabled"]}
         return members | {name: None for name in (_INDEXES, "LocalSecondaryIndexes") if not members.get(name)}
-
-    def tags_at_creation(self, tags: dict[str, str]) -> Members:
-        return {"Tags": tags}
 
     async def update(self, order: Order) -> None:
         table = self.call_on(order, "DescribeTable")["Table"]
