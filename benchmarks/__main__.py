@@ -6,10 +6,11 @@ import platform
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, in_process, job_growth, jobs, login_node, over_http, report_growth, servers
+from benchmarks import first_use, growth, in_process, job_growth, jobs, login_node, over_http, report_growth, servers
 
 GROUPS = (
     over_http.start_up,
+    first_use.first_cluster,
     over_http.calls,
     over_http.enforcement,
     over_http.without_strict,

@@ -4,26 +4,31 @@ import boto3
 import pytest
 from moto import mock_aws
 
+from benchmarks.first_use import STACK, make_cluster
 from tests.support import create_cluster
 
 pytestmark = pytest.mark.parametrize("repeat", range(20))
 
 
-@pytest.mark.pcs(strict=False)
-def test_fixture(pcs_client, repeat):
-    assert create_cluster(pcs_client)
+def test_a_cluster(pcs_client, pcs_prerequisites, repeat):
+    assert create_cluster(pcs_client, ids=pcs_prerequisites)
+
+
+def test_a_job(pcs_emulator, pcs_client, repeat):
+    make_cluster(pcs_emulator, pcs_client)
+    assert pcs_emulator.shell("demo", "sbatch -p jobs --wrap 'echo done'").exit_code == 0
+    pcs_emulator.settle(jobs=True)
+    assert pcs_emulator.shell("demo", "cat slurm-1.out").stdout == "done\n"
+
+
+def test_a_stack_and_a_job(pcs_emulator, repeat):
+    pcs_emulator.deploy(STACK)
+    assert pcs_emulator.shell("demo", "sbatch -p jobs --wrap 'echo done'").exit_code == 0
+    pcs_emulator.settle(jobs=True)
+    assert pcs_emulator.shell("demo", "cat slurm-1.out").stdout == "done\n"
 
 
 @mock_aws
 def test_mock_aws(repeat):
-    assert boto3.client("ecs", "us-east-1").create_cluster(clusterName="demo")
-
-
-def test_prerequisites(pcs_client, pcs_prerequisites, repeat):
-    assert create_cluster(pcs_client, ids=pcs_prerequisites)
-
-
-@mock_aws
-def test_mock_aws_with_a_subnet(repeat):
     ec2 = boto3.client("ec2", "us-east-1")
     assert ec2.create_subnet(VpcId=ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"], CidrBlock="10.0.0.0/24")

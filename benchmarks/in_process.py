@@ -38,11 +38,12 @@ def fixtures():
     watch = Stopwatch()
     with contextlib.redirect_stdout(io.StringIO()) as output:
         assert pytest.main([str(Path(__file__).with_name("fixture_cases.py"))], [watch]) == 0, output.getvalue()
-    for title, ours, theirs in (
-        ("A test with one create and strict off, ms", "test_fixture", "test_mock_aws"),
-        ("The same by default, with prerequisites, ms", "test_prerequisites", "test_mock_aws_with_a_subnet"),
+    for title, test in (
+        ("A later test with prerequisites and one create, ms", "test_a_cluster"),
+        ("A later test that makes a cluster by API and runs a job, ms", "test_a_job"),
+        ("A later test that deploys a stack and runs a job, ms", "test_a_stack_and_a_job"),
     ):
-        yield title, {"pcs-emulator": watch.median(ours), "mock_aws": watch.median(theirs)}
+        yield title, {"pcs-emulator": watch.median(test), "mock_aws": watch.median("test_mock_aws")}
 
 
 class CannedBody(bytes):
@@ -51,9 +52,10 @@ class CannedBody(bytes):
 
 
 def mocked():
-    with mock_pcs(timing="instant") as emulator:
+    with mock_pcs() as emulator:
         ours = boto3.client("pcs")
         create_cluster(ours, ids=emulator.prerequisites())
+        emulator.settle()
         body = CannedBody(json.dumps({"cluster": emulator.state()["resources"][0]["details"]}).encode())
         session = boto3.Session()
         session.events.unregister("before-send", botocore_stubber)

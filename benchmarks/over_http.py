@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack
 from functools import partial
 
@@ -21,7 +22,7 @@ NAMES = ("pcs-emulator", "MiniStack", "moto")
 def start_up():
     def measure(name):
         with started(name) as server:
-            return server.start_up
+            return time.perf_counter() - server.started_at
 
     yield "Start to first answer, s", interleaved({name: partial(measure, name) for name in NAMES}, 9)
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,8 +76,11 @@ def install_rivals():
 
 
 class Running:
-    def __init__(self, process, port, api):
-        self.process, self.api, self.url = process, api, f"http://127.0.0.1:{port}"
+    def __init__(self, process, port, api, started_at):
+        self.process = process
+        self.api = api
+        self.url = f"http://127.0.0.1:{port}"
+        self.started_at = started_at
         self.connection = http.client.HTTPConnection("127.0.0.1", port)
 
     def call(self, operation, request):
@@ -86,17 +90,19 @@ class Running:
         assert reply.status == 200, body
         return body
 
-    def mebibytes(self):
-        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
+    def mebibytes(self, measure="VmRSS"):
+        """Resident memory now, or with "VmHWM" at its peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{measure}:\s*(\d+)", status)[1]) / 1024
 
 
 @contextmanager
-def started(name, *flags):
-    """Gives the server once it has answered a first call, with `start_up` in seconds."""
+def started(name, *flags, wait_for="answer"):
+    """Gives the server once it has given a first "answer", or once its "port" is open."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])
     command, api = {
-        "pcs-emulator": ([sys.executable, "-m", "pcs_emulator", "--timing", "instant", "--port", port], PCS),
+        "pcs-emulator": ([sys.executable, "-m", "pcs_emulator", "--port", port], PCS),
         "canned": ([sys.executable, "-c", CANNED, port], PCS),
         "MiniStack": ([RIVALS / "bin/ministack"], ECS),
         "moto": ([RIVALS / "bin/moto_server", "-H", "127.0.0.1", "-p", port], ECS),
@@ -111,20 +117,20 @@ def started(name, *flags):
     with subprocess.Popen(
         [*command, *flags], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
-        server = Running(process, int(port), api)
+        server = Running(process, int(port), api, start)
         try:
             with closing(server.connection):
-                _first_answer(server)
-                server.start_up = time.perf_counter() - start
+                first_call = partial(server.call, "ListClusters", {})
+                _retry(server, first_call if wait_for == "answer" else server.connection.connect)
                 yield server
         finally:
             process.terminate()
 
 
-def _first_answer(server):
+def _retry(server, attempt):
     for _ in range(10_000):
         try:
-            return server.call("ListClusters", {})
+            return attempt()
         except ConnectionError:
             server.connection.close()
             assert server.process.poll() is None, "the server stopped"
