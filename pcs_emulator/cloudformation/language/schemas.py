@@ -1,25 +1,22 @@
-"""The registry's resource schemas, as cfn-lint ships them."""
+"""The registry's resource schemas."""
 
 import difflib
 import functools
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
-import cfnlint
-from cfnlint.schema import ResourceNotFoundError
-from cfnlint.schema.manager import ProviderSchemaManager
+from pcs_emulator.cloudformation.language import catalogue
+from pcs_emulator.kernel.values import as_list
 
-_REGION = "us-east-1"  # It has every type that matters here, and the others' schemas hardly differ.
-# Named outright, since cfn-lint would prefer whatever newer schemas the user has cached.
-_DATA = Path(cfnlint.__file__).parent / "data/schemas"
-_BUNDLED = ProviderSchemaManager(_DATA / "providers", _DATA / "resources")
+_CUSTOM = "AWS::CloudFormation::CustomResource"
+_WITH_OUTPUTS_ALONE = ("AWS::CloudFormation::Stack", "AWS::Serverless::Application")
+_ANY_OUTPUT = r"Outputs\..*"
 Properties = dict[str, Any]
 
 
 def is_custom(type_name: str) -> bool:
-    return type_name == "AWS::CloudFormation::CustomResource" or type_name.startswith("Custom::")
+    return type_name == _CUSTOM or type_name.startswith("Custom::")
 
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
@@ -28,11 +25,11 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
 
 
 def type_names() -> list[str]:
-    return list(_BUNDLED.get_resource_types(_REGION))
+    return list(catalogue.files_by_type())
 
 
 def find(type_name: str) -> "Schema | None":
-    return _load("AWS::CloudFormation::CustomResource" if is_custom(type_name) else type_name)
+    return _load(_CUSTOM if is_custom(type_name) else type_name)
 
 
 def of(type_name: str) -> "Schema":
@@ -43,12 +40,8 @@ def of(type_name: str) -> "Schema":
 
 @functools.lru_cache(maxsize=512)
 def _load(type_name: str) -> "Schema | None":
-    if type_name.count("::") != 2 or type_name.endswith("::MODULE"):
-        return None
-    try:
-        return Schema(type_name)
-    except ResourceNotFoundError:
-        return None
+    is_known = type_name.count("::") == 2 and type_name in catalogue.files_by_type()
+    return Schema(type_name) if is_known else None
 
 
 def at(properties: Any, path: Iterable[str]) -> Any:
@@ -63,9 +56,8 @@ def _paths(pointers: list[str]) -> list[list[str]]:
 
 class Schema:
     def __init__(self, type_name: str) -> None:
-        found = _BUNDLED.get_resource_schema(_REGION, type_name)
-        self.document: dict[str, Any] = found.schema
-        self.attributes: list[str] = list(found.get_atts)
+        self.document = catalogue.document(type_name)
+        self.attributes = list(dict.fromkeys(self._attributes(type_name)))  # Some are patterns, and end in ".*".
         self.create_only = self.paths("createOnlyProperties")
         self.conditionally_create_only = self.paths("conditionalCreateOnlyProperties")
         self.identifier = [path[-1] for path in self.paths("primaryIdentifier")]
@@ -73,6 +65,30 @@ class Schema:
         self.identifiers = [self.paths("primaryIdentifier"), *map(_paths, others)]  # Each is a list of paths.
         self.deletes_first = self.document.get("replacementStrategy") == "delete_then_create"
         self.read_only = {path[0] for path in self.paths("readOnlyProperties") if len(path) == 1}
+
+    def _attributes(self, type_name: str) -> list[str]:
+        if type_name in _WITH_OUTPUTS_ALONE:
+            return [_ANY_OUTPUT]
+        if type_name in catalogue.types_that_give_every_property():
+            return self._leaves(self.document.get("properties", {}))
+        read_only = [".".join(pointer.split("/")[2:]) for pointer in self.document.get("readOnlyProperties", [])]
+        if type_name == "AWS::ServiceCatalog::CloudFormationProvisionedProduct":
+            return [_ANY_OUTPUT if name == "Outputs" else name for name in read_only]
+        others = [".*"] if type_name == _CUSTOM else catalogue.further_attributes(type_name)
+        return others + read_only
+
+    def _leaves(self, properties: dict[str, Any]) -> list[str]:
+        """The dotted names of the single values, and of the lists of such."""
+        names = []
+        for name, part in properties.items():
+            if part.get("type") not in ("array", "object"):
+                part = self.resolved(part)
+            types = as_list(part.get("type"))
+            if "object" in types:
+                names += [f"{name}.{inner}" for inner in self._leaves(part.get("properties", {}))]
+            elif "array" not in types or part.get("items", {}).get("type") not in ("array", "object"):
+                names.append(name)
+        return names
 
     def paths(self, keyword: str) -> list[list[str]]:
         return _paths(self.document.get(keyword, []))
