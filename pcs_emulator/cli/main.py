@@ -1,5 +1,6 @@
 """The command line. Each command is a module with `add_flags` and `run`."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -14,9 +15,12 @@ COMMANDS = {
     "control": "Run one control of a running emulator, and print its JSON.",
     "slurm-commands": "Write sbatch, squeue and the rest into a folder, for a local PATH.",
 }
+# At Python's own thresholds, collecting garbage takes a third of the time until the first cluster, and finds none.
+_GC_THRESHOLDS = (10_000, 10, 5)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(*_GC_THRESHOLDS)
     try:
         return _run(list(sys.argv[1:] if arguments is None else arguments))
     except ControlError as error:
