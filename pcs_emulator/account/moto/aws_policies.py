@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from pcs_emulator.kernel.arn import Arn
 
 
@@ -14,17 +16,18 @@ def trust_policy(principal: str) -> str:
 
 
 @functools.cache
-def catalogue() -> Any:
+def catalogue() -> dict[str, bytes]:
+    """Each stays JSON, which takes a fifth of the memory."""
     from moto.iam.aws_managed_policies import aws_managed_policies_data
 
-    return json.loads(aws_managed_policies_data)
+    return {name: to_json(data) for name, data in from_json(aws_managed_policies_data).items()}
 
 
 def add(iam: Any, name: str) -> str:
     """Gives its ARN."""
     from moto.iam.models import AWSManagedPolicy
 
-    data = catalogue()[name]
+    data = from_json(catalogue()[name])
     arn = f"arn:{iam.partition}:iam::aws:policy{data['Path']}{name}"
     if arn not in iam.managed_policies:
         iam.managed_policies[arn] = AWSManagedPolicy.from_data(name, iam.account_id, iam.region_name, data)

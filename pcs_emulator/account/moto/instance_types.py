@@ -3,17 +3,21 @@
 import functools
 import gzip
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 from pcs_emulator.kernel.packages import package_file
 from pcs_emulator.pcs.account import InstanceType
 
+MOTO_MODULE = "moto.ec2.models.instance_types"
+
 
 @functools.cache
 def by_name() -> dict[str, InstanceType]:
-    """moto's catalogue, read as a file: importing its EC2 would cost a second and 150 MiB."""
-    facts_by_name = _read(package_file("moto", "ec2/resources/instance_types.json.gz"))
+    """moto's catalogue. Unless moto has it already, it is read as a file: importing its EC2 would cost far more."""
+    loaded = getattr(sys.modules.get(MOTO_MODULE), "INSTANCE_TYPES", None)
+    facts_by_name = loaded or _read(package_file("moto", "ec2/resources/instance_types.json.gz"))
     return {name: _instance_type(facts) for name, facts in facts_by_name.items()}
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from moto.core.base_backend import BackendDict, InstanceTrackerMeta
 
-from pcs_emulator.account.moto import amis, deliveries, executions, isolation, objects, reporting, targets
+from pcs_emulator.account.moto import amis, deliveries, executions, isolation, loading, objects, reporting, targets
 from pcs_emulator.account.moto.patching import Patch, is_intercepted, list_unchecked
 from pcs_emulator.kernel.errors import Refusal
 
@@ -120,6 +120,10 @@ PATCHES: dict[str, list[Patch | _Descriptor]] = {
         _Descriptor(BackendDict, "master_accounts", isolation.index_across_accounts("master_accounts")),
         _Descriptor(InstanceTrackerMeta, "instances_tracked", property(isolation.tracked, isolation.forget_tracked)),
         Patch("moto.core.botocore_stubber:BotocoreStubber", "__call__", lambda *_, **__: None, is_intercepted.get),
+        Patch("moto.utilities.utils", "load_resource", loading.defer_offerings),
+        Patch("moto.core.utils", "create_loader", loading.one_loader),
+        Patch("boto3.session:Session", "get_available_regions", loading.regions_in_partition),
+        Patch("moto.core.base_backend:AccountSpecificBackend", "_generate_regions", loading.all_regions),
         Patch("requests", "request", deliveries.defer),
         Patch("requests.api", "request", deliveries.defer),
     ],
