@@ -35,6 +35,8 @@ def run(options: Namespace) -> int:
     log = BackgroundLog()
     logging.root.addHandler(log)
     logger.setLevel(logging.INFO)
+    # Each call is logged, and the format shows none of these.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     try:
         with starting.listening(core, options.host, options.port) as server:
             if settings.run_custom_resources and not server.is_on_loopback:

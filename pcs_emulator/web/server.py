@@ -46,6 +46,7 @@ class Server:
         self._trigger = server.trigger
         self._waking = threading.Lock()
         self._is_stopped = False
+        self._is_polling = False
         server.channel_class = Channel
         server.readable = self._has_room
         server.handle_accept = self._make_room_and_accept
@@ -67,13 +68,17 @@ class Server:
 
     def _listen(self) -> None:
         while not self._is_stopped:
-            wasyncore.loop(_POLL_SECONDS, use_poll=True, map=self._channels, count=1)
+            self._is_polling = True  # First, so that a change is either seen below or wakes the poll.
+            patience = 0 if self._workers.has_arrivals else _POLL_SECONDS
+            wasyncore.loop(patience, use_poll=True, map=self._channels, count=1)
+            self._is_polling = False
             self._workers.serve_arrivals()
 
     def _wake(self) -> None:
-        """A request may outlast the server, and by then the pipe's number may be another file's."""
+        """waitress asks after each reply, but a listener that is not polling looks at every connection anyway."""
         with self._waking:
-            if not self._is_stopped:
+            # A request may outlast the server, and by then the pipe's number may be another file's.
+            if self._is_polling and not self._is_stopped:
                 self._trigger.pull_trigger()
 
     def _idle(self) -> list[Channel]:

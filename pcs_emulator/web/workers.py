@@ -40,12 +40,16 @@ class _Round:
 
     def __init__(self, channels: Iterator[Any]) -> None:
         self._channels = channels
-        self.done = threading.Event()
+        self._unfinished = threading.Lock()  # An Event would cost a twentieth of a request.
+        self._unfinished.acquire()
 
     def service(self) -> None:
         for channel in self._channels:
             channel.service()
-        self.done.set()
+        self._unfinished.release()
+
+    def ends_within(self, seconds: float) -> bool:
+        return self._unfinished.acquire(timeout=seconds)
 
 
 class Workers:
@@ -66,6 +70,10 @@ class Workers:
         else:
             self._arrived.append(channel)
 
+    @property
+    def has_arrivals(self) -> bool:
+        return bool(self._arrived)
+
     def serve_arrivals(self) -> None:
         """One thread serves them while the listener waits, since more would only fight over the GIL.
 
@@ -76,7 +84,7 @@ class Workers:
             return
         together = _Round(self._take_arrivals())
         self._requests.add_task(together)
-        while not together.done.wait(_STALL_SECONDS) and 0 < len(self._arrived) < left:
+        while not together.ends_within(_STALL_SECONDS) and 0 < len(self._arrived) < left:
             left = len(self._arrived)
         for channel in self._take_arrivals():
             self._requests.add_task(channel)
