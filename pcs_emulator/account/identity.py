@@ -27,9 +27,9 @@ def identify(state: State, space: Space, key: str, region: str) -> Caller:
 
 
 def _iam_identity(space: Space, key: str, region: str) -> Caller | None:
-    for account in space.accounts("iam"):
+    for account, partitions in space.accounts("iam").items():
         scope = Scope(account, region)
-        iam = space.existing("iam", scope)
+        iam = partitions.get(scope.partition)
         if iam and key in iam.access_keys:
             return _owner(space, iam, iam.access_keys[key], scope)
         if iam and key in kept(iam, DeletedKeys):

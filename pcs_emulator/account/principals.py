@@ -38,16 +38,17 @@ def _own(iam: Any, owner: Any) -> list[Policy]:
 
 def of(iam: Any, owner: Any, session_name: str = "") -> Principal:
     """`owner` is a user, a role or a group."""
+    arn = owner.arn
     if hasattr(owner, "assume_role_policy_document"):
         boundary_arn = owner.permissions_boundary_arn
         tags = {tag["Key"]: tag["Value"] for tag in owner.tags}
         keys = {"principaltype": "AssumedRole", "userid": f"{owner.id}:{session_name}"}
     else:
         boundary_arn = kept(owner, Boundary).arn
-        tags = iam.tagger.get_tag_dict_for_resource(owner.arn)
+        tags = iam.tagger.get_tag_dict_for_resource(arn)
         keys = {"principaltype": "User", "userid": owner.id, "username": owner.name}
     context = {f"aws:{key}": [value] for key, value in keys.items()}
-    context["aws:principalarn"] = [owner.arn]
+    context["aws:principalarn"] = [arn]
     context |= condition_keys("aws:principaltag", tags)
     groups = [group for group in iam.groups.values() if owner in group.users]
     policies = [policy for holder in (owner, *groups) for policy in _own(iam, holder)]

@@ -9,7 +9,7 @@ from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.timeline import Timeline, iso8601
 from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.policy import least
-from pcs_emulator.policy.evaluation import Principal, decide
+from pcs_emulator.policy.evaluation import Decision, Principal, allows_in_any_context, decide
 from pcs_emulator.policy.needs import Need
 
 MAX_PRINCIPALS = 10_000
@@ -58,12 +58,16 @@ def is_judged(realm: Realm, caller: Caller) -> bool:
     return realm.settings.enforce_iam and bool(caller.identity_arn)
 
 
-def principal_of(realm: Realm, caller: Caller) -> Principal | None:
+def _principal_of(realm: Realm, caller: Caller) -> Principal | None:
     """None for a caller who is not judged."""
     if not is_judged(realm, caller):
         return None
     if not (principal := realm.account.principal(caller)):
         return Principal([]) if realm.settings.strict else None
+    return principal
+
+
+def _decide(realm: Realm, caller: Caller, principal: Principal, need: Need) -> Decision:
     now = realm.timeline.now
     context = {
         **principal.context,
@@ -73,7 +77,8 @@ def principal_of(realm: Realm, caller: Caller) -> Principal | None:
         "aws:principalisawsservice": ["false"],
         "aws:securetransport": ["true"],
     }
-    return principal._replace(context=context, known_keys=principal.known_keys + _KEYS_OF_SERVICES, arn=caller.arn)
+    calling = principal._replace(context=context, known_keys=principal.known_keys + _KEYS_OF_SERVICES, arn=caller.arn)
+    return decide(calling, _as_made_by(caller, need))
 
 
 def _as_made_by(caller: Caller, need: Need) -> Need:
@@ -93,10 +98,12 @@ def _requested_region(scope: Scope, action: str) -> str:
 
 def denial(realm: Realm, caller: Caller, needs: Iterable[Need]) -> Denial | None:
     """For the first need that is not met. What the others' decisions had to assume is listed as unchecked."""
-    if not (principal := principal_of(realm, caller)):
+    if not (principal := _principal_of(realm, caller)):
         return None
     for need in needs:
-        decision = decide(principal, _as_made_by(caller, need))
+        if allows_in_any_context(principal, need):
+            continue
+        decision = _decide(realm, caller, principal, need)
         if decision.outcome != "allowed":
             return Denial(need, decision.denial(caller.arn, need))
         for doubt in decision.doubts:
@@ -107,6 +114,6 @@ def denial(realm: Realm, caller: Caller, needs: Iterable[Need]) -> Denial | None
 
 def lacking(realm: Realm, caller: Caller, actions: Iterable[str]) -> list[str]:
     """Those that the caller is not allowed on any resource."""
-    if not (principal := principal_of(realm, caller)):
+    if not (principal := _principal_of(realm, caller)):
         return []
-    return [action for action in actions if decide(principal, _as_made_by(caller, Need(action))).outcome != "allowed"]
+    return [action for action in actions if _decide(realm, caller, principal, Need(action)).outcome != "allowed"]

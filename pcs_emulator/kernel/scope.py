@@ -1,5 +1,6 @@
 """An account and region, and who is calling in it."""
 
+import functools
 from typing import Literal, NamedTuple
 
 from pcs_emulator.kernel.arn import Arn
@@ -17,13 +18,18 @@ _PARTITIONS = {
 }
 
 
+@functools.lru_cache(maxsize=100)
+def _partition_of(region: str) -> str:
+    return next((name for prefix, name in _PARTITIONS.items() if region.startswith(prefix)), "aws")
+
+
 class Scope(NamedTuple):
     account: str
     region: str
 
     @property
     def partition(self) -> str:
-        return next((name for prefix, name in _PARTITIONS.items() if self.region.startswith(prefix)), "aws")
+        return _partition_of(self.region)
 
     def arn(self, service: str, resource: str) -> str:
         return f"arn:{self.partition}:{service}:{self.region}:{self.account}:{resource}"
@@ -44,6 +50,7 @@ class Identity(NamedTuple):
     name: str
 
     @classmethod
+    @functools.lru_cache(maxsize=1000)
     def of(cls, text: str) -> "Identity":
         arn = Arn.parse(text)
         kind, *steps = arn.resource.split("/")

@@ -38,12 +38,13 @@ def read(name: str, document: str) -> Policy:
     statements = []
     try:
         parsed = json.loads(document)
-        has_variables = parsed.get("Version") == "2012-10-17"
+        allows_variables = parsed.get("Version") == "2012-10-17"
         for position, given in enumerate(as_list(parsed["Statement"])):
             has_sound_conditions = all(isinstance(tests, dict) for tests in given.get("Condition", {}).values())
             if given["Effect"] not in ("Allow", "Deny") or not has_sound_conditions:
                 raise ValueError
             actions = texts(given.get("Action", given.get("NotAction", [])))
+            has_variables = allows_variables and "${" in json.dumps(given)
             statements.append(Statement(name, position, given, has_variables, tuple(actions)))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError(f"{name} is not a policy document.") from None

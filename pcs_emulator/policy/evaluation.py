@@ -51,6 +51,18 @@ class _Named(IntEnum):
     AS_ITSELF = 3
 
 
+def allows_in_any_context(principal: Principal, need: Need) -> bool:
+    """For speed alone. It is true of most requests, and then `decide` would allow with no doubt."""
+    if need.resource_policy or principal.boundary is not None or principal.session:
+        return False
+    if any(statement.has_variables for policy in principal.policies for statement in policy):
+        return False
+    # With no key known, whatever has a condition matches with a doubt.
+    matches = Question(need, {}, ()).matches(principal.policies)
+    may_be_denied = any(match.statement.denies for match in matches)
+    return not may_be_denied and any(not match.doubts for match in matches)
+
+
 def decide(principal: Principal, need: Need) -> Decision:
     question = Question(need, {**principal.context, **need.context}, principal.known_keys + need.known_keys)
     layers = {_IDENTITY: question.matches(principal.policies)}

@@ -96,7 +96,11 @@ class Space:
 
     def accounts(self, service: str) -> Any:
         """A service's backends by account. Loads nothing: what was never loaded holds nothing of a user's."""
-        return self._load(service) if f"moto.{service}" in sys.modules else {}
+        if f"moto.{service}" not in sys.modules:
+            return {}
+        accounts = self._load(service)
+        # moto's patched object would give the same, at several times the cost.
+        return accounts if self.private is None else self.private.get(accounts, {})
 
     def existing(self, service: str, scope: Scope) -> Any:
         return self.accounts(service).get(scope.account, {}).get(_place(service, scope))
