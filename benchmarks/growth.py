@@ -26,13 +26,16 @@ def many_clusters():
             networks[server.url] = Emulator.connect(server.url).prerequisites(subnet_id=subnet_id)
             for number in range(count):
                 server.call("CreateCluster", cluster_request(f"held-{number}", ids=networks[server.url]))
+            Emulator.connect(server.url).settle()
 
         def create(server):
             names = [f"new-{next(numbers)}" for _ in range(20)]
             requests = (cluster_request(name, ids=networks[server.url]) for name in names)
             taken = milliseconds(lambda: server.call("CreateCluster", next(requests)), len(names))()
+            Emulator.connect(server.url).settle()
             for name in names:
                 server.call("DeleteCluster", {"clusterIdentifier": name})
+            Emulator.connect(server.url).settle()
             return taken
 
         def repeated(server, operation, request):
@@ -56,11 +59,13 @@ def many_clusters():
 
 def churn():
     with started("pcs-emulator") as server:
-        prepare(Emulator.connect(server.url))
+        emulator = prepare(Emulator.connect(server.url))
         memory = {}
         for calls in range(2, 100_001, 2):
             server.call("CreateCluster", cluster_request(clientToken=str(uuid.uuid4())))
+            emulator.settle()
             server.call("DeleteCluster", {"clusterIdentifier": "demo", "clientToken": str(uuid.uuid4())})
+            emulator.settle()
             if calls in (20_000, 100_000):
                 memory[f"after {calls:,} calls"] = server.mebibytes()
         yield "Memory under create and delete, MiB", dict(reversed(memory.items()))
@@ -74,9 +79,12 @@ def large_things():
         def nodes(count):
             ids = emulator.prerequisites()
             create_cluster(pcs, size="LARGE", ids=ids)
+            emulator.settle()
             create_group(pcs, least=count, most=count, ids=ids)
+            emulator.settle()
             assert len(running_instances(ec2)) == count
             pcs.delete_compute_node_group(clusterIdentifier="demo", computeNodeGroupIdentifier="compute")
+            emulator.settle()
             assert not running_instances(ec2)
             emulator.reset()
 
@@ -90,6 +98,7 @@ def large_things():
                 network[f"R{number}"] = setting({"Ref": f"R{number - 1}"}) if number % 2 else firewall
             emulator.deploy(body(network))
             cfn.delete_stack(StackName="stack")
+            emulator.settle()
             assert not cfn.describe_stacks()["Stacks"]
             emulator.reset()
 
@@ -116,7 +125,7 @@ def resets():
 
 
 def clusters_in_a_stack():
-    with started("pcs-emulator", "--quota", "clusters=50", "--timing", "manual") as server:
+    with started("pcs-emulator", "--quota", "clusters=50") as server:
         emulator = Emulator.connect(server.url)
 
         def deploy(count):

@@ -80,7 +80,7 @@ SIZES = {
 
 def _milliseconds(work, count):
     """The work prepares up to its `yield`. The rest is timed, until its jobs have ended."""
-    with Emulator(timing="manual") as emulator:
+    with Emulator() as emulator:
         steps = work(emulator, count)
         next(steps)
         gc.collect()  # Or the set-up's garbage would be charged to whichever size happens to meet a full collection.
@@ -93,7 +93,7 @@ def _milliseconds(work, count):
 
 
 def _refusing_a_large_environment():
-    with Emulator(timing="manual") as emulator:
+    with Emulator() as emulator:
         site = _site(emulator, 1)
         body = {"job": SCRIPT | {"partition": "jobs", "environment": [1] * 1_390_000}}
         site.call("GET", "ping")

@@ -12,7 +12,7 @@ from functools import partial
 
 import jwt
 
-from benchmarks.over_http import wrk
+from benchmarks.over_http import TURNS, wrk
 from benchmarks.servers import RIVALS, started
 from benchmarks.timing import interleaved
 from pcs_emulator import Emulator
@@ -56,7 +56,7 @@ def _submissions_a_second(url, token):
 
 def rest_api():
     with (
-        started("pcs-emulator", "--timing", "manual") as server,
+        started("pcs-emulator") as server,
         tempfile.TemporaryDirectory() as folder,
         _peer(folder) as peer,
     ):
@@ -72,12 +72,12 @@ def rest_api():
         reads = {
             name: partial(wrk, f"{url}/job/1", {"X-SLURM-USER-TOKEN": token}) for name, (url, token) in both.items()
         }
-        yield "Reads of a job a second", interleaved(reads, 3)
+        yield "Reads of a job a second", interleaved(reads, TURNS)
 
 
 def scheduling():
     def per_job(nodes, jobs):
-        with Emulator(timing="manual") as emulator:
+        with Emulator() as emulator:
             Site(emulator, size="LARGE").group(most=nodes).queue()
             start = time.perf_counter()
             for number in range(jobs):

@@ -18,7 +18,7 @@ SLEEPERS = {"one sleep": "sleep 3600", "a sleep between two commands": "echo sta
 
 
 def commands():
-    with Emulator(timing="manual") as emulator, tempfile.TemporaryDirectory() as folder:
+    with Emulator() as emulator, tempfile.TemporaryDirectory() as folder:
         site = Site(emulator, size="LARGE").group().queue()
         script = "cat > job.sh << 'END'\n#!/bin/sh\n#SBATCH -p jobs\nsleep 60\nEND\nsbatch job.sh"
         calls = {

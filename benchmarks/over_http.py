@@ -17,6 +17,7 @@ from tests.cloudformation.support import CLUSTER
 from tests.support import prepare
 
 NAMES = ("pcs-emulator", "MiniStack", "moto")
+TURNS = 15  # Of a second each, with wrk. Many short ones even out the machine's changes of speed.
 
 
 def start_up():
@@ -34,6 +35,7 @@ def calls():
         prepare(Emulator.connect(ours.url))
         for server in servers.values():
             server.call("CreateCluster", server.api.create)
+        Emulator.connect(ours.url).settle()
         canned = stack.enter_context(started("canned", ours.call(*ours.api.get).decode()))
         timed = {
             name: milliseconds(_boto3_get(server), 100)
@@ -44,13 +46,14 @@ def calls():
         Emulator.connect(ours.url).deploy(CLUSTER)  # Rates are those of a server that also holds a stack.
         for connections in (1, 16):
             rates = {name: partial(_requests_a_second, server, connections) for name, server in servers.items()}
-            yield f"Requests a second, {connections} connection{'s' * (connections > 1)}", interleaved(rates, 3)
+            yield f"Requests a second, {connections} connection{'s' * (connections > 1)}", interleaved(rates, TURNS)
 
 
 def enforcement():
     with started("pcs-emulator") as server:
         emulator = prepare(Emulator.connect(server.url))
         server.call("CreateCluster", server.api.create)
+        emulator.settle()
         iam = emulator.client("iam")
         iam.create_user(UserName="user")
         iam.attach_user_policy(UserName="user", PolicyArn="arn:aws:iam::aws:policy/PowerUserAccess")
@@ -58,7 +61,7 @@ def enforcement():
 
         keys = {"as a user": key, "as an administrator": "testing"}
         rates = {name: partial(_requests_a_second, server, 1, key) for name, key in keys.items()}
-        yield "GetCluster a second", interleaved(rates, 3)
+        yield "GetCluster a second", interleaved(rates, TURNS)
 
 
 def without_strict():
@@ -84,6 +87,6 @@ def _requests_a_second(server, connections, key="testing"):
 
 def wrk(url, headers, connections=1, *options):
     named = [f"--header={name}: {value}" for name, value in headers.items()]
-    report = subprocess.check_output(["wrk", "-t1", f"-c{connections}", "-d2s", *options, *named, url], text=True)
+    report = subprocess.check_output(["wrk", "-t1", f"-c{connections}", "-d1s", *options, *named, url], text=True)
     assert "Non-2xx" not in report, report
     return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])

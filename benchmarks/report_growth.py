@@ -64,7 +64,7 @@ SIZES = {alarm_of_many_periods: 16, alarm_of_a_long_period: 16, events_into_a_qu
 
 def _milliseconds(work, count):
     """The work prepares up to its `yield`. The rest first looks, and so pays for all."""
-    with Emulator(timing="manual") as emulator:
+    with Emulator() as emulator:
         steps = work(emulator, count)
         next(steps)
         gc.collect()
