@@ -1,4 +1,6 @@
+import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -14,9 +16,11 @@ PAGES = {
     path: path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 }
+WALKTHROUGH = ROOT / "docs/walkthrough.md"
 EXAMPLES = {
     f"{path.stem}-{number}": code
     for path, text in PAGES.items()
+    if path != WALKTHROUGH  # Its blocks build on each other, so it has a test of its own.
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", text, re.DOTALL), 1)
 }
 
@@ -28,6 +32,36 @@ def test_each_python_example_runs(pcs_emulator, tmp_path, name):
     runner = ["-m", "pytest", "-p", "no:cacheprovider"] if "def test_" in EXAMPLES[name] else []
     result = subprocess.run([sys.executable, *runner, path], cwd=ROOT, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_walkthrough_gives_the_output_that_it_shows(tmp_path):
+    """A reader follows it in an empty folder, block by block."""
+    template = tmp_path / "cluster.yaml"
+    blocks = re.findall(r"```(\w+)\n(.*?)```", PAGES[WALKTHROUGH], re.DOTALL)
+    assert blocks[0][0] == "sh"  # The installation, which this run has behind it.
+    assert blocks[-1][0] == "console"  # So no code is left that never ran.
+    for language, text in blocks[1:]:
+        if language == "python":
+            with (tmp_path / "test_cluster.py").open("a", encoding="utf-8") as tests:
+                tests.write(f"{text}\n\n")
+        elif language == "yaml":
+            template.write_text(text, encoding="utf-8")
+        elif language == "diff":
+            before = template.read_text(encoding="utf-8")
+            template.write_text(before.replace(text.removeprefix("-"), ""), encoding="utf-8")
+        else:
+            assert language == "console"
+            check_transcript(text, tmp_path)
+
+
+def check_transcript(transcript, folder):
+    command, _, shown = transcript.removeprefix("$ ").partition("\n")
+    # The terminal, and the warnings of whichever libraries are installed, would change the output.
+    environment = os.environ | {"COLUMNS": "80", "PYTEST_ADDOPTS": "--color=no -p no:warnings"}
+    arguments = [sys.executable, "-m", *shlex.split(command)]
+    result = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    pattern = ".*".join(map(re.escape, shown.split("…")))
+    assert re.fullmatch(pattern, result.stdout, re.DOTALL), result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
