@@ -1,4 +1,4 @@
-"""`python -m contract.fidelity` rewrites the rules in docs/fidelity.md from the suite's own names and markers."""
+"""`python -m contract.fidelity` rewrites the rules in docs/fidelity.md from the suite's own tests and markers."""
 
 import collections
 import contextlib
@@ -13,20 +13,17 @@ LEVELS = ("documented", "observed", "assumed")
 SPELLINGS = {
     "26 05": "26.05",
     "25 11": "25.11",
-    "1 mb": "1 MB",
     "13384": "13,384",
+    "made up": "made-up",
+    "tagging api": "Tagging API",
     "api": "API",
+    "arn": "ARN",
     "ec2": "EC2",
     "iam": "IAM",
-    "mime": "MIME",
     "its users": "its user's",
     "the callers": "the caller's",
-    "the clients": "the client's",
-    "the resources": "the resource's",
-    "a buckets": "a bucket's",
     "be default": "be `$Default`",
     "be latest": "be `$Latest`",
-    "arn": "ARN",
     "aws pcs": "/aws-pcs/",
     "awspcs": "AWSPCS*",
     "enable job state cache": "enable_job_state_cache",
@@ -52,15 +49,21 @@ def _sentence(name: str) -> str:
     return words[1].upper() + words[2:-1]
 
 
+def _rule(test: pytest.Function) -> str:
+    """A test has a docstring where its name, which can have no punctuation, would not read as a sentence."""
+    docstring = test.function.__doc__
+    sentence = docstring.removesuffix(".") if docstring else _sentence(test.originalname)
+    return f"{sentence}: {test.callspec.id}" if hasattr(test, "callspec") else sentence
+
+
 class _Rules:
     def __init__(self) -> None:
         self.by_topic: dict[str, list[tuple[str, str]]] = collections.defaultdict(list)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
-            case = f": {item.callspec.id}" if hasattr(item, "callspec") else ""
             level = next(level for level in LEVELS if item.get_closest_marker(level))
-            self.by_topic[_sentence(item.path.stem)].append((_sentence(item.originalname) + case, level))
+            self.by_topic[_sentence(item.path.stem)].append((_rule(item), level))
 
 
 def page() -> str:
@@ -69,7 +72,7 @@ def page() -> str:
         assert pytest.main(["--collect-only", str(Path(__file__).parent)], [rules]) == 0, output.getvalue()
     counts = collections.Counter(level for topic in rules.by_topic.values() for _, level in topic)
     by_level = ", ".join(f"{counts[level]} {level}" for level in LEVELS)
-    lines = ["", f"The suite holds {counts.total()} rules: {by_level}."]
+    lines = ["", f"The suite holds {counts.total()} rules: {by_level}. Each case of a rule counts as one."]
     for topic, found in rules.by_topic.items():
         lines += ["", f"### {topic}", "", "| Rule | Evidence |", "|---|---|"]
         lines += [f"| {rule} | {level} |" for rule, level in found]

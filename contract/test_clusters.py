@@ -31,6 +31,7 @@ def full_slurm_configuration(account):
 
 @mark.observed
 def test_a_cluster_is_listed_while_creating_then_active_and_after_deletion_not_found(make, pcs):
+    """A cluster is listed while it is `CREATING`, becomes `ACTIVE`, and is not found once deleted."""
     created = make.start_cluster()
     assert created["status"] == "CREATING"
     assert re.fullmatch(r"pcs_[a-z0-9]{10}", created["id"])
@@ -46,6 +47,7 @@ def test_a_cluster_is_listed_while_creating_then_active_and_after_deletion_not_f
 
 @mark.assumed
 def test_defaults_are_echoed_and_endpoints_and_the_key_appear_on_active(make):
+    """A new cluster shows its defaults, and gets its endpoints and key once it is `ACTIVE`."""
     created = make.start_cluster()
     assert created["slurmConfiguration"] == {"scaleDownIdleTimeInSeconds": 600}
     assert created["networking"]["networkType"] == "IPV4"
@@ -85,6 +87,7 @@ def test_an_update_shows_its_changes_at_once_and_may_also_change_the_version(mak
 
 @mark.assumed
 def test_an_update_keeps_omitted_members_replaces_lists_and_clears_empty_ones(make, account):
+    """An update keeps omitted members, replaces lists, and clears a list that it gives empty."""
     given = full_slurm_configuration(account)
     change = {
         "slurmCustomSettings": settings(KillWait="60"),
@@ -121,6 +124,7 @@ def test_an_ipv6_cluster_needs_an_ipv6_subnet(make, account):
 
 @mark.observed
 def test_an_unknown_cluster_id_is_not_found(pcs):
+    """An unknown cluster id gives `ResourceNotFoundException`."""
     error = refused("ResourceNotFoundException", pcs.get_cluster, clusterIdentifier="pcs_0000000000")
     assert error["message"] == "AWS PCS couldn't find the cluster you specified."
     assert (error["resourceId"], error["resourceType"]) == ("pcs_0000000000", "Cluster ID")
@@ -138,12 +142,14 @@ def test_an_unknown_cluster_id_is_not_found(pcs):
     ],
 )
 def test_an_unknown_cluster_name_is_denied(pcs, operation, member):
+    """An unknown cluster name gives `AccessDeniedException`."""
     error = refused("AccessDeniedException", getattr(pcs, operation), clusterIdentifier="absent", **{member: "any"})
     assert f"pcs:{pcs.meta.method_to_api_mapping[operation]} on resource: absent as either" in error["message"]
 
 
 @mark.assumed
 def test_an_unknown_cluster_name_is_not_found_on_other_operations(pcs):
+    """On other operations, an unknown cluster name gives `ResourceNotFoundException`."""
     for call in (pcs.get_cluster, pcs.update_cluster, pcs.delete_cluster, pcs.list_queues):
         refused("ResourceNotFoundException", call, clusterIdentifier="absent")
 
@@ -180,6 +186,7 @@ def test_a_made_up_version_is_reported_ahead_of_missing_security_groups(make, ac
 
 @mark.observed
 def test_a_cluster_has_exactly_one_subnet_which_must_exist(make, account):
+    """A cluster has exactly one subnet, which must exist."""
     networking = {"subnetIds": [account.subnet, "subnet-00000000"], "securityGroupIds": [account.group]}
     error = refused("ValidationException", make.start_cluster, networking=networking)
     assert error["message"] == "You can only specify 1 subnet when you create a cluster."
@@ -230,6 +237,7 @@ def test_an_update_to_a_made_up_version_changes_nothing(make, cluster):
 
 @mark.documented
 def test_a_version_moves_only_forward_by_up_to_three_releases(make):
+    """A cluster's Slurm version moves only forward, by up to three releases."""
     cluster = make.cluster("24.11")
     for version in ("24.05", "24.11"):
         refused("ValidationException", make.call, "update", cluster, scheduler={"version": version})
@@ -239,6 +247,7 @@ def test_a_version_moves_only_forward_by_up_to_three_releases(make):
 @mark.documented
 @mark.parametrize("version", ["23.11", "24.05"])
 def test_a_version_that_guide_and_model_have_dropped_cannot_be_created(make, version):
+    """A Slurm version that PCS's guide and API model have both dropped is refused."""
     refused("ValidationException", make.start_cluster, version)
 
 
@@ -250,6 +259,7 @@ def test_an_unknown_subnet_is_reported_ahead_of_a_dropped_version(make, account)
 
 @mark.observed
 def test_a_cluster_needs_an_outbound_rule(make, account):
+    """One of a cluster's security groups needs an outbound rule."""
     shut = account.security_group(account.vpc)
     everywhere = {"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
     account.ec2.revoke_security_group_egress(GroupId=shut, IpPermissions=[everywhere])
@@ -272,6 +282,7 @@ def test_an_upgrade_to_26_05_is_refused_while_enable_job_state_cache_is_set(make
 
 @mark.documented
 def test_an_update_needs_the_cluster_and_all_its_children_at_rest(make):
+    """A cluster cannot be updated while it, a group or a queue is in transition."""
     cluster = make.start_cluster()
     refused("ConflictException", make.call, "update", cluster)
     group = make.start_group(make.settled(cluster))
@@ -285,6 +296,7 @@ def test_a_resource_in_transition_cannot_be_deleted(make):
 
 @mark.observed
 def test_a_cluster_cannot_be_deleted_while_it_has_children_even_deleting_ones(make, cluster):
+    """A cluster cannot be deleted while it has groups or queues, even ones that are `DELETING`."""
     make.call("delete", make.group(cluster))
     assert refused("ConflictException", make.call, "delete", cluster)["message"] == (
         "AWS PCS can't delete the cluster you specified because it has associated queues or compute node groups."
@@ -300,6 +312,7 @@ def test_an_unreadable_job_submit_script_fails_the_call(make, account):
 
 @mark.documented
 def test_a_job_submit_script_with_a_wrong_checksum_or_over_1_mb_fails_later(make, account):
+    """A job submit script with a wrong checksum, or over 1 MB, fails the transition."""
     wrong = plugin(account.script(SCRIPT) | {"checksum": "0" * 64})
     assert make.cluster(slurmConfiguration=wrong)["status"] == "CREATE_FAILED"
     failed = make.update(make.cluster(), slurmConfiguration=plugin(account.script(b"#" * 1_100_000)))
@@ -319,6 +332,7 @@ def test_a_repeated_client_token_gives_the_first_reply_and_has_no_second_effect(
 
 @mark.assumed
 def test_a_client_token_conflicts_with_other_parameters_and_outlives_its_resource(make):
+    """A client token is refused with other parameters, and outlives its resource."""
     token = unique()
     cluster = make.cluster(clientToken=token)
     refused("ConflictException", make.start_cluster, clientToken=token)

@@ -39,6 +39,7 @@ def managed(account):
 
 @mark.observed
 def test_a_group_becomes_active_and_after_deletion_is_not_found(make, cluster):
+    """A group becomes `ACTIVE`, and is not found once deleted."""
     created = make.start_group(cluster)
     assert (created["status"], created["arn"]) == ("CREATING", f"{cluster['arn']}/computenodegroup/{created['id']}")
     assert make.settled(created)["status"] == "ACTIVE"
@@ -64,6 +65,7 @@ def test_every_option_of_a_group_can_be_set_at_creation(make, cluster, account):
 
 @mark.documented
 def test_every_option_of_a_group_can_be_set_by_an_update_and_shows_when_that_ends(make, cluster, account):
+    """An update can set every option of a group, which shows once the update ends."""
     group = make.group(cluster, instanceConfigs=GPU)
     given = OPTIONS | {
         "amiId": account.image,
@@ -100,6 +102,7 @@ def test_health_checks_are_replaced_whole(make, cluster):
 
 @mark.documented
 def test_switching_the_template_mode_needs_what_the_new_mode_needs(make, cluster, account):
+    """A change of `launchTemplateMode` must bring the members that the new mode needs."""
     group = make.group(cluster)
     template = group["customLaunchTemplate"]
     refused("ValidationException", make.call, "update", group, launchTemplateMode="MANAGED")
@@ -250,6 +253,7 @@ ARCHIVE = 'Content-Type: multipart/mixed; boundary="cut"\n\n--cut\nContent-Type:
 
 @mark.observed
 def test_user_data_must_be_a_mime_archive_which_need_not_be_closed(make, cluster, account):
+    """User data must be a MIME archive, which needs no closing boundary."""
     group = make.group(cluster, customLaunchTemplate=with_user_data(account, ARCHIVE))
     plain = with_user_data(account, "#!/bin/sh\n")
     refused("ValidationException", make.call, "update", group, customLaunchTemplate=plain)
@@ -265,6 +269,7 @@ def test_user_data_has_at_most_13384_bytes(make, cluster, account):
 
 @mark.documented
 def test_each_network_interface_of_a_template_needs_groups(make, cluster, account):
+    """Each network interface of a launch template needs security groups."""
     interfaces = [{"DeviceIndex": 0, "Groups": [account.group]}, {"DeviceIndex": 1}]
     template = account.launch_template(ImageId=account.image, NetworkInterfaces=interfaces)
     refused("ValidationException", make.start_group, cluster, customLaunchTemplate=template)
@@ -272,6 +277,7 @@ def test_each_network_interface_of_a_template_needs_groups(make, cluster, accoun
 
 @mark.assumed
 def test_an_instance_type_is_one_that_ec2_has(make, cluster):
+    """An instance type must be one that EC2 has."""
     refused("ValidationException", make.start_group, cluster, instanceConfigs=[{"instanceType": "c6i.xlarg"}])
     assert make.start_group(cluster, instanceConfigs=[{"instanceType": "p6e-gb200.36xlarge"}])
 
@@ -344,6 +350,7 @@ def test_a_cluster_holds_ten_groups_and_ten_queues(make, cluster):
 @mark.assumed
 @mark.parametrize(("size", "limit"), [("SMALL", 32), ("MEDIUM", 512), ("LARGE", 2048)])
 def test_the_maxima_of_all_groups_total_at_most_the_clusters_size(make, size, limit):
+    """The groups' `maxInstanceCount` may add up to the limit of the cluster's size."""
     cluster = make.cluster(size=size)
     make.group(cluster, scalingConfiguration=scaling(0, limit - 1))
     refused("ServiceQuotaExceededException", make.start_group, cluster, scalingConfiguration=scaling(0, 2))

@@ -31,6 +31,7 @@ def stays(make, pace, cluster, running):
 
 @mark.documented
 def test_a_node_with_the_role_the_rules_and_the_image_stays(stays):
+    """A node stays up if its role, security groups and image let it join."""
     assert stays(PAST_SLURMS_PATIENCE)
 
 
@@ -42,6 +43,7 @@ def test_a_node_whose_role_may_not_register_ends_after_ten_minutes(stays, accoun
 
 @mark.documented
 def test_a_node_that_the_controller_does_not_let_in_ends_after_half_an_hour(stays, account):
+    """A node that the controller's security groups shut out ends after half an hour."""
     strangers = [account.security_group(account.vpc)]
     assert stays(PAST_THE_AGENTS_PATIENCE, securityGroupIds=strangers)
     assert not stays(PAST_SLURMS_PATIENCE, securityGroupIds=strangers)
@@ -87,6 +89,7 @@ def test_the_instances_of_a_group_end_with_its_last_queue(make, pace, cluster, r
 
 @mark.assumed
 def test_each_group_has_a_template_of_pcs_that_is_named_for_its_id(make, account, cluster):
+    """PCS makes a launch template for each group, named for the group's id."""
     group = make.group(cluster)
     name = f"pcs-{group['id']}-do-not-delete"
     assert len(account.ec2.describe_launch_templates(LaunchTemplateNames=[name])["LaunchTemplates"]) == 1

@@ -30,6 +30,7 @@ def test_the_cluster_secret_is_in_secrets_manager_and_users_cannot_change_it(cli
 
 @mark.assumed
 def test_the_secret_goes_with_the_cluster(make, client, cluster):
+    """A cluster's secret is deleted with the cluster."""
     secret(client, cluster)
     make.delete(cluster)
     refused("ResourceNotFoundException", secret, client, cluster)
@@ -37,6 +38,7 @@ def test_the_secret_goes_with_the_cluster(make, client, cluster):
 
 @mark.documented
 def test_rotation_fails_while_a_group_has_capacity_and_its_leftover_blocks_the_next(make, client, pace, cluster):
+    """A secret's rotation fails while a group has capacity, and its leftover version blocks the next."""
     manager = client("secretsmanager")
     old = secret(client, cluster)
     group = make.group(cluster, scalingConfiguration=scaling(1, 1))
@@ -92,6 +94,7 @@ def test_a_group_runs_its_minimum_of_tagged_instances(make, account, pace, clust
 
 @mark.documented
 def test_scaling_keeps_instances_and_a_new_key_pair_replaces_them(make, account, pace, cluster):
+    """Scaling keeps a group's instances, and a new key pair replaces them."""
     group = make.group(cluster, scalingConfiguration=scaling(2, 2))
     pace.until(lambda: len(account.instances(group)) == 2)
     first = ids(account.instances(group))
@@ -114,6 +117,7 @@ def test_a_static_instance_that_is_terminated_is_replaced(make, account, pace, c
 
 @mark.observed
 def test_only_an_instance_can_register_whether_or_not_the_cluster_exists(pcs):
+    """Only an instance may register as a node, whether or not the cluster exists."""
     register = pcs.register_compute_node_group_instance
     error = refused("AccessDeniedException", register, clusterIdentifier="pcs_0000000000", bootstrapId="first")
     assert error["message"] == "This API must be called from an EC2 instance."
@@ -135,6 +139,7 @@ def test_an_instance_registers_with_its_own_cluster_alone(make, client, account,
 
 @mark.documented
 def test_the_service_linked_role_stays_while_there_is_a_cluster(account, cluster):
+    """PCS's service-linked role cannot be deleted while there is a cluster."""
     name = {"RoleName": "AWSServiceRoleForPCS"}
     assert "pcs.amazonaws.com" in account.iam.get_role(**name)["Role"]["Path"]
     attached = account.iam.list_attached_role_policies(**name)["AttachedPolicies"]

@@ -74,6 +74,7 @@ def test_a_policy_can_name_a_cluster_or_its_tags(make, account):
 
 @mark.documented
 def test_creating_a_cluster_needs_rights_in_other_services_and_tags_need_their_own(make):
+    """Creating a cluster needs rights in other services, and `pcs:TagResource` if it has tags."""
     refused(DENIED, make_as(make, allow("pcs:*")).start_cluster)
     refused(DENIED, make_as(make, allow(), deny("pcs:TagResource")).start_cluster, tags={"team": "cfd"})
 
@@ -85,6 +86,7 @@ def test_creating_a_cluster_needs_no_right_to_rotate_its_secret(make):
 
 @mark.documented
 def test_a_group_needs_the_right_to_pass_its_role(make, cluster):
+    """Creating a group needs `iam:PassRole`."""
     assert "iam:PassRole" in refused(DENIED, make_as(make, allow(FOR_GROUPS)).start_group, cluster)["message"]
 
 
@@ -116,6 +118,7 @@ def test_log_delivery_needs_a_right_on_the_cluster(account, cluster):
 
 @mark.documented
 def test_a_request_to_pcs_has_the_resources_account(account, cluster):
+    """A request to PCS has the condition key `aws:ResourceAccount`."""
     number = cluster["arn"].split(":")[4]
     request = {"clusterIdentifier": cluster["id"]}
     elsewhere = deny(Condition={"StringNotEquals": {"aws:ResourceAccount": number}})
@@ -126,6 +129,7 @@ def test_a_request_to_pcs_has_the_resources_account(account, cluster):
 
 @mark.documented
 def test_a_call_to_iam_is_for_its_one_region_whichever_the_clients(account):
+    """A call to IAM does not have the client's region as `aws:RequestedRegion`."""
     key = account.user(allow(), deny(Condition={"StringNotEquals": {"aws:RequestedRegion": "eu-west-1"}}))
     keys = {"aws_access_key_id": key["AccessKeyId"], "aws_secret_access_key": key["SecretAccessKey"]}
     assert account.client("pcs", region_name="eu-west-1", **keys).list_clusters()["clusters"] == []
@@ -165,6 +169,7 @@ def test_a_role_that_does_not_exist_cannot_be_assumed(client):
 
 @mark.documented
 def test_a_version_of_an_object_has_an_action_of_its_own(account):
+    """Reading a version of an S3 object needs `s3:GetObjectVersion`."""
     source = account.script(b"pass")
     bucket, _, key = source["scriptLocation"].removeprefix("s3://").partition("/")
     request = {"Bucket": bucket, "Key": key, "VersionId": source["s3VersionId"]}
@@ -174,6 +179,7 @@ def test_a_version_of_an_object_has_an_action_of_its_own(account):
 
 @mark.documented
 def test_a_buckets_policy_is_enough_in_its_own_account(account):
+    """A bucket's policy alone can grant access to a user of the same account."""
     bucket, _, key = account.script(b"pass")["scriptLocation"].removeprefix("s3://").partition("/")
     user = account.user()
     arn = account.iam.get_user(UserName=user["UserName"])["User"]["Arn"]
@@ -185,6 +191,7 @@ def test_a_buckets_policy_is_enough_in_its_own_account(account):
 
 @mark.observed
 def test_a_service_linked_role_has_its_name_and_is_made_once(account):
+    """A service-linked role gets AWS's name for it, and can be made only once."""
     spot = {"AWSServiceName": "spot.amazonaws.com"}
     name = account.iam.create_service_linked_role(**spot)["Role"]["RoleName"]
     error = refused("InvalidInput", account.iam.create_service_linked_role, **spot)

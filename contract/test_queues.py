@@ -50,6 +50,7 @@ def test_a_queue_names_active_groups_by_id(make, cluster):
 
 @mark.assumed
 def test_a_queue_with_an_unknown_group_gives_not_found(make, cluster):
+    """A queue with an unknown group gives `ResourceNotFoundException`."""
     error = refused("ResourceNotFoundException", make.start_queue, cluster, {"id": "pcs_0000000000"})
     assert error["resourceId"] == "pcs_0000000000"
 
@@ -68,6 +69,7 @@ def test_a_group_cannot_be_deleted_while_a_queue_uses_it(make, cluster):
 
 @mark.documented
 def test_detaching_a_group_is_enough_to_delete_it(make, cluster):
+    """A group can be deleted once its queue has been updated to leave it out."""
     old = make.group(cluster)
     new = make.group(cluster)
     queue = make.queue(cluster, old)

@@ -5,6 +5,7 @@ from contract.target import refused
 
 @mark.documented
 def test_tags_are_given_at_creation_then_added_edited_and_removed(make, pcs):
+    """Tags can be given at creation, and then added, edited and removed."""
     tags = {"team": "hpc", "Team": ""}
     cluster = make.cluster(tags=tags)
     for resource in (cluster, make.group(cluster, tags=tags), make.queue(cluster, tags=tags)):
@@ -15,6 +16,7 @@ def test_tags_are_given_at_creation_then_added_edited_and_removed(make, pcs):
 
 @mark.observed
 def test_a_resource_holds_50_tags_and_a_refusal_stores_none(pcs, cluster):
+    """A resource holds 50 tags, and a refused call stores none of its tags."""
     fifty = {f"key{number}": "value" for number in range(50)}
     pcs.tag_resource(resourceArn=cluster["arn"], tags=fifty)
     error = refused(
@@ -31,6 +33,7 @@ def test_the_tag_quota_also_holds_at_creation(make):
 
 @mark.observed
 def test_tag_operations_on_an_unknown_arn_give_not_found(pcs, cluster):
+    """A tag operation on an unknown ARN gives `ResourceNotFoundException`."""
     for arn in (
         cluster["arn"] + "x",
         cluster["arn"].replace(cluster["id"], cluster["name"]),
@@ -42,6 +45,7 @@ def test_tag_operations_on_an_unknown_arn_give_not_found(pcs, cluster):
 
 @mark.documented
 def test_listings_come_in_pages_and_the_last_has_no_token(make, pcs):
+    """Listings come in pages, and the last page has no token."""
     clusters = [make.cluster(), make.cluster()]
     inside = {"clusterIdentifier": clusters[0]["id"]}
     groups = [make.group(clusters[0]) for _ in range(3)]
@@ -85,6 +89,7 @@ def test_a_forged_or_foreign_page_token_is_invalid(make, pcs, cluster):
 
 @mark.assumed
 def test_a_tag_key_may_not_be_a_reserved_one(make, pcs, cluster):
+    """PCS refuses a tag key that starts with `aws:`."""
     refused("ValidationException", make.start_cluster, tags={"aws:team": "cfd"})
     refused("ValidationException", make.start_queue, cluster, tags={"AWS:team": "cfd"})
     refused(
@@ -95,6 +100,7 @@ def test_a_tag_key_may_not_be_a_reserved_one(make, pcs, cluster):
 
 @mark.documented
 def test_ec2_refuses_a_reserved_tag_key(account):
+    """EC2 refuses a tag key that starts with `aws:`."""
     tags = [{"Key": "aws:pcs:cluster-id", "Value": "pcs_0123456789"}]
     refused("InvalidParameterValue", account.ec2.create_tags, Resources=[account.vpc], Tags=tags)
     specifications = [{"ResourceType": "vpc", "Tags": tags}]
