@@ -157,7 +157,7 @@ def hook(pcs_emulator):
         def do_POST(self):
             pcs_emulator.state()
             received.append(self.rfile.read(int(self.headers["Content-Length"])))
-            self.send_response(200)
+            self.send_response(int(self.path[1:] or 200))
             self.end_headers()
 
     with http.server.HTTPServer(("127.0.0.1", 0), Receiver) as server:
@@ -177,6 +177,14 @@ def test_a_delivery_reaches_loopback_without_the_lock(pcs_emulator, hook):
     url, received = hook
     publish_to(pcs_emulator, url)
     assert [b"hello" in body for body in received] == [True]
+    assert pcs_emulator.unchecked() == []
+
+
+@pytest.mark.parametrize("status", [302, 404, 500])
+def test_a_delivery_that_its_receiver_does_not_take_is_listed(pcs_emulator, hook, status):
+    publish_to(pcs_emulator, f"{hook[0]}{status}")
+    (entry,) = pcs_emulator.unchecked()
+    assert (entry.kind, entry.detail) == ("delivery", f"It got the status {status}, and is not tried again.")
 
 
 @pytest.mark.parametrize("host", ["hooks.example.invalid", "192.0.2.1", "3221225985", "0xc0000201", "[2001:db8::1]"])

@@ -42,9 +42,13 @@ def _send(prepared: requests.PreparedRequest, host: str, unchecked: Ledger) -> N
     with requests.Session() as session:
         session.trust_env = False
         try:
-            session.send(prepared, timeout=TIMEOUT_SECONDS, allow_redirects=False, stream=True).close()
+            reply = session.send(prepared, timeout=TIMEOUT_SECONDS, allow_redirects=False, stream=True)
         except requests.RequestException as error:
             unchecked.add("delivery", host, f"It failed with {type(error).__name__}, and is not tried again.")
+            return
+        reply.close()
+    if reply.status_code >= 300:
+        unchecked.add("delivery", host, f"It got the status {reply.status_code}, and is not tried again.")
 
 
 def drop_invocation(original: Any, function: Any, event: Any = None) -> Any:
