@@ -10,6 +10,8 @@ from urllib.parse import parse_qsl
 
 from pcs_emulator.account.mirrors.trail import Trail
 from pcs_emulator.account.moto.extras import install_hint
+from pcs_emulator.account.moto.objects import calling_account
+from pcs_emulator.account.moto.patching import setting
 from pcs_emulator.account.moto.space import Space
 from pcs_emulator.calls import permissions
 from pcs_emulator.calls.chain import Chain
@@ -125,7 +127,7 @@ class Exchange:
         if changes:
             members = {name: value for name, value in (self.members | changes).items() if value is not None}
             sent.request = self.codec.write_request(members)
-        with self.calling_moto():
+        with self.calling_moto(), setting(calling_account, self.scope.account):
             return self._forward(sent)
 
     def calling_moto(self) -> AbstractContextManager[None]:

@@ -111,3 +111,19 @@ def test_the_hint_for_a_lacking_module_names_an_extra_that_brings_it(emulator, s
     lacking, extra = re.search(r"moto needs (\w+) .*moto\[(.+)\]", message).groups()
     brought = [line for line in importlib.metadata.requires("moto") if line.endswith(f'extra == "{extra}"')]
     assert any(line.startswith(lacking.replace("_", "-")) for line in brought)
+
+
+@pytest.mark.parametrize("principal", ["111111111111", "arn:aws:iam::111111111111:root"])
+def test_a_bucket_that_denies_one_account_denies_no_other(emulator, principal):
+    s3 = emulator.client("s3")
+    s3.create_bucket(Bucket="files")
+    denial = {
+        "Effect": "Deny",
+        "Principal": {"AWS": principal},
+        "Action": "s3:*Object",
+        "Resource": "arn:aws:s3:::files/*",
+    }
+    s3.put_bucket_policy(Bucket="files", Policy=json.dumps({"Version": "2012-10-17", "Statement": [denial]}))
+    assert s3.put_object(Bucket="files", Key="a", Body=b"a")["ETag"]
+    denied = emulator.client("s3", aws_access_key_id="111111111111")
+    refused("403", denied.put_object, Bucket="files", Key="a", Body=b"b")

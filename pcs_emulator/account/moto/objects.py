@@ -16,6 +16,7 @@ _PUBLIC_BLOCK = ipaddress.ip_network("198.18.0.0/15")  # Set aside for benchmark
 
 # The ids that moto is to give in place of random ones, by the names of `prerequisites`' arguments.
 chosen_ids: ContextVar[Mapping[str, str | None]] = ContextVar("chosen_ids")
+calling_account: ContextVar[str] = ContextVar("calling_account")  # Of the request that moto is serving.
 
 
 class DeletedKeys(set[str]):

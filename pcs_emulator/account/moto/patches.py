@@ -92,7 +92,8 @@ def _skip_selective(original: Any, statement: Any, action: str, *arguments: Any,
 
     given = statement._statement
     named = json.dumps(given.get("Principal", "*"))
-    is_about_some = "NotPrincipal" in given or not re.search(r'"(\*|[0-9]{12}|[^"]*:root)"', named)
+    account = re.escape(objects.calling_account.get(""))
+    is_about_some = "NotPrincipal" in given or not re.search(rf'"(\*|{account}|[^"]*:{account}:root)"', named)
     if not ("Condition" in given or is_about_some):
         return original(statement, action, *arguments, **options)
     if given.get("Effect") == "Deny" and not is_about_some and "aws:SecureTransport" not in json.dumps(given):
