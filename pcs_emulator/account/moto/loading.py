@@ -1,4 +1,4 @@
-"""Patches for speed alone. Most of the time and memory of importing moto's EC2 goes into data that no test reads."""
+"""Patches for speed alone. They keep moto from reading files that no test needs, or that it has read before."""
 
 import functools
 import sys
@@ -43,6 +43,12 @@ def defer_offerings(original: Any, resource: str) -> Any:
 def one_loader(original: Any) -> Any:
     """moto makes one for each model, and each lists the folders of all of botocore's services."""
     return original()
+
+
+@functools.cache
+def own_packages(original: Any) -> tuple[str, ...]:
+    """moto's server lists its own folder for each request."""
+    return tuple(original())
 
 
 def regions_in_partition(original: Any, session: Any, service_name: str, partition_name: str = "aws") -> list[str]:

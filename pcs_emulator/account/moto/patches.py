@@ -123,6 +123,7 @@ PATCHES: dict[str, list[Patch | _Descriptor]] = {
         Patch("moto.core.botocore_stubber:BotocoreStubber", "__call__", lambda *_, **__: None, is_intercepted.get),
         Patch("moto.utilities.utils", "load_resource", loading.defer_offerings),
         Patch("moto.core.utils", "create_loader", loading.one_loader),
+        Patch("moto.backends", "list_of_moto_modules", loading.own_packages),
         Patch("boto3.session:Session", "get_available_regions", loading.regions_in_partition),
         Patch("moto.core.base_backend:AccountSpecificBackend", "_generate_regions", loading.all_regions),
         Patch("requests", "request", deliveries.defer),

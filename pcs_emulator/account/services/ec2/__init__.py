@@ -28,8 +28,9 @@ def _prepare(exchange: Exchange) -> None:
     fields.check(exchange)
     named.check(exchange)
     if "SecurityGroup" in exchange.action:
-        for group in [group for groups in ec2.groups.values() for group in groups.values() if group.is_default]:
-            complete_default_group(ec2, group)
+        for of_one_vpc in list(ec2.groups.values()):
+            if default := next((group for group in of_one_vpc.values() if group.is_default), None):
+                complete_default_group(ec2, default)
 
 
 def _needs_default_images(exchange: Exchange) -> bool:
