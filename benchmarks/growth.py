@@ -7,10 +7,14 @@ from contextlib import ExitStack
 from functools import partial
 
 from benchmarks.servers import started
-from benchmarks.timing import interleaved, milliseconds
+from benchmarks.timing import at_two_sizes, interleaved, milliseconds
 from pcs_emulator import Emulator
 from tests.cloudformation.support import body, lone_cluster, setting
 from tests.support import cluster_request, create_cluster, create_group, prepare, running_instances
+
+
+def timed(work):
+    return lambda size: milliseconds(partial(work, size))()
 
 
 def many_clusters():
@@ -104,11 +108,11 @@ def large_things():
 
         yield (
             "Static nodes: create, describe and delete, ms",
-            interleaved({f"{n:,} nodes": milliseconds(partial(nodes, n)) for n in (2048, 205)}, 3),
+            at_two_sizes(timed(nodes), 204, 3),
         )
         yield (
             "A stack: create and delete, ms",
-            interleaved({f"{n} resources": milliseconds(partial(stack, n)) for n in (500, 50)}, 3),
+            at_two_sizes(timed(stack), 50, 3),
         )
 
 
@@ -134,7 +138,7 @@ def clusters_in_a_stack():
 
         yield (
             "Clusters in one stack, ms",
-            interleaved({f"{n} clusters": milliseconds(partial(deploy, n)) for n in (50, 5)}, 9),
+            at_two_sizes(timed(deploy), 5, 9),
         )
 
 

@@ -1,10 +1,9 @@
 """The scheduler's work at one size and at ten times that size."""
 
-import gc
 import time
 from functools import partial
 
-from benchmarks.timing import interleaved
+from benchmarks.timing import at_two_sizes, interleaved
 from pcs_emulator import Emulator
 from tests.slurm.support import SCRIPT, Site
 
@@ -83,7 +82,6 @@ def _milliseconds(work, count):
     with Emulator() as emulator:
         steps = work(emulator, count)
         next(steps)
-        gc.collect()  # Or the set-up's garbage would be charged to whichever size happens to meet a full collection.
         start = time.perf_counter()
         next(steps, None)
         emulator.settle(jobs=True)
@@ -104,6 +102,5 @@ def _refusing_a_large_environment():
 
 def ten_times_the_jobs():
     for work, count in SIZES.items():
-        sizes = {f"{size:,}": partial(_milliseconds, work, size) for size in (10 * count, count)}
-        yield f"{work.__doc__}, ms", interleaved(sizes, 3)
+        yield f"{work.__doc__}, ms", at_two_sizes(partial(_milliseconds, work), count, 3)
     yield "Refusing a 4 MiB environment of numbers, ms", interleaved({"pcs-emulator": _refusing_a_large_environment}, 3)

@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from benchmarks.timing import interleaved, milliseconds
+from benchmarks.timing import at_two_sizes, interleaved, milliseconds
 from pcs_emulator import Emulator
 from tests.slurm.support import Site
 
@@ -70,7 +70,7 @@ def _cost_in_a_new_process(sizes_seen, *arguments):
 
 
 def sleeping_jobs():
-    yield "squeue, ms", interleaved({f"{jobs:,} jobs": partial(_listing, jobs) for _, jobs in SIZES}, 3)
+    yield "squeue, ms", at_two_sizes(_listing, 1600, 3)
     for title, script in SLEEPERS.items():
         memory = {f"{jobs:,} jobs": [] for _, jobs in SIZES}
         costs = {

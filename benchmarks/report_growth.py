@@ -1,10 +1,9 @@
 """The cost of reports at one size and at ten times that size."""
 
-import gc
 import time
 from functools import partial
 
-from benchmarks.timing import interleaved
+from benchmarks.timing import at_two_sizes
 from pcs_emulator import Emulator
 from tests.account.support import Inbox, add_rule
 from tests.slurm.support import Site
@@ -67,7 +66,6 @@ def _milliseconds(work, count):
     with Emulator() as emulator:
         steps = work(emulator, count)
         next(steps)
-        gc.collect()
         start = time.perf_counter()
         next(steps, None)
         return 1000 * (time.perf_counter() - start)
@@ -75,5 +73,4 @@ def _milliseconds(work, count):
 
 def ten_times_the_reports():
     for work, count in SIZES.items():
-        sizes = {f"{size:,}": partial(_milliseconds, work, size) for size in (10 * count, count)}
-        yield f"{work.__doc__}, ms", interleaved(sizes, 5)
+        yield f"{work.__doc__}, ms", at_two_sizes(partial(_milliseconds, work), count, 3)

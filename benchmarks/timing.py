@@ -21,3 +21,16 @@ def milliseconds(work, repeats=1):
         return (time.perf_counter() - start) / repeats * 1000
 
     return measure
+
+
+def at_two_sizes(measure, count, rounds):
+    """`measure(size)` at ten times `count`, and at `count`.
+
+    A small turn is the mean of ten. It then lasts as long as a large one, and meets its share of full garbage
+    collections and of the machine's slow spells.
+    """
+    sizes = {
+        f"{10 * count:,}": lambda: measure(10 * count),
+        f"{count:,}": lambda: statistics.mean(measure(count) for _ in range(10)),
+    }
+    return interleaved(sizes, rounds)
