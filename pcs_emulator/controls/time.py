@@ -33,6 +33,18 @@ def settle(core: Core, jobs: bool = False) -> Time:
     return clock.run(core, {})
 
 
+@control("POST", member="time")
+def pause_clock(world: World) -> Time:
+    world.state.timeline.is_paused = True
+    return as_time(world.state.timeline.now)
+
+
+@control("POST", member="time")
+def resume_clock(world: World) -> Time:
+    world.state.timeline.is_paused = False
+    return as_time(world.state.timeline.now)
+
+
 @control("POST")
 def suspend(world: World, cluster: Text) -> None:
     _move_cluster(world, cluster, lifecycle.SUSPEND)

@@ -47,12 +47,13 @@ class Timeline:
 
     def __init__(self, manual: bool) -> None:
         self.manual = manual
+        self.is_paused = False
         self.steps = 0
         self._origin = _wall_clock()
         self._last_wall = self._origin
         self._elapsed = 0
         self._target = 0  # Where the clock is going while it runs.
-        self._advanced = 0
+        self._advanced = 0  # How far it is ahead of the wall clock. A pause makes it fall behind.
         self._timers: list[tuple[int, int, Timer]] = []  # A heap, by deadline and then by age.
         self._cancelled = 0
         self._order = itertools.count()
@@ -79,6 +80,13 @@ class Timeline:
     def seconds_ahead(self) -> float:
         """How much further the clock will go before anybody can look."""
         return max(0, self._target - self._elapsed) / SECOND if self._running else 0
+
+    @property
+    def seconds_to_next_deadline(self) -> float | None:
+        """Also to one in the background. None if there is none."""
+        if self._timers and self._timers[0][2].action:
+            return (self._next_deadline - self._elapsed) / SECOND
+        return min((self.seconds_left(timer) for _, _, timer in self._timers if timer.action), default=None)
 
     @property
     def _next_deadline(self) -> int:
@@ -119,7 +127,9 @@ class Timeline:
             return
         wall = _wall_clock()
         target = self._elapsed
-        if not self.manual:
+        if self.is_paused:
+            self._advanced -= wall - self._last_wall  # So that it goes on from where it stopped.
+        elif not self.manual:
             target += max(0, wall - self._last_wall)
             self._origin = wall + self._advanced - target
         self._last_wall = wall
@@ -143,9 +153,12 @@ class Timeline:
         self._polls = self._polls + 1 if self._unsettled and self._polled_at == self._elapsed else 0
         self._polled_at = self._elapsed
         if self._polls == POLLS_BEFORE_HINT:
+            way_out = "use the pcs_virtual_time fixture or timing 'instant'"
+            if self.is_paused:
+                way_out = "end its pause with resume_clock()"
             logger.warning(
                 "Hint: a client keeps polling while the clock stands still. "
-                "Move it with advance() or settle(), or use the pcs_virtual_time fixture or timing 'instant'."
+                f"Move it with advance() or settle(), or {way_out}."
             )
 
     def _skip(self, micros: int) -> None:

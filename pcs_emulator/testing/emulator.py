@@ -88,6 +88,14 @@ class Emulator:
         """Move the clock until no transition, boot or stack is under way. With `jobs`, until no job can go on."""
         self._run(time.settle, jobs=jobs)
 
+    def pause_clock(self) -> None:
+        """The clock stops following the wall clock. `advance`, `settle`, `deploy` and `shell` still move it."""
+        self._run(time.pause_clock)
+
+    def resume_clock(self) -> None:
+        """The clock goes on from where it stopped, unless the timing is manual."""
+        self._run(time.resume_clock)
+
     def suspend(self, cluster: str) -> None:
         self._run(time.suspend, cluster=cluster)
 
