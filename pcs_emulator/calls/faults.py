@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from pcs_emulator.calls.rules import StandingRule
 from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.scope import Scope
 
@@ -11,7 +12,7 @@ ANY_OPERATION = "*"
 
 
 @dataclass(eq=False, kw_only=True)
-class Fault:
+class Fault(StandingRule):
     operation: str  # PCS's have no prefix, and others that of their service: "sqs:CreateQueue".
     message: str
     times: int

@@ -1,6 +1,5 @@
 """The bounded log of calls. It keeps no request to another service and no reply that has a secret."""
 
-import itertools
 import logging
 from collections import deque
 from collections.abc import Iterable
@@ -36,7 +35,7 @@ class CallLog:
         # Apart, so that other services' calls never push PCS's out.
         self._own: deque[Entry] = deque(maxlen=MAX_CALLS)
         self._others: deque[Entry] = deque(maxlen=MAX_CALLS)
-        self._ids = itertools.count(1)
+        self._last_id = 0
 
     def add(
         self,
@@ -51,7 +50,8 @@ class CallLog:
         kept = body if len(body) <= MAX_LOGGED_BODY else b""
         outcome = refusal.code if refusal else "OK"
         reason = str(refusal)[:MAX_LOGGED_REASON] if refusal else None
-        entry = Entry(next(self._ids), service, operation, caller, time, kept, resource, outcome, reason)
+        self._last_id += 1
+        entry = Entry(self._last_id, service, operation, caller, time, kept, resource, outcome, reason)
         entries = self._own if service == "pcs" else self._others
         entries.append(entry)
         if logger.isEnabledFor(logging.INFO):
@@ -64,25 +64,33 @@ class CallLog:
     def to_pcs(self) -> Iterable[Entry]:
         return self._own
 
-    def as_json(self, service: str = "pcs", after: int = 0) -> list[dict[str, Any]]:
-        return [
-            {
-                "id": entry.id,
-                "service": entry.service,
-                "operation": entry.operation,
-                "parameters": parameters_of(entry.body),
-                "has_parameters": bool(entry.body),
-                "outcome": entry.outcome,
-                "time": iso8601(entry.time, 6),
-                "resource": entry.resource,
-                "reason": entry.reason,
-                **entry.caller.scope._asdict(),
-                "caller": entry.caller.slurm_user or entry.caller.arn,
-                "stack": entry.caller.stack,
-            }
-            for entry in sorted((*self._own, *self._others))
-            if service in ("*", entry.service) and entry.id > after
-        ]
+    @property
+    def dropped_count(self) -> int:
+        return self._last_id - len(self._own) - len(self._others)
+
+    def entries(self) -> list[Entry]:
+        """Oldest first."""
+        return sorted((*self._own, *self._others))
+
+    def as_json(self, service: str = "pcs") -> list[dict[str, Any]]:
+        return [describe_call(entry) for entry in self.entries() if service in ("*", entry.service)]
+
+
+def describe_call(entry: Entry) -> dict[str, Any]:
+    return {
+        "id": entry.id,
+        "service": entry.service,
+        "operation": entry.operation,
+        "parameters": parameters_of(entry.body),
+        "has_parameters": bool(entry.body),
+        "outcome": entry.outcome,
+        "time": iso8601(entry.time, 6),
+        "resource": entry.resource,
+        "reason": entry.reason,
+        **entry.caller.scope._asdict(),
+        "caller": entry.caller.slurm_user or entry.caller.arn,
+        "stack": entry.caller.stack,
+    }
 
 
 def parameters_of(body: bytes) -> dict[str, Any]:

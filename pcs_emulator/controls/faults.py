@@ -1,9 +1,8 @@
 """Errors on a call, and failures later."""
 
 import re
-from dataclasses import asdict
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -15,7 +14,6 @@ from pcs_emulator.controls.naming import check_choice, one_named
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel.errors import ControlError
 from pcs_emulator.kernel.scope import DEFAULT_REGION
-from pcs_emulator.kernel.settings import Count
 from pcs_emulator.pcs.operations.table import OPERATIONS
 from pcs_emulator.slurm.cli.names import SLURM_PROGRAMS
 from pcs_emulator.slurm.model.errors import Code
@@ -99,22 +97,13 @@ def fail_next(
 
 
 @control("DELETE", "errors")
-def clear_errors(world: World, index: Count | None = None) -> None:
-    del world.chain.errors[_one_or_all(index)]
+def clear_errors(world: World) -> None:
+    world.chain.errors.clear()
 
 
 @control("DELETE", "failures")
-def clear_failures(world: World, index: Count | None = None) -> None:
-    del world.state.failures[_one_or_all(index)]
-
-
-def _one_or_all(index: int | None) -> slice:
-    """The page takes one alone away, by its place among those that `state` lists."""
-    return slice(None) if index is None else slice(index, index + 1)
-
-
-def waiting_faults(world: World) -> dict[str, list[dict[str, Any]]]:
-    return {"errors": list(map(asdict, world.chain.errors)), "failures": list(map(asdict, world.state.failures))}
+def clear_failures(world: World) -> None:
+    world.state.failures.clear()
 
 
 def _check_fault(world: World, fault: Fault) -> None:

@@ -12,6 +12,7 @@ from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Scope
 from pcs_emulator.kernel.settings import Count
 from pcs_emulator.kernel.trust import Lack, refuse_or_trust
 from pcs_emulator.pcs.fleet import fleet, shortages
+from pcs_emulator.pcs.store.capacity import CapacityLimit, FailingBoots
 from pcs_emulator.pcs.store.records import Cluster, Group, Instance, Node
 
 
@@ -56,7 +57,7 @@ def limit_capacity(world: World, instance_type: Text, count: Count | None, subne
     if count is None:
         world.state.capacity.limits.pop((instance_type, subnet), None)
     else:
-        world.state.capacity.limits[instance_type, subnet] = count
+        world.state.capacity.limits[instance_type, subnet] = CapacityLimit(instance_type, subnet, count)
     shortages.retry_now(world.state)
 
 
@@ -75,7 +76,9 @@ def fail_boot(world: World, node_group: Text, times: Count = 1) -> None:
     if times and node_group.startswith(("pcs_", "arn:")):  # A name may be that of a group which is yet to be made.
         find(world.state, Group, node_group)
     boots = world.state.failing_boots
-    boots[node_group] = boots.get(node_group, 0) + times if times else 0
+    earlier = boots.pop(node_group, None)
+    if times:
+        boots[node_group] = FailingBoots(node_group, times + (earlier.times if earlier else 0))
 
 
 @control("POST")

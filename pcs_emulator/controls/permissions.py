@@ -14,7 +14,7 @@ from pcs_emulator.policy import least
 def least_policy(world: World, principal: Text | None = None) -> dict[str, Any]:
     needed = world.chain.needed
     if principal is None:
-        return least.document(grant for grants in needed.values() for grant in grants)
+        return policy_for_all(world)
     if principal.endswith(":user/moto"):
         return least.document(needed.get(None, ()))
     callers = [identity for identity in needed if identity]
@@ -24,3 +24,7 @@ def least_policy(world: World, principal: Text | None = None) -> dict[str, Any]:
     if len(found) > 1:
         raise ambiguous(principal, [f"arn:aws:iam::{account}:{kind}/{name}" for account, kind, name in found])
     return least.document(needed[found[0]])
+
+
+def policy_for_all(world: World) -> dict[str, Any]:
+    return least.document(grant for grants in world.chain.needed.values() for grant in grants)

@@ -1,13 +1,14 @@
 """The emulator as a whole: its settings, its account, and what it holds."""
 
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from pcs_emulator.calls.names import signing_name
 from pcs_emulator.controls.control import AccountId, RegionName, Text, control
-from pcs_emulator.controls.faults import waiting_faults
 from pcs_emulator.controls.results import Call, Prerequisites
+from pcs_emulator.controls.rules import rules_by_kind
 from pcs_emulator.core.lock import Core
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel.scope import DEFAULT_ACCOUNT, DEFAULT_REGION, Scope
@@ -68,7 +69,8 @@ def state(world: World) -> dict[str, Any]:
     resources = [describe_resource(world, resource) for resource in world.state.resources()]
     stacks = world.cloudformation.describe_all() if world.has_cloudformation else []
     failed = world.cloudformation.describe_failed() if world.has_cloudformation else []
-    return {"resources": resources, "stacks": stacks, "failed_stacks": failed, **waiting_faults(world)}
+    rules = {kind: list(map(asdict, found)) for kind, found in rules_by_kind(world).items()}
+    return {"resources": resources, "stacks": stacks, "failed_stacks": failed, **rules}
 
 
 def describe_resource(world: World, resource: AnyResource) -> dict[str, Any]:

@@ -40,6 +40,10 @@ class Shells:
 
         return jobs.launch(self._loaded().of_cluster(cluster), job)
 
+    def peek(self, cluster: Cluster, path: str) -> bytes | None:
+        """One of the files that the cluster's nodes share. It changes nothing."""
+        return self._machines.peek(cluster, path) if self._machines else None
+
     def answer_for_whole(self, text: str) -> CommandAnswer | None:
         answer = self.answers.for_whole_command(text)
         if answer and _BETWEEN_COMMANDS.search(text.strip()) and not _BETWEEN_COMMANDS.search(answer.pattern):

@@ -40,6 +40,13 @@ class SharedFiles:
                 self._unchecked.add("script", f"the output file {path}", f"Output is lost: {error}.")
         self._unwritten.clear()
 
+    def peek(self, path: str) -> bytes | None:
+        """A file with what is held back of it. Unlike `disk`, this writes nothing."""
+        if not (unwritten := self._unwritten.get(path)):
+            return self.disk_as_it_is.read(path)
+        written = None if unwritten.replaces else self.disk_as_it_is.read(path)
+        return (written or b"") + "".join(unwritten.parts).encode(errors="replace")
+
     @property
     def is_too_large(self) -> bool:
         return self.disk_as_it_is.size() > MAX_DISK

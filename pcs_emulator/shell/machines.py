@@ -91,6 +91,10 @@ class Machines:
         machine.install_slurm(cluster.view.scheduler.version)
         return machine
 
+    def peek(self, cluster: Cluster, path: str) -> bytes | None:
+        machine = self._of_clusters.get(cluster)
+        return machine.files.peek(path) if machine else None
+
     def for_command(self, command: ShellCommand) -> Machine:
         if command.cluster:
             return self.of_cluster(command.cluster)

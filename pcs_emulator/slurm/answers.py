@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from pcs_emulator.calls.rules import StandingRule
+
 
 @dataclass(eq=False)
-class JobOutcome:
+class JobOutcome(StandingRule):
     name: str  # A shell pattern.
     seconds: float | None
     exit_code: int | None
     times: int | None
 
 
-@dataclass(frozen=True)
-class CommandAnswer:
+@dataclass(eq=False)
+class CommandAnswer(StandingRule):
     pattern: str
     stdout: str
     stderr: str

@@ -35,6 +35,7 @@ class Statistics(NamedTuple):
     ended: Counter[JobState]
     pending: int
     running: int
+    configuring: int  # Of those that run, the ones whose nodes are not up yet.
 
 
 class Controller:
@@ -93,6 +94,7 @@ class Controller:
             ended=table.ended_totals,
             pending=table.pending_count,
             running=table.running_count,
+            configuring=self._scheduler.running.configuring_count,
         )
 
     # Jobs

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack
 
-from pcs_emulator.controls import faults, jobs, nodes, permissions, shell, stacks, time, world
+from pcs_emulator.controls import faults, jobs, nodes, permissions, rules, shell, stacks, time, world
 from pcs_emulator.controls.control import Control, Result
 from pcs_emulator.controls.results import Call, DeployError, Job, Node, Prerequisites, ShellResult, Stack
 from pcs_emulator.kernel.errors import ControlError
@@ -140,6 +140,10 @@ class Emulator:
 
     def clear_failures(self) -> None:
         self._run(faults.clear_failures)
+
+    def remove_rule(self, id: str) -> None:
+        """Take back one error, failure, capacity limit, failing boot, job outcome or answer. `state` has its id."""
+        self._run(rules.remove_rule, id=id)
 
     def scale(self, node_group: str, count: int) -> None:
         """As if jobs had just run on `count` nodes. Those above the minimum go after the idle time."""
@@ -278,7 +282,7 @@ class Emulator:
         return self._run(world.unchecked)
 
     def state(self) -> dict[str, Any]:
-        """Every resource with its pending transition, the stacks, and the errors and failures that still wait."""
+        """Every resource with its pending transition, the stacks, and the rules that still hold."""
         return self._run(world.state)
 
     def _run(self, control: Control[Result], /, **members: Any) -> Result:

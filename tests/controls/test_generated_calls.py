@@ -15,7 +15,9 @@ TEMPLATE = {"Parameters": {"Size": {"Type": "String", "Default": "1"}}}
 TEMPLATE["Resources"] = {"Handle": {"Type": "AWS::CloudFormation::WaitConditionHandle"}}
 # Where a member's type cannot tell what the world holds.
 NAMES = {
+    "calls": [{"only_refused": True, "newest": 2}],
     "cluster": ["demo", "asleep"],
+    "clusters": [{"filter": "demo", "page": 3}],
     "directory": ["/tmp"],
     "error": ["ThrottlingException"],
     "instance_type": ["c6i.xlarge"],
@@ -29,6 +31,9 @@ NAMES = {
     "program": ["sbatch", "squeue"],
     "queue": ["jobs"],
     "region": ["us-east-1"],
+    "rules": [{"held": ["gone"]}],
+    "stacks": [{"open": ["gone"]}],
+    "unchecked": [{"filter": "script"}],
     "account": ["123456789012"],
     "run_custom_resources": [False],
     "subnet": [SUBNET],
@@ -62,13 +67,13 @@ def fitting(schema):
 
 
 @st.composite
-def arguments_of(draw, model):
+def arguments_of(draw, model, names):
     """Each member fits or is left out, and then one may be damaged."""
     schema = model.model_json_schema()
     arguments = {}
     for name, described in schema["properties"].items():
         if name in schema.get("required", ()) or draw(st.booleans()):
-            arguments[name] = draw(st.sampled_from(NAMES[name]) if name in NAMES else fitting(described))
+            arguments[name] = draw(st.sampled_from(names[name]) if name in names else fitting(described))
     if draw(st.booleans()):
         arguments[draw(st.sampled_from([*model.model_fields, "comment"]))] = draw(DAMAGE)
     return arguments
@@ -89,6 +94,9 @@ def test_a_made_up_control_call_works_or_is_refused_with_a_cause(pcs_emulator, p
     pcs_emulator.suspend("asleep")
     create_all(pcs_emulator, pcs_client, least=1)
     pcs_emulator.submit_job("jobs", "sleep 3600")
+    for _ in range(3):
+        pcs_emulator.answer_command("solve")
+    names = NAMES | {"id": [rule["id"] for rule in pcs_emulator.state()["command_answers"]]}
     url = pcs_emulator.endpoint_url
     control = CONTROLS[name]
     accepted = []
@@ -97,7 +105,7 @@ def test_a_made_up_control_call_works_or_is_refused_with_a_cause(pcs_emulator, p
         return pcs_emulator.state(), call(url, CONTROLS["overview"], {})
 
     @settings(max_examples=60)
-    @given(arguments_of(control.arguments))
+    @given(arguments_of(control.arguments, names))
     def check(arguments):
         before = everything()
         status, reply = call(url, control, arguments)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from contextlib import suppress
 
 from hypothesis import Phase, settings
@@ -10,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from contract import conformance
 from pcs_emulator import ControlError, Emulator
-from tests.support import cluster_request, create_group, create_queue, group_request, scaling, send_pcs
+from tests.support import cluster_request, create_group, create_queue, group_request, scaling, send, send_pcs
 
 QUOTAS = {"clusters": 2, "creating_clusters": 1, "node_groups": 2, "queues": 2}
 CLUSTERS = st.sampled_from(["one", "one", "one", "two", "three"])
@@ -250,18 +251,19 @@ class LookingChangesNothing(RuleBasedStateMachine):
 
 
 def look(emulator):
-    """All that PCS shows anywhere, with the ids that moto drew for the prerequisites masked."""
+    """All that PCS shows anywhere, with the ids of rules and those that moto drew for the prerequisites masked."""
     ec2, manager = client_of(emulator, "ec2"), client_of(emulator, "secretsmanager")
     seen = [
         emulator.state(),
         emulator.jobs("one"),
         emulator.nodes("one"),
+        json.loads(send(emulator.endpoint_url, "POST", "/_pcs/overview")[1])["clusters"],
         ec2.describe_instances()["Reservations"],
         ec2.describe_network_interfaces()["NetworkInterfaces"],
         manager.list_secrets()["SecretList"],
         client_of(emulator, "iam").get_role(RoleName="AWSServiceRoleForPCS")["Role"],
     ]
-    text = json.dumps(seen, default=str, indent=1)
+    text = re.sub("rule-[0-9a-f]+", "rule", json.dumps(seen, default=str, indent=1))
     for name, value in vars(emulator.ids).items():
         text = text.replace(value, name)
     return text

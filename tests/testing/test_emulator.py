@@ -75,7 +75,6 @@ def test_the_settings_as_keyword_arguments_are_those_of_the_model():
 def test_each_method_takes_its_controls_arguments_with_the_same_defaults(name):
     model = CONTROLS[name].arguments
     expected = {member: ... if field.is_required() else field.default for member, field in model.model_fields.items()}
-    expected.pop("index", None)  # The page's alone.
     if name == "inject_error":
         expected["operation"] = ...  # It comes first, so Python cannot leave it out.
     _, *parameters = inspect.signature(getattr(Emulator, {"clock": "now"}.get(name, name))).parameters.values()

@@ -10,8 +10,8 @@ def test_a_browser_at_the_root_is_sent_to_the_page_and_s3_is_not(emulator):
 
 def test_the_page_needs_nothing_from_elsewhere(emulator):
     status, page = send(emulator.endpoint_url, "GET", "/_pcs/")
-    links = re.findall(r'(?:src|href)="([^"]*)"', page.decode())
-    assert (status, len(links)) == (200, 4)
+    links = re.findall(r'(?:src|href)="([^"#][^"]*)"', page.decode())
+    assert (status, len(links)) == (200, 6)
     for link in links:
         assert link.startswith("/_pcs/static/")
         assert send(emulator.endpoint_url, "GET", link)[0] == 200

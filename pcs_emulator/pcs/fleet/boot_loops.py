@@ -1,6 +1,7 @@
 """Boots that a test has asked to fail, and loops of failing boots that nobody would see."""
 
 from pcs_emulator.pcs.fleet import instances
+from pcs_emulator.pcs.store.capacity import FailingBoots
 from pcs_emulator.pcs.store.records import Group
 from pcs_emulator.pcs.store.state import State
 
@@ -9,20 +10,26 @@ LASTING_FAILURES = 5000  # With more to come, a group's nodes are taken never to
 MOST_FAILURES_WHILE_SETTLING = 1000
 
 
-def _failing_name(state: State, group: Group) -> str | None:
-    return next((name for name in (group.id, group.view.arn, group.name) if state.failing_boots.get(name)), None)
+def _failing_boots(state: State, group: Group) -> FailingBoots | None:
+    for name in (group.id, group.view.arn, group.name):
+        if boots := state.failing_boots.get(name):
+            return boots
+    return None
 
 
 def take_failure(state: State, group: Group) -> bool:
     """Whether the boot that begins now is to fail."""
-    if name := _failing_name(state, group):
-        state.failing_boots[name] -= 1
-    return bool(name)
+    if not (boots := _failing_boots(state, group)):
+        return False
+    boots.times -= 1
+    if not boots.times:
+        del state.failing_boots[boots.node_group]
+    return True
 
 
 def will_last(state: State, group: Group) -> bool:
-    name = _failing_name(state, group)
-    return bool(name and state.failing_boots[name] > LASTING_FAILURES)
+    boots = _failing_boots(state, group)
+    return bool(boots and boots.times > LASTING_FAILURES)
 
 
 def must_pause(state: State, group: Group) -> bool:
@@ -44,11 +51,11 @@ def take_unseen(state: State, group: Group, cycle: int, is_hindered: bool) -> in
         return 0
     if is_hindered:
         return count
-    name = _failing_name(state, group)
+    boots = _failing_boots(state, group)
     # With fewer left, the order in which the nodes use them up would show.
-    if not name or state.failing_boots[name] < (count + 8) * len(group.nodes):
+    if not boots or boots.times < (count + 8) * len(group.nodes):
         return 0
-    state.failing_boots[name] -= count
+    boots.times -= count
     return count
 
 

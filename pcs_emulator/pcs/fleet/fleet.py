@@ -208,13 +208,16 @@ def _try_to_join(state: State, instance: Instance, is_ready: bool) -> None:
     if instance.status == "LAUNCHED" and (not obstacle or obstacle.has_registered):
         instances.move(state, instance, "REGISTERED", "REGISTER_SUCCESS")
     if obstacle:
-        state.hindered[instance] = _after(state, instance, max(0, obstacle.seconds - waited), give_up)
+        instance.boot = _after(state, instance, max(0, obstacle.seconds - waited), give_up)
+        state.hindered[instance] = instance.boot
     elif boot_loops.take_failure(state, instance.group):
-        _after(state, instance, joining.JOIN_TIMEOUT_SECONDS - waited, give_up)
+        instance.fails_to_boot = True
+        instance.boot = _after(state, instance, joining.JOIN_TIMEOUT_SECONDS - waited, give_up)
     elif is_ready:
         _join(state, instance)
     else:
-        _after(state, instance, state.duration(BOOT_SECONDS), partial(_finish_boot, state, instance), is_awaited=True)
+        finish = partial(_finish_boot, state, instance)
+        instance.boot = _after(state, instance, state.duration(BOOT_SECONDS), finish, is_awaited=True)
 
 
 def follow_account(state: State) -> None:

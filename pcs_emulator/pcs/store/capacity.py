@@ -1,15 +1,30 @@
-"""How many instances run, how many a test allows, and which groups wait for more."""
+"""How many instances run, how many a test lets launch and boot, and which groups wait for more."""
 
 from collections import Counter
+from dataclasses import dataclass
 
+from pcs_emulator.calls.rules import StandingRule
 from pcs_emulator.pcs.store.records import Group, Instance, Node
 
 Pool = tuple[str, str | None]  # An instance type, in one subnet or in all.
 
 
+@dataclass(eq=False)
+class CapacityLimit(StandingRule):
+    instance_type: str
+    subnet: str | None
+    count: int
+
+
+@dataclass(eq=False)
+class FailingBoots(StandingRule):
+    node_group: str  # A name, id or ARN.
+    times: int  # How many are left.
+
+
 class Capacity:
     def __init__(self) -> None:
-        self.limits: dict[Pool, int] = {}
+        self.limits: dict[Pool, CapacityLimit] = {}
         self.running: Counter[Pool] = Counter()
         self.reserved: Counter[str | None] = Counter()  # By the id of the reservation.
         self.waiting: dict[Group, None] = {}
@@ -17,7 +32,7 @@ class Capacity:
 
     def has_room(self, instance_type: str, subnet_id: str) -> bool:
         pools = ((instance_type, None), (instance_type, subnet_id))
-        return all(self.running[pool] < self.limits[pool] for pool in pools if pool in self.limits)
+        return all(self.running[pool] < self.limits[pool].count for pool in pools if pool in self.limits)
 
     def count(self, instance: Instance, change: int) -> None:
         self.running[instance.type, None] += change

@@ -4,6 +4,8 @@ import bisect
 from collections import Counter
 from typing import NamedTuple
 
+from pcs_emulator.pcs.store.peaks import Load, Peaks
+
 MAX_CHANGES = 200_000
 MAX_ENDED = 100  # Meters of deleted clusters.
 
@@ -19,6 +21,7 @@ class Meter:
     def __init__(self, start: float) -> None:
         self.readings = [Reading(start, 0, 0, 0)]
         self.end: float | None = None
+        self.history = Peaks()  # For the page's chart.
         self._counts: Counter[str | None] = Counter()
         self._peaks: dict[float, Reading] = {}  # The busiest that a job brought about, by the start of its minute.
 
@@ -31,6 +34,7 @@ class Meter:
             time = self.readings.pop().time
         reading = Reading(time, counts["idle"], counts["utilized"], counts["pending"])
         self.readings.append(reading)
+        self.history.note(time, Load(reading.idle + reading.utilized, reading.utilized))
         if new == "utilized":
             minute = time // 60 * 60
             self._peaks[minute] = max(self._peaks.get(minute, reading), reading, key=lambda peak: peak.utilized)

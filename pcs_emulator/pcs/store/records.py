@@ -149,6 +149,8 @@ class Instance:
     has_joined: bool = False
     is_unused: bool = False  # It was launched for jobs, and none has run on it.
     timers: list[Timer] = field(default_factory=list)
+    boot: Timer | None = None  # Until it joins, or is given up.
+    fails_to_boot: bool = False  # As a test asked.
     ended_at: float | None = None
     was_reclaimed: bool = False
     is_forgotten: bool = False

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pcs_emulator.api.errors import AccessDeniedException, ConflictException, ResourceNotFoundException
 from pcs_emulator.api.shape import Shape
 from pcs_emulator.calls.faults import Failure, Faults
+from pcs_emulator.kernel.arn import Arn
 from pcs_emulator.kernel.ids import Ids, Streams
 from pcs_emulator.kernel.journal import Journal
 from pcs_emulator.kernel.paging import Pager
@@ -16,7 +17,7 @@ from pcs_emulator.kernel.settings import Settings
 from pcs_emulator.kernel.timeline import Timeline, Timer, iso8601
 from pcs_emulator.kernel.unchecked import Ledger
 from pcs_emulator.pcs.account import Account
-from pcs_emulator.pcs.store.capacity import Capacity
+from pcs_emulator.pcs.store.capacity import Capacity, FailingBoots
 from pcs_emulator.pcs.store.facts import Fact
 from pcs_emulator.pcs.store.meter import MAX_ENDED, Meter
 from pcs_emulator.pcs.store.records import AnyResource, Cluster, Collection, Instance, Node, R, Region
@@ -45,7 +46,7 @@ class State:
         self.meters: dict[tuple[Scope, str], Meter] = {}  # By cluster id. They outlive their clusters.
         self._ended_meters: deque[tuple[Scope, str]] = deque()
         self.failures: Faults[Failure] = Faults()
-        self.failing_boots: dict[str, int] = {}  # How many are left, by a group's name, id or ARN.
+        self.failing_boots: dict[str, FailingBoots] = {}  # By a group's name, id or ARN.
         self.job_settlers = 0  # How many calls of `settle(jobs=True)` are under way.
         self.static_failures_while_settling = 0
         self.after_settling: dict[Node, Callable[[], None]] = {}  # What starts each paused boot loop again.
@@ -61,6 +62,10 @@ class State:
 
     def resources(self) -> Iterator[AnyResource]:
         return (resource for region in self.regions.values() for resource in region.resources())
+
+    def by_arn(self, arn: str) -> AnyResource | None:
+        parts = Arn.parse(arn)
+        return self.region(Scope(parts.account, parts.region)).by_arn(arn)
 
     @property
     def has_jobs_under_way(self) -> bool:

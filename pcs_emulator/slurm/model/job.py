@@ -100,6 +100,8 @@ class Run:
     failed_node: str = ""
     killed_by: User | None = None
     was_backfilled: bool = False
+    ran_its_script: bool = False
+    had_an_outcome: bool = False  # A test's, in place of its script.
     was_cleared_away: bool = False  # Its nodes reported that they had done so.
     job_as_it_was: "Job | None" = None  # Once the job has been requeued, and can be changed again.
 

@@ -36,6 +36,10 @@ class Running:
     def waits_for_boots(self) -> bool:
         return bool(self._configuring)
 
+    @property
+    def configuring_count(self) -> int:
+        return len(self._configuring)
+
     # Starting
 
     def start(self, job: Job, partition: str, shares: dict[Node, Share], is_backfill: bool, at_once: bool) -> None:
@@ -83,9 +87,11 @@ class Running:
             first_node, first_share = next(iter(run.shares.items()))
             run.steps.append(Step(BATCH_STEP, "batch", {first_node: first_share}, run.started_at))
         if outcome := self._runner.answers.take_outcome(job.name):
+            run.had_an_outcome = True
             run.forecast = self._as_told(job, outcome)
         else:
             run.execution = self._runner.launch(self._site.cluster, job)
+            run.ran_its_script = run.execution is not None
             run.forecast = _OPEN_ENDED if run.execution else self._scaled(job.estimate.seconds, job.estimate.exit)
         reports.report(self._site, job, run.state)
         self.plan_end(job)

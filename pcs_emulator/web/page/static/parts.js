@@ -1,32 +1,72 @@
+// Small parts that several sections use.
 import { h } from "./dom.js";
 
-export const muted = (...content) => h("span", { class: "muted" }, content);
-export const json = (value) => h("pre", { tabindex: 0 }, JSON.stringify(value, null, 2));
-export const clockTime = (time) => h("time", { datetime: time, title: time }, time.slice(11, 19));
-export const place = (item) => `${item.account} · ${item.region}`;
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const TONES = [
+  ["busy", /(ING|PROGRESS|FOR NODE)$/],
+  ["bad", /FAIL|ROLLBACK|TIMEOUT/],
+  ["good", /^(ACTIVE|COMPLETED|CREATE_COMPLETE|UPDATE_COMPLETE)$/],
+];
 
-export function badge(status) {
-  const tones = [
-    ["busy", /(ING|PROGRESS)$/],
-    ["bad", /FAIL|Exception|ROLLBACK|TIMEOUT/],
-    ["good", /^(ACTIVE|OK|COMPLETED|CREATE_COMPLETE|UPDATE_COMPLETE)$/],
-  ];
-  return h("span", { class: `badge ${tones.find(([, pattern]) => pattern.test(status))?.[0] ?? ""}` }, status);
+export function muted(...content) {
+  return h("span", { class: "muted" }, content);
 }
 
-export function duration(seconds) {
-  const whole = Math.ceil(seconds);
-  if (whole >= 7200) return `${Math.round(whole / 3600)} h`;
-  return whole < 60 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
+export function tag(text) {
+  return h("span", { class: "tag", title: text }, text);
 }
 
-export function table(caption, headings, rows) {
-  return h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": caption },
-    h("table", {},
-      h("caption", {}, caption),
-      h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)))),
-      h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))))),
-    ),
+export function problem(...content) {
+  return h("span", { class: "problem" }, content);
+}
+
+export function note(text) {
+  return h("p", { class: "note" }, text);
+}
+
+export function badge(status, tone = toneOf(status)) {
+  return h("span", { class: `badge ${tone}` }, breakable(status));
+}
+
+/** A long name that may wrap between its parts: AWS::PCS::ComputeNodeGroup, or UPDATE_IN_PROGRESS. */
+export function breakable(name) {
+  const [first, ...rest] = name.split(/(?<=_|::)|(?<=[a-z])(?=[A-Z])/);
+  return [first, rest.map((part) => [h("wbr", {}), part])];
+}
+
+function toneOf(status) {
+  if (status === "RUNNING") return "working";
+  return TONES.find(([, pattern]) => pattern.test(status))?.[0] ?? "plain";
+}
+
+/** The time of day, with the date unless that is the same as in `now`. */
+export function clockTime(time, now) {
+  const date = time.slice(0, 10);
+  const isToday = date === now.slice(0, 10);
+  return h("time", { datetime: time, title: time }, !isToday && h("small", {}, `${date} `), time.slice(11, 19));
+}
+
+/** Text in a box that scrolls, with a button that copies it. */
+export function copyable(text, what) {
+  return h("div", { class: "copyable" },
+    h("button", { type: "button", "data-copy": "", "data-own": "", "aria-label": `Copy ${what}` }, "Copy"),
+    h("pre", { tabindex: 0 }, text),
   );
+}
+
+export function json(value, what) {
+  return copyable(JSON.stringify(value, null, 2), what);
+}
+
+export function tableHead(headings) {
+  return h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading))));
+}
+
+/** The labels stand in for the headings in a narrow window. */
+export function tableRow(headings, cells, attributes = {}) {
+  return h("tr", attributes, cells.map((cell, column) => h("td", { "data-label": headings[column] }, cell)));
+}
+
+/** Where the error of a control goes. */
+export function feedback() {
+  return h("div", { class: "feedback", "aria-live": "polite", "data-own": "" });
 }
