@@ -67,15 +67,18 @@ class Server:
         wasyncore.close_all(self._channels)  # Only now, when nobody can write to the trigger's pipe any more.
 
     def _listen(self) -> None:
-        while not self._is_stopped:
-            self._is_polling = True  # First, so that a change is either seen below or wakes the poll.
-            patience = 0 if self._workers.has_arrivals else _POLL_SECONDS
-            wasyncore.loop(patience, use_poll=True, map=self._channels, count=1)
-            self._is_polling = False
-            self._workers.serve_arrivals()
+        while self._poll(_POLL_SECONDS):
+            self._workers.serve_arrivals(self._poll)
+
+    def _poll(self, seconds: float) -> bool:
+        self._is_polling = True  # First, so that a change is either seen below or wakes the poll.
+        if not self._is_stopped:
+            wasyncore.loop(0 if self._workers.has_arrivals else seconds, use_poll=True, map=self._channels, count=1)
+        self._is_polling = False
+        return not self._is_stopped
 
     def _wake(self) -> None:
-        """waitress asks after each reply, but a listener that is not polling looks at every connection anyway."""
+        """waitress asks after each reply, but the next poll looks at every connection anyway."""
         with self._waking:
             # A request may outlast the server, and by then the pipe's number may be another file's.
             if self._is_polling and not self._is_stopped:

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +15,7 @@ from pcs_emulator.web.app import HEALTH_PATH
 MAX_REQUESTS = 64  # Long polls, delayed errors and settling each hold a thread.
 MAX_CALLBACKS = 16
 _STALL_SECONDS = 0.01
+Poll = Callable[[float], bool]  # Waits at most so long for the sockets, and reads them. False once the server stops.
 
 logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
@@ -35,21 +36,35 @@ class _Pool(ThreadedTaskDispatcher):
         self.set_thread_count(0)
 
 
-class _Round:
-    """The requests that arrived together, as one task."""
+class _Shift:
+    """One thread both polls and serves while requests keep coming, since handing each over would cost a fifth more."""
 
-    def __init__(self, channels: Iterator[Any]) -> None:
-        self._channels = channels
-        self._unfinished = threading.Lock()  # An Event would cost a twentieth of a request.
-        self._unfinished.acquire()
+    def __init__(self, take_arrivals: Callable[[], Iterator[Any]], poll: Poll) -> None:
+        self._take_arrivals = take_arrivals
+        self._poll = poll
+        self._served = 0
+        self._is_relieved = False
+        self._polling = threading.Lock()
+        self._ended = threading.Event()
 
     def service(self) -> None:
-        for channel in self._channels:
-            channel.service()
-        self._unfinished.release()
+        is_on_duty = True
+        while is_on_duty:
+            for channel in self._take_arrivals():
+                channel.service()
+                self._served += 1
+            with self._polling:
+                is_on_duty = not self._is_relieved and self._poll(_STALL_SECONDS)
+        self._ended.set()
 
-    def ends_within(self, seconds: float) -> bool:
-        return self._unfinished.acquire(timeout=seconds)
+    def relieve_when_it_halts(self) -> None:
+        """A request is slow, or none comes. From then on the shift does not poll."""
+        served = 0
+        while not self._ended.wait(_STALL_SECONDS) and self._served > served:
+            served = self._served
+        self._is_relieved = True
+        with self._polling:  # Until a poll that is under way has returned.
+            pass
 
 
 class Workers:
@@ -74,18 +89,16 @@ class Workers:
     def has_arrivals(self) -> bool:
         return bool(self._arrived)
 
-    def serve_arrivals(self) -> None:
+    def serve_arrivals(self, poll: Poll) -> None:
         """One thread serves them while the listener waits, since more would only fight over the GIL.
 
         If that thread stalls, each of the rest gets its own.
         """
-        left = len(self._arrived)
-        if not left:
+        if not self._arrived:
             return
-        together = _Round(self._take_arrivals())
-        self._requests.add_task(together)
-        while not together.ends_within(_STALL_SECONDS) and 0 < len(self._arrived) < left:
-            left = len(self._arrived)
+        shift = _Shift(self._take_arrivals, poll)
+        self._requests.add_task(shift)
+        shift.relieve_when_it_halts()
         for channel in self._take_arrivals():
             self._requests.add_task(channel)
 

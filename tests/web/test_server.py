@@ -1,4 +1,5 @@
 import resource
+import select
 import socket
 import subprocess
 import threading
@@ -31,6 +32,25 @@ def test_pipelined_requests_are_answered_in_order(emulator):
         )
         with connection.makefile("rb") as replies:
             assert [reply[:3] for reply in replies.read().split(b"HTTP/1.1 ")[1:]] == [b"200", b"400"]
+
+
+def test_a_slow_request_in_a_stream_of_quick_ones_holds_nobody_up(emulator, pcs):
+    """The thread that meets it is also the one that was polling."""
+    emulator.inject_error("GetCluster", "ThrottlingException", delay=120)
+    quick = b"POST / HTTP/1.1\r\nX-Amz-Target: AWSParallelComputingService.ListClusters\r\n\r\n"
+    body = b'{"clusterIdentifier": "demo"}'
+    slow = quick.replace(b"ListClusters", b"GetCluster\r\nContent-Length: %d" % len(body)) + body
+    with socket.create_connection(("127.0.0.1", urlsplit(emulator.endpoint_url).port), timeout=60) as connection:
+        for _ in range(50):
+            connection.sendall(quick)
+            assert connection.recv(4096).startswith(b"HTTP/1.1 200")
+        connection.sendall(slow)
+        while emulator.state()["errors"]:
+            pass
+        assert pcs.list_clusters()["clusters"] == []
+        assert select.select([connection], [], [], 0)[0] == []
+        emulator.reset()
+        assert b"ThrottlingException" in connection.recv(4096)
 
 
 def test_health_answers_while_every_worker_waits(emulator):
