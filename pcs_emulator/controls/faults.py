@@ -8,12 +8,10 @@ from pydantic import Field
 
 from pcs_emulator.api.errors import ERRORS
 from pcs_emulator.calls.faults import ANY_OPERATION, Failure, Fault, InjectedError
-from pcs_emulator.calls.names import signing_name
 from pcs_emulator.controls.control import AccountId, Text, Times, control
-from pcs_emulator.controls.naming import check_choice, one_named
+from pcs_emulator.controls.naming import check_choice, one_named, service_model
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel.errors import ControlError
-from pcs_emulator.kernel.scope import DEFAULT_REGION
 from pcs_emulator.pcs.operations.table import OPERATIONS
 from pcs_emulator.slurm.cli.names import SLURM_PROGRAMS
 from pcs_emulator.slurm.model.errors import Code
@@ -61,13 +59,7 @@ def inject_error(
 
 
 def _other_operation(service: str, action: str, code: str) -> str:
-    from pcs_emulator.account.botocore import clients
-
-    names = {signing_name(name): name for name in clients.service_names()}
-    names.update({name: name for name in clients.service_names()})  # boto3's own names win.
-    if service not in names:
-        raise ControlError(f"operation: boto3 knows no service {service:.100}.")
-    model = clients.model(names[service], DEFAULT_REGION)
+    model = service_model("operation", service)
     if action not in (ANY_OPERATION, *model.operation_names):
         hint = "".join(f" Did you mean {close}?" for close in get_close_matches(action[:100], model.operation_names, 1))
         raise ControlError(f"operation: {service} has no {action:.100}.{hint}")

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from pcs_emulator.calls.names import signing_name
 from pcs_emulator.controls.control import AccountId, RegionName, Text, control
+from pcs_emulator.controls.naming import service_model
 from pcs_emulator.controls.results import Call, Prerequisites
 from pcs_emulator.controls.rules import rules_by_kind
 from pcs_emulator.core.lock import Core
@@ -55,7 +56,11 @@ def prerequisites(
 
 @control("GET", member="calls")
 def calls(world: World, service: Text = "pcs") -> list[Call]:
-    return calls.from_json({"calls": world.chain.log.as_json(signing_name(service))})
+    logged = world.chain.log.as_json(signing_name(service))
+    if not logged and service not in ("*", "pcs", "slurm"):
+        # Or a test that asserts there was no call would pass on a misspelt name, or on one that the log does not use.
+        logged = world.chain.log.as_json(service_model("service", service).signing_name)
+    return calls.from_json({"calls": logged})
 
 
 @control("GET", member="unchecked")
