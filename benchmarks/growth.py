@@ -22,7 +22,7 @@ def many_clusters():
         servers, networks, numbers = {}, {}, itertools.count()
         for count in (10_000, 100):
             server = servers[f"{count:,} clusters"] = stack.enter_context(
-                started("pcs-emulator", "--quota", "clusters=99999")
+                started("pcs-emulator", "--quota", "clusters=99999", "--quota", "creating_clusters=99999")
             )
             ec2 = Emulator.connect(server.url).client("ec2")
             vpc_id = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
@@ -129,7 +129,7 @@ def resets():
 
 
 def clusters_in_a_stack():
-    with started("pcs-emulator", "--quota", "clusters=50") as server:
+    with started("pcs-emulator", "--quota", "clusters=50", "--quota", "creating_clusters=50") as server:
         emulator = Emulator.connect(server.url)
 
         def deploy(count):
