@@ -21,6 +21,10 @@ def clock(world: World) -> Time:
 
 @control("POST", member="time")
 def advance(world: World, seconds: Annotated[float, Field(ge=0)]) -> Time:
+    return _advance_by(world, seconds)
+
+
+def _advance_by(world: World, seconds: float) -> Time:
     if not world.state.timeline.can_reach(seconds):
         raise ControlError(f"seconds: {seconds} would take the clock past the year 9000.")
     world.state.timeline.advance(seconds)
@@ -31,6 +35,12 @@ def advance(world: World, seconds: Annotated[float, Field(ge=0)]) -> Time:
 def settle(core: Core, jobs: bool = False) -> Time:
     core.settle(jobs)
     return clock.run(core, {})
+
+
+@control("POST", member="time")
+def step(world: World) -> Time:
+    """The page's. What is due next may have changed since it last looked."""
+    return _advance_by(world, world.state.timeline.seconds_to_next_deadline or 0)
 
 
 @control("POST", member="time")

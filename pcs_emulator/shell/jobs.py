@@ -15,13 +15,12 @@ from pcs_emulator.shell.programs.table import NodePrograms
 from pcs_emulator.shell.start import Start
 from pcs_emulator.shell.work import Allocation, as_error_line
 from pcs_emulator.slurm.model import signals, streams
-from pcs_emulator.slurm.model.execution import MAX_PAYLOAD, Payload, Reach
+from pcs_emulator.slurm.model.execution import CANNOT_OPEN_FILES, MAX_PAYLOAD, Payload, Reach
 from pcs_emulator.slurm.model.job import Job
 from pcs_emulator.slurm.model.script import DEFAULT_SECONDS
 from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState
 
-_CANNOT_OPEN_FILES = Exit(signal=53)  # Slurm's own error number, which reads as this.
 _EARLIEST_WARNING = 30  # Slurm looks at time limits about so often.
 _MOST_NAMED = 10
 _KILLS_ITSELF = re.compile(r"(?:^|[;&|{(]|\b(?:do|else|then))[ \t]*kill [^\n;]*\$\$", re.MULTILINE)
@@ -102,7 +101,7 @@ class JobWork(Allocation):
         try:
             stdin = self._open_files()
         except OSError:
-            self.machine.turns.add(lambda: self.end(_CANNOT_OPEN_FILES), self.break_off)
+            self.machine.turns.add(lambda: self.end(CANNOT_OPEN_FILES), self.break_off)
             return
         programs = NodePrograms(self.machine)
         start = start._replace(stdin=stdin, takes_signals=programs.takes_signals(start))

@@ -47,6 +47,27 @@ def test_an_array_counts_for_its_tasks(emulator, contents):
     assert contents()["jobs"]["counts"] == {"RUNNING": 2, "PENDING": 48}
 
 
+def test_the_job_with_the_filters_id_comes_first(emulator, contents):
+    emulator.submit_job("jobs", "sleep 900", array="1-50%1")
+    for _ in range(20):
+        emulator.submit_job("jobs", name="run3")
+    assert labels(contents(filter="3"))[0] == "3"
+    assert labels(contents(filter="1_25")) == ["1_[2-50%1]"]
+    assert labels(contents(filter="1_99")) == labels(contents(filter="1_25", state="COMPLETED")) == []
+
+
+def test_a_pending_job_names_a_node_of_its_queue_that_cannot_launch(emulator, pcs, job):
+    emulator.limit_capacity("c6i.xlarge", 0)
+    for _ in range(4):
+        emulator.submit_job("jobs", cpus_per_task=2)
+    emulator.submit_job("jobs", hold=True)
+    emulator.advance(10)
+    for number in (1, 4):
+        assert job(number)["state"] == "PENDING"
+        assert "InsufficientInstanceCapacity" in job(number)["delay"]["trouble"]
+    assert job(5)["delay"] is None
+
+
 def test_the_size_does_not_grow_with_jobs(emulator, contents):
     def size_with(count):
         for _ in range(count):
@@ -131,6 +152,13 @@ def test_text_that_is_not_unicode_does_not_stop_the_overview(emulator, job):
     emulator.settle(jobs=True)
     assert job()["name"].startswith("caf\xe9")
     assert job()["output"]["files"][0]["text"].startswith("a")
+
+
+def test_output_that_is_discarded_or_cannot_be_opened_is_not_shown(emulator, job):
+    emulator.shell("demo", "mkdir folder; for to in /dev/null folder; do sbatch -p jobs -o $to --wrap 'echo hi'; done")
+    emulator.settle(jobs=True)
+    assert [file["text"] for file in job(1)["output"]["files"]] == [None]
+    assert "could not be opened" in job(2)["output"]["note"]
 
 
 def test_a_job_without_output_says_why(emulator, job):

@@ -71,7 +71,9 @@ def test_the_settings_as_keyword_arguments_are_those_of_the_model():
     assert get_type_hints(SettingArguments) == declared | {"quotas": dict[str, int]}
 
 
-@pytest.mark.parametrize("name", sorted(CONTROLS.keys() - {"configure", "overview", "settings", "slurm_command"}))
+@pytest.mark.parametrize(
+    "name", sorted(CONTROLS.keys() - {"configure", "overview", "settings", "slurm_command", "step"})
+)
 def test_each_method_takes_its_controls_arguments_with_the_same_defaults(name):
     model = CONTROLS[name].arguments
     expected = {member: ... if field.is_required() else field.default for member, field in model.model_fields.items()}

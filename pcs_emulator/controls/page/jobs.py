@@ -4,14 +4,16 @@ from collections import Counter
 from functools import partial
 
 from pcs_emulator.controls.jobs import controller_of
-from pcs_emulator.controls.page import job_output, nodes
+from pcs_emulator.controls.page import job_output
+from pcs_emulator.controls.page.delays import Delays
 from pcs_emulator.controls.page.paging import Json, ListPager
 from pcs_emulator.controls.page.view import JobListing
 from pcs_emulator.core.world import World
 from pcs_emulator.kernel.timeline import iso8601
-from pcs_emulator.pcs.store.records import Cluster, Node
+from pcs_emulator.pcs.store.records import Cluster
 from pcs_emulator.slurm.controller import Controller
 from pcs_emulator.slurm.model.job import Job
+from pcs_emulator.slurm.model.references import read_reference
 from pcs_emulator.slurm.model.states import JobState, Reason
 
 PAGE_SIZE = 10
@@ -36,10 +38,11 @@ def page(world: World, cluster: Cluster, listing: JobListing) -> Json | None:
     if not cluster.workload:
         return None
     controller = controller_of(world, cluster)
+    delays = Delays(world, cluster, controller)
 
     def describe(job: Job) -> Json:
         output = job_output.of_job(world, cluster, job) if _key(job) in listing.open else None
-        return _describe(controller, job) | {"delay": _delay(world, job), "output": output}
+        return _describe(controller, job) | {"delay": delays.of(job), "output": output}
 
     latest_first = reversed(controller.kept_jobs.values())
     jobs = sorted(latest_first, key=lambda job: job.is_finished)
@@ -51,7 +54,20 @@ def page(world: World, cluster: Cluster, listing: JobListing) -> Json | None:
         if listing.state in ("", state):
             in_state.append(job)
     pager = ListPager(PAGE_SIZE, key=_key, text=partial(_text, controller))
-    return pager.page(jobs, pager.matching(in_state, listing), listing, describe) | {"counts": counts}
+    matching = pager.matching(in_state, listing)
+    if (named := _with_id(controller, listing.filter)) and named in in_state:
+        matching = [named, *(job for job in matching if job is not named)]
+    return pager.page(jobs, matching, listing, describe) | {"counts": counts}
+
+
+def _with_id(controller: Controller, text: str) -> Job | None:
+    """A short id is part of many rows' texts, and that of a waiting task is in none."""
+    reference = read_reference(text.strip())
+    if not (reference and (job := controller.kept_jobs.get(reference.job_id))):
+        return None
+    if not reference.indexes:
+        return job
+    return job.array.record_of(reference.indexes[0]) if job.array else None
 
 
 def _key(job: Job) -> str:
@@ -105,33 +121,3 @@ def _describe(controller: Controller, job: Job) -> Json:
         "start_time": None if job.is_configuring else _time(run.started_at),
         "end_time": _time(run.ended_at),
     }
-
-
-def _delay(world: World, job: Job) -> Json | None:
-    """The node that holds it up, if one does. `seconds_left` is until that joins, or is given up."""
-    if job.is_pending:
-        return _after_lost_node(job)
-    if job.is_finished:
-        return None
-    troubled = (node for node in job.run.shares if nodes.will_not_join(node) or nodes.has_vanished(node))
-    if node := next(troubled, None):
-        return _waiting_for(world, node, nodes.trouble(node))
-    if node := next((node for node in job.run.shares if node in job.run.booting), None):
-        return _waiting_for(world, node, None)
-    return None
-
-
-def _waiting_for(world: World, node: Node, trouble: str | None) -> Json:
-    boot = node.instance and node.instance.boot
-    seconds_left = world.state.timeline.seconds_left(boot) if boot else None
-    return {"node": node.name, "trouble": trouble, "seconds_left": seconds_left}
-
-
-def _after_lost_node(job: Job) -> Json | None:
-    if not job.earlier_runs:
-        return None
-    last_run = job.earlier_runs[-1]
-    for node in last_run.shares:
-        if node.name == last_run.failed_node:
-            return {"node": node.name, "trouble": nodes.trouble(node), "seconds_left": None}
-    return None

@@ -53,6 +53,8 @@ def _describe_call(entry: Entry) -> Json:
 def _call_text(entry: Entry) -> str:
     caller = entry.caller
     facts = [f"{entry.service}:{entry.operation}", entry.resource, entry.outcome, entry.reason]
+    if _is_refused(entry):
+        facts.append("refused")
     origin = [caller.stack, caller.slurm_user or caller.arn, *caller.scope]
     return " ".join(filter(None, [*facts, *origin, entry.body.decode(errors="replace")]))
 

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from enum import Flag, auto
 from typing import NamedTuple, Protocol
 
+from pcs_emulator.slurm.model.signals import Exit
 from pcs_emulator.slurm.model.states import JobState
 
 MAX_PAYLOAD = 1024 * 1024  # Characters of a script and its environment together.
+CANNOT_OPEN_FILES = Exit(signal=53)  # Slurm's own error number, which reads as this.
 
 
 class Payload(NamedTuple):

@@ -42,6 +42,45 @@ def test_boots_can_fail_for_a_group_that_is_yet_to_be_made(page, expect):
     expect(page.locator(".rule")).to_have_text("1 boot of later to fail")
 
 
+def test_a_double_click_submits_one_job(page, expect, emulator, pcs):
+    create_all(emulator, pcs)
+    form = open_form(page, "Submit a job")
+    expect(form.locator("[name=queue] option:checked")).to_have_text("jobs")
+    button(page, "Submit job").dblclick()
+    wait_for_refresh(page)
+    assert len(emulator.jobs("demo")) == 1
+
+
+@pytest.mark.pcs(quotas=THIRTY)
+def test_no_cluster_is_picked_in_place_of_one_that_has_gone(page, expect, emulator, pcs):
+    create_cluster(pcs, "first")
+    menu = open_form(page, "Submit a job").locator("[data-offers=clusters]")
+    expect(menu.locator("option:checked")).to_have_text("first")
+    create_cluster(pcs, "second")
+    emulator.settle()
+    pcs.delete_cluster(clusterIdentifier="first")
+    emulator.settle()
+    expect(menu.locator("option")).to_have_text(["Choose…", "second"])
+    wait_for_refresh(page)
+    expect(menu).to_have_value("")
+
+
+def test_a_step_stops_at_what_a_client_has_made_due_meanwhile(page, expect, emulator, pcs):
+    def submit_first(route):
+        emulator.submit_job("jobs", "sleep 300")
+        route.continue_()
+
+    create_all(emulator, pcs)
+    emulator.scale("compute", 1)
+    emulator.settle()
+    page.route("**/step", submit_first)
+    wait_for_refresh(page)
+    before = emulator.now()
+    button(page, "Step").click()
+    expect(job_row(page, 1).locator(".badge")).to_have_text("COMPLETED")
+    assert (emulator.now() - before).total_seconds() == 300  # The idle node's 600 were due when the page last looked.
+
+
 def test_an_error_stands_beside_its_form_and_can_be_closed(page, expect):
     feedback = submit_form(page, "Limit capacity", instance_type="large")
     expect(feedback.get_by_role("alert")).to_contain_text("does not look like c6i.xlarge")

@@ -89,3 +89,21 @@ def test_what_is_unchecked_is_counted_paged_and_filtered(page, expect, emulator)
     page.get_by_label("Filter what is unchecked").fill("job7")
     expect(rows).to_contain_text(["job7"])
     expect(rows).to_contain_text("The node lacks ./solve")
+
+
+def test_a_job_that_has_not_started_names_a_node_that_its_queue_cannot_use(page, expect, emulator):
+    emulator.limit_capacity("c6i.xlarge", 0)
+    for _ in range(6):
+        emulator.submit_job("jobs", nodes="4", cpus_per_task=2)
+    emulator.advance(10)
+    expect(job_row(page, 6).locator(".problem")).to_contain_text("Its queue cannot use compute-1.")
+
+
+def test_a_long_output_opens_at_its_end(page, expect, emulator):
+    emulator.submit_job("jobs", "seq 500")
+    emulator.settle(jobs=True)
+    button(page, "Job 1").click()
+    text = job_row(page, 1).locator("pre")
+    expect(text).to_contain_text("500")
+    scrolled_up = text.evaluate("box => { box.scrollTop = -100000; return box.scrollTop }")
+    assert scrolled_up < -1000  # Such a box counts from its end.

@@ -59,6 +59,21 @@ def test_no_row_moves_under_the_pointer_when_a_client_uses_a_rule_up(page, expec
     assert waiting(emulator) == ["GetQueue"]
 
 
+@pytest.mark.parametrize("height", [700, 1400])
+def test_no_row_moves_under_the_pointer_when_the_pager_goes(page, expect, emulator, pcs, height):
+    page.set_viewport_size({"width": 960, "height": height})
+    emulator.inject_error("ListClusters", "ThrottlingException")
+    for number in range(10):
+        emulator.job_outcome(f"job{number}")
+    button(page, "Next page of rules").scroll_into_view_if_needed()
+    remover = button(page, "Remove Jobs named job7")
+    remover.hover()
+    place = middle(remover)
+    refused("ThrottlingException", pcs.list_clusters)
+    expect(button(page, "Next page of rules")).to_have_count(0)
+    assert middle(remover) == place
+
+
 def test_a_click_on_a_rule_from_before_a_reset_removes_nothing(page, expect, emulator, removers):
     def reset_first(route):
         emulator.reset()

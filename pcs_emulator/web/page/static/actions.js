@@ -47,10 +47,13 @@ function valueOf(field) {
   return field.value;
 }
 
+/** A double click acts once. By its second click, the button may even stand for something else. */
+function isSecondClick(button, event) {
+  return event.detail > 1 && !("repeats" in button.dataset);
+}
+
 async function press(button, event) {
-  // By the second click of a double click, the button may stand for something else.
-  const isSecondClick = event.detail > 1 && !("repeats" in button.dataset);
-  if (isSecondClick || isOff(button) || busyButtons.has(button)) return;
+  if (isSecondClick(button, event) || isOff(button) || busyButtons.has(button)) return;
   if (button.dataset.confirm && !confirm(button.dataset.confirm)) return;
   busyButtons.add(button);
   await run(button, JSON.parse(button.dataset.members ?? "{}"));
@@ -64,6 +67,9 @@ export function forget() {
 on("submit", "form[data-control]", (form, event) => {
   event.preventDefault();
   run(form, membersOf(form));
+});
+on("click", "form[data-control] button:not([type])", (button, event) => {
+  if (isSecondClick(button, event)) event.preventDefault();
 });
 on("click", "button[data-control]", press);
 on("click", "[data-dismiss]", (button) => patch(button.closest(".feedback")));

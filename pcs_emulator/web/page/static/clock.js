@@ -35,8 +35,7 @@ function stepButton(seconds) {
   const canStep = seconds !== null;
   const attributes = {
     type: "button",
-    "data-control": "advance",
-    "data-members": JSON.stringify({ seconds }),
+    "data-control": "step",
     "data-repeats": "",
     "aria-disabled": !canStep,
     title: `Move a clock that stands still to the next thing that is due${canStep ? `, in ${duration(seconds)}` : ""}`,

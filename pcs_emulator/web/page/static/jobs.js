@@ -80,7 +80,8 @@ function wideRow(className, ...content) {
   return h("tr", { class: `${className} wide` }, h("td", { colspan: HEADINGS.length }, content));
 }
 
-function delay({ state, delay: { node, trouble, seconds_left: secondsLeft } }) {
+function delay({ state, delay: { node, trouble, seconds_left: secondsLeft, was_lost: wasLost } }) {
+  if (state === "PENDING" && !wasLost) return problem(`Its queue cannot use ${node}. ${trouble}`);
   if (state === "PENDING") {
     const loss = `It was requeued when it lost ${node}.`;
     return trouble ? problem(`${loss} ${trouble}`) : muted(loss);
@@ -108,7 +109,8 @@ function output(item) {
 
 function outputFile({ path, text, omitted_bytes: omitted }) {
   let remark = "";
-  if (text === null) remark = "no longer exists";
+  if (path === "/dev/null") remark = "discards it";
+  else if (text === null) remark = "no longer exists";
   else if (!text) remark = "is empty";
   else if (omitted) remark = `without its first ${counted(omitted, "byte")}`;
   return h("div", { "data-key": path },

@@ -103,3 +103,8 @@ function answerText(answer) {
     answer.stderr && `stderr ${JSON.stringify(answer.stderr)}`,
   );
 }
+
+// A column that is scrolled to its end would slide down if anything below the pointer went.
+const section = byId("rules-section");
+section.addEventListener("pointermove", () => section.style.setProperty("min-height", `${section.offsetHeight}px`));
+section.addEventListener("pointerleave", () => section.style.removeProperty("min-height"));
