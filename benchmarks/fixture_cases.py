@@ -1,13 +1,11 @@
 """The tests whose whole cost, set-up and teardown included, in_process.py measures."""
 
-import boto3
 import pytest
-from moto import mock_aws
 
 from benchmarks.first_use import STACK, make_cluster
 from tests.support import create_cluster
 
-pytestmark = pytest.mark.parametrize("repeat", range(20))
+pytestmark = pytest.mark.parametrize("repeat", range(9))
 
 
 def test_a_cluster(pcs_client, pcs_prerequisites, repeat):
@@ -26,9 +24,3 @@ def test_a_stack_and_a_job(pcs_emulator, repeat):
     assert pcs_emulator.shell("demo", "sbatch -p jobs --wrap 'echo done'").exit_code == 0
     pcs_emulator.settle(jobs=True)
     assert pcs_emulator.shell("demo", "cat slurm-1.out").stdout == "done\n"
-
-
-@mock_aws
-def test_mock_aws(repeat):
-    ec2 = boto3.client("ec2", "us-east-1")
-    assert ec2.create_subnet(VpcId=ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"], CidrBlock="10.0.0.0/24")

@@ -1,15 +1,16 @@
 """What each test pays, against moto's `mock_aws`."""
 
 import collections
-import contextlib
-import io
 import json
 import statistics
+import subprocess
+import sys
+import tempfile
 from functools import partial
 from pathlib import Path
+from xml.etree import ElementTree
 
 import boto3
-import pytest
 from botocore.awsrequest import AWSResponse
 from moto.core.models import botocore_stubber
 
@@ -18,32 +19,29 @@ from pcs_emulator import mock_pcs
 from tests.support import create_cluster
 
 
-class Stopwatch:
-    def __init__(self):
-        self.seconds = collections.Counter()
-
-    def pytest_collection_modifyitems(self, items):
-        items.sort(key=lambda item: item.callspec.params["repeat"] // 5)  # Turns of five tests.
-
-    def pytest_runtest_logreport(self, report):
-        self.seconds[report.nodeid.partition("::")[2]] += report.duration
-
-    def median(self, test):
-        return statistics.median(
-            seconds * 1000 for name, seconds in self.seconds.items() if name.startswith(f"{test}[")
-        )
+def _later_tests(file_name):
+    """The name and the milliseconds of each test in a new process, but for the first of each name."""
+    with tempfile.NamedTemporaryFile() as report:
+        command = [sys.executable, "-m", "pytest", Path(__file__).with_name(file_name), f"--junitxml={report.name}"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        for case in ElementTree.parse(report.name).iter("testcase"):
+            name, _, repeat = case.get("name").partition("[")
+            if repeat != "0]":
+                yield name, 1000 * float(case.get("time"))
 
 
 def fixtures():
-    watch = Stopwatch()
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        assert pytest.main([str(Path(__file__).with_name("fixture_cases.py"))], [watch]) == 0, output.getvalue()
+    costs = collections.defaultdict(list)
+    for file_name in ["fixture_cases.py", "moto_cases.py"] * 3:
+        for name, cost in _later_tests(file_name):
+            costs[name].append(cost)
+    medians = {name: statistics.median(of_one_test) for name, of_one_test in costs.items()}
     for title, test in (
         ("A later test with prerequisites and one create, ms", "test_a_cluster"),
         ("A later test that makes a cluster by API and runs a job, ms", "test_a_job"),
         ("A later test that deploys a stack and runs a job, ms", "test_a_stack_and_a_job"),
     ):
-        yield title, {"pcs-emulator": watch.median(test), "mock_aws": watch.median("test_mock_aws")}
+        yield title, {"pcs-emulator": medians[test], "mock_aws": medians["test_mock_aws"]}
 
 
 class CannedBody(bytes):
