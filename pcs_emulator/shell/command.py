@@ -16,6 +16,7 @@ class ShellCommand:
     cluster: Cluster | None  # It gives the files, the users and Slurm's commands.
     host: str = LOGIN_HOST
     machine: str = ""  # Whose files it has, if there is no cluster.
+    slurm_doubt: str | None = None  # Listed as unchecked if it runs one of Slurm's commands.
     user: str = "root"
     directory: str | None = None  # None is the user's home. It is made if it does not exist.
     environment: Mapping[str, str] = field(default_factory=dict)

@@ -21,6 +21,7 @@ class CommandWork(ShellWork):
         self._on_end = on_end
         self.has_local_files = command.has_local_files
         self.local_script = command.local_script
+        self.slurm_doubt = command.slurm_doubt
         user = machine.users.use(command.user)
         directory = command.directory or home_of(user)
         machine.make_folder(home_of(user))

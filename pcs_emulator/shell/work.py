@@ -14,6 +14,7 @@ class ShellWork:
     allocation: "Allocation | None" = None  # In which srun makes steps.
     has_local_files = False  # Its command was typed on the user's own machine, which has sent sbatch's script.
     local_script: str | None = None
+    slurm_doubt: str | None = None  # About its host.
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine

@@ -532,3 +532,21 @@ def test_a_shell_script_does_not_run_on_windows(fleet):
     assert code_of(fleet.send, to=[windows]) == "UnsupportedPlatformType"
     sent = fleet.send(Targets=[{"Key": "InstanceIds", "Values": [fleet.nodes[0], windows]}])
     assert fleet.invocations(sent) == ["Success", "InvalidPlatform"]
+
+
+def test_slurms_commands_on_a_host_that_has_not_joined_are_listed(fleet):
+    fleet.emulator.fail_boot("compute")
+    fleet.ec2.terminate_instances(InstanceIds=fleet.nodes[:1])
+    fleet.emulator.advance(300)
+    unjoined = fleet.emulator.nodes("demo")[0].instance_id
+    outsider = fleet.launch()
+    fleet.run("sinfo", fleet.nodes[1])
+    fleet.run("true", outsider)
+    assert listed(fleet.emulator) == []
+    for instance_id in (unjoined, outsider):
+        assert fleet.run("sinfo", instance_id)["Status"] == "Success"
+    details = [entry.detail for entry in fleet.emulator.unchecked()]
+    assert [detail.partition(".")[0] for detail in details] == [
+        "It has not joined its cluster",
+        "It is in no node group",
+    ]

@@ -28,6 +28,8 @@ def run(call: ProgramCall) -> None:
     if allocation and allocation.run.ended_at is not None and call.name == "srun":
         call.fail(f"error: Unable to create step for job {allocation.job.id}: {Code.COMPLETED.text}")
         return
+    if call.work.slurm_doubt:
+        machine.state.unchecked.add("id", f"Slurm's commands on {call.process.start.host}", call.work.slurm_doubt)
     invocation = Invocation(
         controller=machine.controller,
         user=call.process.start.user,

@@ -130,6 +130,7 @@ class Dispatcher:
                 cluster=machine.cluster,
                 host=machine.host,
                 machine=machine.id,
+                slurm_doubt=machine.slurm_doubt,
                 user="root",
                 directory=step.directory,
                 seconds_allowed=step.seconds,

@@ -32,6 +32,15 @@ class ManagedInstance:
         return not self.in_ec2 or self.in_ec2.state == "running"
 
     @property
+    def slurm_doubt(self) -> str | None:
+        """Why Slurm's commands, which work on it here, might not on AWS."""
+        if not self.in_pcs:
+            return "It is in no node group. It is taken to have Slurm, the cluster's key and a way to the controller."
+        if not self.in_pcs.has_joined:
+            return "It has not joined its cluster. It is taken to reach the controller all the same."
+        return None
+
+    @property
     def platform(self) -> str:
         return "Windows" if self.in_ec2 and str(self.in_ec2.platform).lower() == "windows" else "Linux"
 
