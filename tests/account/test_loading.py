@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+from botocore.loaders import Loader
+
 QUESTIONS = """
 import json, sys, boto3
 from moto import mock_aws
@@ -57,3 +59,33 @@ print(json.dumps(opened))
 """)
     assert any("instance_types.json" in path for path in opened)
     assert [path for path in opened if "instance_type_offerings" in path or "botocore/data/ec2" in path] == []
+
+
+def test_a_test_can_still_add_to_motos_offerings():
+    added = output_of("""
+from pcs_emulator import Emulator
+Emulator().prerequisites()
+from moto.ec2.models.instance_types import INSTANCE_TYPE_OFFERINGS
+offerings = INSTANCE_TYPE_OFFERINGS["region"]["us-east-1"]
+offerings.append(offerings[0] | {"InstanceType": "new.large"})
+with mock_aws():
+    only_new = [{"Name": "instance-type", "Values": ["new.large"]}]
+    print(json.dumps(boto3.client("ec2", "us-east-1").describe_instance_type_offerings(Filters=only_new)))
+""")
+    expected = {"InstanceType": "new.large", "LocationType": "region", "Location": "us-east-1"}
+    assert added["InstanceTypeOfferings"] == [expected]
+
+
+def test_a_region_from_the_users_own_data_path_is_known(tmp_path, monkeypatch):
+    endpoints = Loader().load_data("endpoints")
+    partition = endpoints["partitions"][0]
+    partition["regions"]["eu-new-1"] = {}
+    partition["services"]["sqs"]["endpoints"]["eu-new-1"] = {}
+    (tmp_path / "endpoints.json").write_text(json.dumps(endpoints))
+    monkeypatch.setenv("AWS_DATA_PATH", str(tmp_path))
+    url = output_of("""
+from pcs_emulator import mock_pcs
+with mock_pcs():
+    print(json.dumps(boto3.client("sqs", "eu-new-1").create_queue(QueueName="jobs")["QueueUrl"]))
+""")
+    assert "eu-new-1" in url

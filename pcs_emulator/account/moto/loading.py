@@ -1,42 +1,55 @@
 """Patches for speed alone. They keep moto from reading files that no test needs, or that it has read before."""
 
 import functools
+import os
 import sys
-from collections.abc import Callable, Iterator
+from collections import UserList
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
 from botocore.exceptions import UnknownServiceError
-from botocore.loaders import Loader
+from botocore.loaders import create_loader
 from botocore.regions import EndpointResolver
 from moto.core.utils import get_service_model
+from moto.utilities.utils import load_resource
 
 from pcs_emulator.account.moto.instance_types import MOTO_MODULE
 
 
-class _Offerings:
-    """The instance types of one region, which are read when moto first looks through them."""
+def _is_importing_offerings() -> bool:
+    """moto's module reads them first, and defines its classes afterwards."""
+    return MOTO_MODULE in sys.modules and not hasattr(sys.modules[MOTO_MODULE], "InstanceType")
 
-    def __init__(self, read: Callable[[], list[dict[str, str]]], location_type: str) -> None:
-        self._read = read
-        self._location_type = location_type
 
-    def __iter__(self) -> Iterator[dict[str, str]]:
-        # The import goes through each list only to add the LocationType, and defines its classes afterwards.
-        is_importing = not hasattr(sys.modules[MOTO_MODULE], "InstanceType")
-        return iter(() if is_importing else self._listed)
+class _Offerings(UserList[dict[str, str]]):
+    """The instance types of one region, read at their first use. moto keeps the list, so plain moto meets it too."""
+
+    _resource: PurePath
+
+    @classmethod
+    def unread(cls, resource: PurePath) -> "_Offerings":
+        offerings = cls()
+        offerings._resource = resource
+        del offerings.data
+        return offerings
 
     @functools.cached_property
-    def _listed(self) -> list[dict[str, str]]:
-        return [offering | {"LocationType": self._location_type} for offering in self._read()]
+    def data(self) -> list[dict[str, str]]:  # type: ignore[override]
+        location_type = self._resource.parent.name
+        return [offering | {"LocationType": location_type} for offering in load_resource(str(self._resource))]
+
+    def __iter__(self) -> Iterator[dict[str, str]]:
+        # The import goes through each list only to add the LocationType.
+        return iter(() if _is_importing_offerings() else self.data)
 
 
 def defer_offerings(original: Any, resource: str) -> Any:
     """moto would read those of every region, three times over: 70 MiB."""
-    location_type = PurePath(resource).parent
-    if location_type.parent.name != "instance_type_offerings":
-        return original(resource)
-    return _Offerings(functools.partial(original, resource), location_type.name)
+    path = PurePath(resource)
+    if "instance_type_offerings" in path.parts and _is_importing_offerings():
+        return _Offerings.unread(path)
+    return original(resource)
 
 
 @functools.cache
@@ -74,7 +87,7 @@ def _regions_of(service: str) -> dict[str, list[str]]:
 @functools.cache
 def _regions_by_prefix() -> dict[str, dict[str, list[str]]]:
     """Then by partition. It is a small part of the file, which is not kept."""
-    endpoints = Loader().load_data("endpoints")
+    endpoints = create_loader(os.environ.get("AWS_DATA_PATH")).load_data("endpoints")
     resolver = EndpointResolver(endpoints)
     regions: dict[str, dict[str, list[str]]] = {}
     for partition in endpoints["partitions"]:
