@@ -103,8 +103,9 @@ class Workers:
             self._requests.add_task(channel)
 
     def _take_arrivals(self) -> Iterator[Any]:
-        with suppress(IndexError):  # Another thread may take the last one, so there is no asking first.
-            while True:
+        """Those that wait now. A client that pipelines comes back at once, and would keep everybody else unheard."""
+        with suppress(IndexError):  # Another thread may take some.
+            for _ in range(len(self._arrived)):
                 yield self._arrived.popleft()
 
     def stop(self) -> None:
