@@ -4,9 +4,13 @@ import datetime
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PlainSerializer, WrapSerializer
+from pydantic import BeforeValidator, GetPydanticSchema, PlainSerializer, WrapSerializer
+from pydantic_core import core_schema
 
 from pcs_emulator.kernel.errors import ControlError
+
+# Said outright, since pydantic 2.11 does not know the class while freezegun has replaced it.
+_AS_DATETIME = GetPydanticSchema(lambda source, handler: core_schema.datetime_schema())
 
 
 def _written_in(unit: str) -> PlainSerializer:
@@ -14,7 +18,7 @@ def _written_in(unit: str) -> PlainSerializer:
     return PlainSerializer(lambda time: time.isoformat(timespec=unit).replace("+00:00", "Z"))
 
 
-Time = Annotated[datetime.datetime, _written_in("microseconds")]
+Time = Annotated[datetime.datetime, _AS_DATETIME, _written_in("microseconds")]
 
 
 def as_time(timestamp: float) -> datetime.datetime:
@@ -106,7 +110,7 @@ class StackResource:
 
 @dataclass(frozen=True)
 class StackEvent:
-    time: Annotated[datetime.datetime, _written_in("milliseconds")]
+    time: Annotated[datetime.datetime, _AS_DATETIME, _written_in("milliseconds")]
     logical_id: str
     type: str
     status: str

@@ -3,6 +3,9 @@
 import datetime
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import time_machine
@@ -53,3 +56,21 @@ def test_a_time_that_python_cannot_hold_is_a_refusal(emulator):
         pytest.raises(ControlError, match="passed the year"),
     ):
         emulator.now()
+
+
+@pytest.mark.parametrize("before_freezing", ["", "from pcs_emulator import Emulator"])
+def test_times_are_read_when_the_first_control_runs_under_freezegun(before_freezing):
+    program = f"""
+import freezegun
+{before_freezing}
+with freezegun.freeze_time("2026-03-01"):
+    from pcs_emulator import Emulator
+    with Emulator() as emulator:
+        remote = Emulator.connect(emulator.endpoint_url)
+        remote.deploy("examples/jobs/cluster.yaml")
+        remote.submit_job("jobs")
+        print(remote.now().month, emulator.calls()[0].time.month, remote.jobs("demo")[0].submit_time.month)
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parents[2], text=True) == "3 3 3\n"
+    )
